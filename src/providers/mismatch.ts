@@ -1,0 +1,49 @@
+// Finds where two requests part, and quotes them without giving away opaque data or credentials.
+import type { Mismatch } from "./types.ts";
+import { isRecord } from "./wire.ts";
+
+/** An excerpt is two lines of a card: a little of what is shared, then the difference. */
+const EXCERPT = { before: 40, after: 160 };
+const OPAQUE_KEY = /^(encrypted_content|signature|reasoning_opaque|data|image_url)$/;
+/** Keys, tokens and encoded data are long unbroken runs; prose, code and most paths are not, or have no digit. */
+const LONG_RUN = /[\w+/=-]{20,}/g;
+const HIDDEN = "[hidden]";
+
+export function redact(text: string): string {
+	return text.replace(LONG_RUN, (run) => (/\d/.test(run) ? HIDDEN : run));
+}
+
+/** The first difference between two JSON values, whatever the order of their keys. */
+export function findMismatch(sent: unknown, rebuilt: unknown, where: string): Mismatch | undefined {
+	if (sent === rebuilt) return undefined;
+	if (Array.isArray(sent) && Array.isArray(rebuilt)) {
+		for (let index = 0; index < Math.max(sent.length, rebuilt.length); index++) {
+			const mismatch = findMismatch(sent[index], rebuilt[index], `${where}[${index}]`);
+			if (mismatch) return mismatch;
+		}
+		return undefined;
+	}
+	if (isRecord(sent) && isRecord(rebuilt) && sent.type === rebuilt.type && sent.role === rebuilt.role) {
+		for (const key of Object.keys({ ...sent, ...rebuilt })) {
+			const mismatch = findMismatch(sent[key], rebuilt[key], `${where}.${key}`);
+			if (!mismatch) continue;
+			return OPAQUE_KEY.test(key) ? { where: mismatch.where, sent: HIDDEN, rebuilt: HIDDEN } : mismatch;
+		}
+		return undefined;
+	}
+	return { where, ...excerpts(printable(sent), printable(rebuilt)) };
+}
+
+function printable(value: unknown): string {
+	if (value === undefined) return "(nothing)";
+	if (typeof value === "string") return redact(value);
+	return redact(JSON.stringify(value, (key, inner) => (OPAQUE_KEY.test(key) ? HIDDEN : inner)));
+}
+
+function excerpts(sent: string, rebuilt: string): { sent: string; rebuilt: string } {
+	let shared = 0;
+	while (shared < sent.length && sent[shared] === rebuilt[shared]) shared++;
+	const cut = (text: string): string =>
+		text.slice(Math.max(0, shared - EXCERPT.before), shared + EXCERPT.after).toWellFormed();
+	return { sent: cut(sent), rebuilt: cut(rebuilt) };
+}

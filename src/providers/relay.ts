@@ -1,0 +1,23 @@
+// Relays that speak Anthropic's format and spread requests over a pool of accounts, each with a cache of its own.
+import type { Layer, Payload } from "./types.ts";
+import { at, digestOf, hostOf, isRecord, listOf } from "./wire.ts";
+
+export const relay: Layer = (model) => {
+	const isDirect = hostOf(model.baseUrl) === "api.anthropic.com" || model.provider === "github-copilot";
+	if (model.api !== "anthropic-messages" || isDirect) return undefined;
+	return {
+		withRoutingId(payload, { sessionId, oauth }) {
+			if (oauth || hasOAuthBeta(payload) || at(payload, "metadata", "user_id") !== undefined) return payload;
+			// Relays read the session out of an id of this shape.
+			const user_id = `user_${digestOf(sessionId)}_account__session_${sessionId}`;
+			return { ...payload, metadata: { ...(isRecord(payload.metadata) ? payload.metadata : {}), user_id } };
+		},
+		// Some gateways put keys with these names into every error body; only a mention in the text counts.
+		refusesRoutingId: (errorMessage) => /\b(metadata|user_id)\b(?!\\*":)/i.test(errorMessage),
+	};
+};
+
+/** An OAuth token can also arrive as a plain API key, and then only the payload shows it. */
+function hasOAuthBeta(payload: Payload): boolean {
+	return listOf(payload.betas).some((beta) => String(beta).startsWith("oauth-"));
+}
