@@ -1,0 +1,17 @@
+import type { ModelLimits, SimUsage } from "./types.ts";
+
+/** The price of a cache write, as a multiple of the input price. */
+export interface WritePrices {
+	short: number;
+	long: number;
+}
+
+/** US dollars. Past a long-context threshold the whole request pays that tier's prices. */
+export function bill(usage: SimUsage, cost: ModelLimits["cost"], write: WritePrices): number {
+	const prompt = usage.input + usage.cacheRead + usage.cacheWrite;
+	const prices = cost.tiers?.findLast((tier) => prompt > tier.inputTokensAbove) ?? cost;
+	const written = (usage.cacheWrite - usage.cacheWriteLong) * write.short + usage.cacheWriteLong * write.long;
+	return (
+		((usage.input + written) * prices.input + usage.cacheRead * prices.cacheRead + usage.output * prices.output) / 1e6
+	);
+}

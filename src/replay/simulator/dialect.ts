@@ -1,0 +1,66 @@
+/** The contract between the simulator and each wire format. */
+import type { CacheRule } from "./cache.ts";
+import type { SimModel } from "./catalog.ts";
+import type { Block } from "./prefix.ts";
+import type { Position, ThinkingRule } from "./prompt.ts";
+import type { Rejection } from "./rejection.ts";
+import type { ExchangeKind, Json, SimApi, SimUsage, Switches, ToolCall } from "./types.ts";
+
+/** A request as it arrived. */
+export interface Call {
+	at: number;
+	api: SimApi;
+	url: URL;
+	headers: Record<string, string>;
+	body: Json;
+	model: SimModel;
+	account: string;
+	switches: Switches;
+}
+
+/** A reply, capped, signed and billed. */
+export interface Answer {
+	id: string;
+	kind: ExchangeKind;
+	text: string;
+	thinking?: { text: string; signature: string };
+	toolCalls: Required<ToolCall>[];
+	checkpoint?: string;
+	/** `window`: the output reached the end of the context window before its cap. */
+	stop: "end" | "tools" | "length" | "window" | "refusal";
+	usage: SimUsage;
+	promptTokens: number;
+	cost: number;
+	dropped: Block[];
+	endsAt: number;
+}
+
+/** A stream's events, of which a broken stream sends the first alone, or one JSON document. */
+export type Wire = { events: string[]; headers?: Record<string, string> } | { json: Json };
+
+/** A request as its provider understands it. */
+export interface Reading {
+	body: Json;
+	blocks: Block[];
+	maxTokens: number | undefined;
+	wantsCheckpoint?: boolean;
+	thinking: ThinkingRule;
+	/** Throws a `Rejection` where the provider would refuse the request. */
+	validate(promptTokens: number): void;
+	cacheRule(positions: Position[]): CacheRule;
+	render(answer: Answer): Wire;
+}
+
+export interface Dialect {
+	read(call: Call): Reading;
+	errorBody(rejection: Rejection): Json;
+	errorEvent(rejection: Rejection): string;
+}
+
+export function dataEvent(data: Json): string {
+	return `data: ${JSON.stringify(data)}\n\n`;
+}
+
+export function namedEvent(type: string, data: Json = {}): string {
+	return `event: ${type}\n${dataEvent({ type, ...data })}`;
+}

@@ -1,0 +1,165 @@
+/** Chat Completions, with the caches of the providers that speak it. */
+import { type CacheRule, HOUR, MINUTE } from "../cache.ts";
+import { gptVersion } from "../catalog.ts";
+import { type Answer, type Call, type Dialect, dataEvent, type Reading, type Wire } from "../dialect.ts";
+import { findUnpaired } from "../pairing.ts";
+import type { Block } from "../prefix.ts";
+import type { Position } from "../prompt.ts";
+import { invalid } from "../rejection.ts";
+import type { Json } from "../types.ts";
+import { anthropicCacheRule } from "./anthropic-cache.ts";
+import { type CompletionsBody, readBlocks } from "./completions-blocks.ts";
+import { contextLengthExceeded, errorBody, openAiCacheRule } from "./openai.ts";
+
+/** OpenRouter keeps a session on one upstream, and so on one cache, for this long. */
+const STICKY_ROUTING_MS = 10 * MINUTE;
+
+/** The rules follow the model's maker, also behind a gateway. */
+type Maker = "openai" | "claude" | "kimi" | "deepseek" | "glm" | "other";
+
+const FINISH_REASONS: Record<Answer["stop"], string> = {
+	end: "stop",
+	tools: "tool_calls",
+	length: "length",
+	window: "length",
+	refusal: "content_filter",
+};
+
+export const completions: Dialect = { read, errorBody, errorEvent: (rejection) => dataEvent(errorBody(rejection)) };
+
+function read(call: Call): Reading {
+	const body = call.body as CompletionsBody;
+	const blocks = readBlocks(body);
+	const maxTokens = body.max_completion_tokens ?? body.max_tokens;
+	const maker = makerOf(call.model.id);
+	return {
+		body,
+		blocks,
+		maxTokens,
+		thinking: { currentTurnOnly: false, onMismatch: "keep" },
+		validate(promptTokens) {
+			validateMessages(body, blocks, maker);
+			validateLifetime(body, maker);
+			validateLength(promptTokens, maxTokens ?? 0, maker, call);
+		},
+		cacheRule(positions) {
+			const rule = cacheRule(body, maker, call, positions);
+			if (call.model.provider !== "openrouter") return rule;
+			const shortMs = Math.min(rule.lifetimes.shortMs, STICKY_ROUTING_MS);
+			return { ...rule, lifetimes: { ...rule.lifetimes, shortMs } };
+		},
+		render: (answer) => render(answer, body, maker, call),
+	};
+}
+
+function makerOf(id: string): Maker {
+	if (gptVersion(id) > 0) return "openai";
+	return (["claude", "kimi", "deepseek", "glm"] as const).find((name) => id.toLowerCase().includes(name)) ?? "other";
+}
+
+/** No maker but OpenAI and Anthropic documents its block size, and only Kimi its lifetime: the rest are assumed. */
+function cacheRule(body: CompletionsBody, maker: Maker, call: Call, positions: Position[]): CacheRule {
+	const lasting = (ms: number) => ({ settings: "", long: false, lifetimes: { shortMs: ms, longMs: ms } });
+	switch (maker) {
+		case "openai": {
+			const { parallel_tool_calls = true, response_format, reasoning_effort, service_tier } = body;
+			return openAiCacheRule(call, [parallel_tool_calls, response_format, reasoning_effort, service_tier], positions);
+		}
+		case "claude":
+			return anthropicCacheRule(call.model.id, {}, positions);
+		case "kimi":
+			return {
+				settings: "",
+				minimum: 256,
+				interval: 256,
+				long: body.prompt_cache_options?.ttl === "1h",
+				lifetimes: { shortMs: 5 * MINUTE, longMs: HOUR },
+				writePrices: { short: 1, long: 2 },
+			};
+		case "deepseek":
+			return { ...lasting(6 * HOUR), minimum: 64, interval: 4096, exactEnds: true };
+		default:
+			return { ...lasting(10 * MINUTE), minimum: 128, interval: 128 };
+	}
+}
+
+function validateMessages({ messages, thinking }: CompletionsBody, blocks: Block[], maker: Maker): void {
+	const unpaired = findUnpaired(blocks, { adjacent: true });
+	if (unpaired?.flaw === "orphan") {
+		throw invalid("Messages with role 'tool' must be a response to a preceding message with 'tool_calls'.");
+	}
+	if (unpaired) {
+		const rule = "An assistant message with 'tool_calls' must be followed by tool messages responding to each";
+		throw invalid(`${rule} 'tool_call_id'. Missing: ${unpaired.block.callId}`);
+	}
+	if (maker !== "deepseek" || thinking?.type !== "enabled") return;
+	if (messages.some((message) => message.tool_calls && message.reasoning_content === undefined)) {
+		throw invalid("The `reasoning_content` in the thinking mode must be passed back to the API.");
+	}
+}
+
+function validateLifetime({ prompt_cache_options: options }: CompletionsBody, maker: Maker): void {
+	if (options?.ttl === undefined || (maker !== "kimi" && maker !== "openai")) return;
+	const allowed = maker === "kimi" ? ["5m", "1h"] : ["30m"];
+	if (!allowed.includes(options.ttl)) {
+		throw invalid(`Invalid value: '${options.ttl}'. Supported values are: ${allowed.join(", ")}.`, "invalid_value");
+	}
+}
+
+function validateLength(promptTokens: number, maxTokens: number, maker: Maker, { model }: Call): void {
+	const { contextWindow, provider } = model;
+	const requested = promptTokens + (provider === "openrouter" ? maxTokens : 0);
+	if (requested <= contextWindow) return;
+	if (provider !== "openrouter") {
+		if (maker === "openai") throw contextLengthExceeded();
+		if (maker === "glm") throw invalid("Prompt too long", "1261");
+		if (maker === "kimi") throw invalid(`Your request exceeded model token limit: ${contextWindow}`);
+	}
+	throw invalid(`This model's maximum context length is ${contextWindow} tokens. However, you requested ${requested}.`);
+}
+
+function usageOf({ usage, promptTokens, cost }: Answer, maker: Maker, { model }: Call): Json {
+	const { cacheRead, cacheWrite, output } = usage;
+	return {
+		prompt_tokens: promptTokens,
+		completion_tokens: output,
+		total_tokens: promptTokens + output,
+		prompt_tokens_details: { cached_tokens: cacheRead, cache_write_tokens: cacheWrite },
+		...(maker === "deepseek" && { prompt_cache_hit_tokens: cacheRead, prompt_cache_miss_tokens: usage.input }),
+		...(model.provider === "openrouter" && { cost }),
+	};
+}
+
+function render(answer: Answer, { stream }: CompletionsBody, maker: Maker, call: Call): Wire {
+	const head = { id: `chatcmpl-${answer.id}`, model: call.model.id };
+	const usage = usageOf(answer, maker, call);
+	const finish_reason = FINISH_REASONS[answer.stop];
+	const calls = answer.toolCalls.map(({ id, name, arguments: values }, index) => {
+		return { index, id, type: "function", function: { name, arguments: JSON.stringify(values) } };
+	});
+	const deltas = [
+		{ role: "assistant", content: "" },
+		...(answer.thinking ? [{ reasoning_content: answer.thinking.text }] : []),
+		...(answer.text ? [{ content: answer.text }] : []),
+		...(calls.length > 0 ? [{ tool_calls: calls }] : []),
+	];
+	if (!stream) {
+		const choices = [{ index: 0, message: Object.assign({}, ...deltas), finish_reason }];
+		return { json: { ...head, object: "chat.completion", choices, usage } };
+	}
+	const chunk = (fields: Json): string => dataEvent({ ...head, object: "chat.completion.chunk", ...fields });
+	const { cacheWrite, cacheWriteLong } = answer.usage;
+	const kimiHeaders = {
+		"msh-usage-cache-write-tokens-5m": String(cacheWrite - cacheWriteLong),
+		"msh-usage-cache-write-tokens-1h": String(cacheWriteLong),
+	};
+	return {
+		headers: maker === "kimi" ? kimiHeaders : undefined,
+		events: [
+			...deltas.map((delta) => chunk({ choices: [{ index: 0, delta, finish_reason: null }] })),
+			chunk({ choices: [{ index: 0, delta: {}, finish_reason }] }),
+			chunk({ choices: [], usage }),
+			"data: [DONE]\n\n",
+		],
+	};
+}

@@ -1,0 +1,66 @@
+/** Simulated model providers: their wire formats, caches, refusals and bills, around a model that the caller scripts. */
+import type { Dialect } from "./dialect.ts";
+import { createAnthropic } from "./dialects/anthropic.ts";
+import { completions } from "./dialects/completions.ts";
+import { gemini } from "./dialects/gemini.ts";
+import { responses } from "./dialects/responses.ts";
+import { Provider, type Route } from "./provider.ts";
+import { serve } from "./server.ts";
+import { deliver, receive } from "./transport.ts";
+import type { Simulator, SimulatorOptions, Switches } from "./types.ts";
+
+export type * from "./types.ts";
+
+const DEFAULTS: Switches = {
+	// Measured on Claude 4.5 and 4.6. Pi assumes 4, so its estimates are as wrong here as in real use.
+	charsPerToken: 3.2,
+	imageTokens: 1200,
+	keepRequests: true,
+	// Anthropic's limit.
+	maxBodyBytes: 32 * 1024 * 1024,
+	tierUpgrade: "rewrite",
+	renewsInnerEntries: false,
+	recentAccount: false,
+	rethinkShare: 0,
+	// The median summary in recorded sessions.
+	checkpointTokens: 3700,
+	checkpointLatencyMs: 0,
+};
+
+export function createSimulator({ respond, ...switches }: SimulatorOptions): Simulator {
+	const provider = new Provider(respond, { ...DEFAULTS, ...switches });
+	const anthropic = createAnthropic();
+
+	const simulatedFetch: typeof fetch = async (input, init) => {
+		const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
+		signal?.throwIfAborted();
+		const incoming = await receive(input, init);
+		const route = routeOf(incoming.url, incoming.headers, anthropic);
+		if (route) return deliver(provider.handle(incoming, route), signal);
+		const message = `The simulator has no endpoint at ${incoming.url.pathname}`;
+		return Response.json({ error: { type: "not_found_error", message } }, { status: 404 });
+	};
+
+	return {
+		fetch: simulatedFetch,
+		listen: () => serve(simulatedFetch),
+		ledger: provider.ledger,
+		inject: (fault, injection) => provider.faults.inject(fault, injection),
+		configure(changes) {
+			provider.switches = { ...provider.switches, ...changes };
+		},
+		openCheckpoint: (encrypted) => provider.checkpoints.open(encrypted),
+	};
+}
+
+function routeOf({ pathname }: URL, headers: Record<string, string>, anthropic: Dialect): Route | undefined {
+	if (pathname.endsWith("/messages")) return { api: "anthropic-messages", dialect: anthropic };
+	if (pathname.endsWith("/chat/completions")) return { api: "openai-completions", dialect: completions };
+	if (/\/responses(\/compact)?$/.test(pathname)) {
+		if (pathname.includes("/codex/")) return { api: "openai-codex-responses", dialect: responses };
+		const isAzure = pathname.startsWith("/openai/") || "api-key" in headers;
+		return { api: isAzure ? "azure-openai-responses" : "openai-responses", dialect: responses };
+	}
+	const model = /\/models\/([^/:]+):streamGenerateContent$/.exec(pathname)?.[1];
+	return model ? { api: "google-generative-ai", dialect: gemini, model } : undefined;
+}

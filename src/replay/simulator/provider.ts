@@ -1,0 +1,215 @@
+/** One request from arrival to bill, whatever its wire format. */
+import { randomBytes } from "node:crypto";
+import { bill } from "./billing.ts";
+import { PromptCache } from "./cache.ts";
+import { findModel } from "./catalog.ts";
+import { Checkpoints } from "./checkpoints.ts";
+import type { Answer, Call, Dialect, Reading } from "./dialect.ts";
+import { BAD_KEY, Faults, rejectionFor, TOO_LARGE } from "./faults.ts";
+import { fitReply } from "./output.ts";
+import { type Block, isObject } from "./prefix.ts";
+import { countTokens, type Prompt, PromptReader } from "./prompt.ts";
+import { invalid, Rejection } from "./rejection.ts";
+import { sign } from "./signatures.ts";
+import { type Delivery, firstByteMs, type Incoming, jsonDelivery, streamDelivery } from "./transport.ts";
+import type { Exchange, Fault, Json, Reply, SimApi, SimRequest, SimulatorOptions, Switches } from "./types.ts";
+
+/** OpenAI's smallest output cap. A request that asks for no more only wants its cache renewed. */
+const REFRESH_CAP = 16;
+const PLAIN_INPUT = { short: 1, long: 1 };
+
+export interface Route {
+	api: SimApi;
+	dialect: Dialect;
+	/** Where the URL names the model. */
+	model?: string;
+}
+
+interface Job {
+	call: Call;
+	reading: Reading;
+	prompt: Prompt;
+	request: SimRequest;
+}
+
+export class Provider {
+	readonly ledger: Exchange[] = [];
+	readonly faults = new Faults();
+	readonly checkpoints = new Checkpoints();
+	switches: Switches;
+	#respond: SimulatorOptions["respond"];
+	#cache = new PromptCache();
+	#prompts = new PromptReader();
+	#rethought = new Set<string | undefined>();
+
+	constructor(respond: SimulatorOptions["respond"], switches: Switches) {
+		this.#respond = respond;
+		this.switches = switches;
+	}
+
+	async handle(incoming: Incoming, route: Route): Promise<Delivery | "hang"> {
+		const exchange = openExchange(incoming.at, route.api);
+		try {
+			const job = this.#read(incoming, route, exchange);
+			this.#validate(job, incoming);
+			exchange.fault = this.faults.take(job.request);
+			if (exchange.fault === "hang") {
+				Object.assign(exchange, { status: 0, error: "No response" });
+				return "hang";
+			}
+			const rejection = exchange.fault && rejectionFor(exchange.fault);
+			if (rejection) throw rejection;
+			return await this.#serve(job, route.dialect, exchange);
+		} catch (error) {
+			if (!(error instanceof Rejection)) {
+				// The caller's script failed. The fetch rejects, and the ledger keeps the cause.
+				Object.assign(exchange, { status: 0, error: String(error) });
+				throw error;
+			}
+			Object.assign(exchange, { status: error.status, error: error.message, refused: error.refused });
+			return jsonDelivery(error.status, route.dialect.errorBody(error));
+		} finally {
+			this.ledger.push(exchange);
+			this.switches.onExchange?.(exchange);
+		}
+	}
+
+	#read({ at, url, headers, text }: Incoming, { api, dialect, model: id }: Route, exchange: Exchange): Job {
+		const { switches } = this;
+		try {
+			const body: unknown = JSON.parse(text);
+			if (!isObject(body)) throw invalid("The body must be a JSON object.");
+			exchange.model = id ?? String(body.model);
+			const model = findModel(exchange.model, api, url, switches.models);
+			const account = `${url.host} ${accountOf(headers, body, switches)}`;
+			const call = { at, api, url, headers, body, model, account, switches };
+			const reading = dialect.read(call);
+			const checkpointTokens = (encrypted: string): number => this.checkpoints.tokens(encrypted);
+			const prompt = this.#prompts.read(reading.blocks, reading.thinking, switches, checkpointTokens);
+			const request = viewOf(call, reading, prompt);
+			Object.assign(exchange, { kind: request.kind, promptTokens: prompt.tokens });
+			if (switches.keepRequests) exchange.request = request;
+			return { call, reading, prompt, request };
+		} catch (error) {
+			// Dialects trust the shape of a body, so a wrong one surfaces here.
+			throw error instanceof Rejection ? error : invalid(`The body is malformed: ${error}`);
+		}
+	}
+
+	#validate({ call, reading, prompt }: Job, { headers, text }: Incoming): void {
+		const { apiKeys, maxBodyBytes } = call.switches;
+		if (apiKeys && !apiKeys.includes(apiKeyOf(headers))) throw new Rejection(401, BAD_KEY.message, BAD_KEY);
+		// A UTF-16 unit takes at most three bytes, so most bodies need not be measured.
+		if (text.length * 3 > maxBodyBytes && Buffer.byteLength(text) > maxBodyBytes) {
+			throw new Rejection(413, TOO_LARGE.message, { ...TOO_LARGE, refused: true });
+		}
+		reading.validate(prompt.tokens);
+		this.checkpoints.verify(prompt.items, call);
+		if (prompt.rejection) throw prompt.rejection;
+	}
+
+	async #serve(job: Job, dialect: Dialect, exchange: Exchange): Promise<Delivery> {
+		const { fault } = exchange;
+		const broken = fault === "cut" || fault === "stream-error";
+		const reply = broken ? {} : await this.#reply(job);
+		const answer = this.#answer(job, reply, fault);
+		Object.assign(exchange, { usage: answer.usage, cost: answer.cost, droppedThinking: answer.dropped.length });
+
+		const wire = job.reading.render(answer);
+		const latencyMs = reply.latencyMs ?? 0;
+		if (!broken) return "json" in wire ? jsonDelivery(200, wire.json, latencyMs) : streamDelivery(wire, latencyMs);
+		exchange.error = fault === "cut" ? "The stream was cut" : "Overloaded";
+		if ("json" in wire) {
+			const whole = jsonDelivery(200, wire.json);
+			return { ...whole, body: whole.body.slice(0, whole.body.length / 2) };
+		}
+		const overloaded = new Rejection(529, exchange.error, { code: "server_is_overloaded" });
+		const ending = fault === "cut" ? [] : [dialect.errorEvent(overloaded)];
+		return streamDelivery({ ...wire, events: [...wire.events.slice(0, 1), ...ending] }, 0);
+	}
+
+	async #reply({ call, prompt, request }: Job): Promise<Reply & { checkpoint?: string }> {
+		if (request.kind === "reply") return this.#respond(request);
+		if (request.kind === "refresh") return { text: ".", stop: "length", outputTokens: request.maxTokens };
+		const { encrypted, tokens } = this.checkpoints.issue(prompt.items, call);
+		return { checkpoint: encrypted, outputTokens: tokens, latencyMs: call.switches.checkpointLatencyMs };
+	}
+
+	#answer({ call, reading, prompt, request }: Job, reply: Reply & { checkpoint?: string }, fault?: Fault): Answer {
+		const { at, model, switches } = call;
+		const { latencyMs = 0, checkpoint } = reply;
+		const id = randomBytes(12).toString("hex");
+		const room = { cap: reading.maxTokens ?? model.maxTokens, window: model.contextWindow - prompt.tokens };
+		const { text, thinking, toolCalls, stop, tokens } = fitReply(reply, id, room, switches);
+
+		const rule = reading.cacheRule(prompt.positions);
+		const cached = this.#cache.visit(prompt.positions, rule, {
+			owner: `${call.account} ${model.id}`,
+			at,
+			readableAt: at + firstByteMs(latencyMs),
+			miss: fault === "cache-miss",
+			downgrade: fault === "downgrade",
+			switches,
+		});
+		const output = tokens + (request.kind === "reply" ? this.#rethink(prompt.dropped, switches) : 0);
+		const usage = { input: prompt.tokens - cached.cacheRead - cached.cacheWrite, ...cached, output };
+		return {
+			id,
+			kind: request.kind,
+			text,
+			thinking: thinking ? { text: thinking, signature: sign(thinking, prompt.binding) } : undefined,
+			toolCalls,
+			checkpoint,
+			stop,
+			usage,
+			promptTokens: prompt.tokens,
+			cost: bill(usage, model.cost, rule.writePrices ?? PLAIN_INPUT),
+			dropped: prompt.dropped,
+			endsAt: at + latencyMs,
+		};
+	}
+
+	/** The output spent on reasoning again, the first time that a block is dropped. */
+	#rethink(dropped: Block[], switches: Switches): number {
+		if (switches.rethinkShare === 0) return 0;
+		const fresh = dropped.filter(({ signature }) => !this.#rethought.has(signature));
+		for (const { signature } of fresh) this.#rethought.add(signature);
+		return Math.round(switches.rethinkShare * fresh.reduce((sum, { text }) => sum + countTokens(text, switches), 0));
+	}
+}
+
+function openExchange(at: number, api: SimApi): Exchange {
+	const usage = { input: 0, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, output: 0 };
+	const unbilled = { usage, promptTokens: 0, cost: 0, droppedThinking: 0 };
+	return { at, api, model: "", kind: "reply", status: 200, refused: false, ...unbilled };
+}
+
+function apiKeyOf(headers: Record<string, string>): string {
+	const bearer = headers.authorization?.replace(/^Bearer /i, "");
+	return headers["x-api-key"] ?? headers["api-key"] ?? headers["x-goog-api-key"] ?? bearer ?? "";
+}
+
+function accountOf(headers: Record<string, string>, body: Json, switches: Switches): string {
+	if (switches.accountOf) return switches.accountOf({ headers, body });
+	return headers["chatgpt-account-id"] ?? (switches.apiKeys ? "" : apiKeyOf(headers));
+}
+
+function viewOf({ api, model, url, headers }: Call, reading: Reading, { items, tokens }: Prompt): SimRequest {
+	const { body, maxTokens, wantsCheckpoint } = reading;
+	const isRefresh = maxTokens !== undefined && maxTokens <= REFRESH_CAP;
+	const kind = isRefresh ? "refresh" : "reply";
+	return {
+		api,
+		model: model.id,
+		url: url.href,
+		headers,
+		body,
+		kind: wantsCheckpoint ? "checkpoint" : kind,
+		maxTokens,
+		toolNames: [...new Set(items.filter((item) => item.kind === "tool").flatMap(({ name }) => name ?? []))],
+		items,
+		lastUserText: items.findLast((item) => item.role === "user" && item.kind === "text")?.text ?? "",
+		contains: (text) => items.some((item) => item.text.includes(text)),
+		promptTokens: tokens,
+	};
+}
