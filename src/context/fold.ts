@@ -1,0 +1,171 @@
+/** Which tool results can give way to placeholders, and the request with them in place. Nothing else is ever folded. */
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { ToolResultMessage } from "@earendil-works/pi-ai";
+import type { Access } from "./access.ts";
+import { labelOf } from "./calls.ts";
+import { recalledBy } from "./handles.ts";
+import { type Rated, rateOutputs } from "./need.ts";
+import { historyOf } from "./outputs.ts";
+import { placeholderFor } from "./placeholder.ts";
+import { canRead, isRereadable, type ReadFile } from "./rereadable.ts";
+import { fitting } from "./text.ts";
+import { type Branch, imagesOf, latestEdits, sizeOf, turnOf, turnsOf, type View } from "./view.ts";
+import { byNeedPerChar } from "./working-set.ts";
+
+export interface Fold {
+	/** The entry to edit. */
+	targetId: string;
+	toolCallId: string;
+	timestamp: number;
+	/** How many earlier results in the context have the same call id and timestamp. Servers reuse ids. */
+	repeat: number;
+	tool: string;
+	label: string;
+	handle: string;
+	placeholder: string;
+	savedChars: number;
+	/** How often the result is expected to be needed again. */
+	need: number;
+	superseded: boolean;
+}
+
+interface FoldScope {
+	view: View;
+	branch: Branch;
+	access: Access;
+	protectedTools: readonly string[];
+}
+
+export interface FoldInput extends FoldScope {
+	keepChars: number;
+	workingSetChars: number;
+	cwd: string;
+	/** Without it, nothing is folded when `access` is "none". */
+	readFile?: ReadFile;
+}
+
+/** Below this a placeholder saves too little to be worth a recall. */
+const MIN_CHARS = 1500;
+/** Folding what the model has just asked to have back would start a loop. */
+const JUST_RECALLED_REPLIES = 20;
+
+interface Candidate extends Rated {
+	repeat: number;
+	charsAfter: number;
+	/** Replies since it came. At 0 the model has not seen it. */
+	age: number;
+}
+
+/** Every fold that may be made now: superseded results first, then the least needed per character. */
+export function planFolds(input: FoldInput): Fold[] {
+	const { view, access, keepChars, workingSetChars, cwd, readFile } = input;
+	if (access.via === "none" && !canRead(view)) return [];
+	const hasWayBack = (output: Candidate): boolean =>
+		access.via !== "none" || (readFile !== undefined && isRereadable(output, cwd, readFile));
+
+	const old = candidates(input)
+		.filter((output) => output.age > 0 && output.charsAfter >= keepChars && sizeOf(output.result) >= MIN_CHARS)
+		.filter((output) => output.age > JUST_RECALLED_REPLIES || !isRecall(output, access))
+		.filter(hasWayBack)
+		.sort(byNeedPerChar);
+	const needed = old.filter(({ need }) => need > 0);
+	const staying = new Set(fitting(needed, workingSetChars, ({ result }) => sizeOf(result)));
+	return old
+		.filter((output) => !staying.has(output))
+		.reverse()
+		.map((output) => foldOf(output, access))
+		.filter((fold) => fold.savedChars > fold.placeholder.length)
+		.sort((a, b) => Number(b.superseded) - Number(a.superseded));
+}
+
+/**
+ * The oldest results with images, however recent, until the request's images fit `maxImageBytes` as base64. Images
+ * are few tokens but many bytes, so they can break a provider's limit on the body long before any compaction.
+ */
+export function planImageFolds(input: FoldScope & { maxImageBytes: number }): Fold[] {
+	let excess = turnsOf(input.view).reduce((sum, turn) => sum + imageBytes(turn), 0) - input.maxImageBytes;
+	if (excess <= 0 || input.access.via === "none") return [];
+	const folds: Fold[] = [];
+	for (const output of candidates(input)) {
+		const bytes = imageBytes(output.result);
+		if (excess <= 0 || bytes === 0) continue;
+		folds.push(foldOf(output, input.access));
+		excess -= bytes;
+	}
+	return folds;
+}
+
+/** The messages as Pi will project them once the folds are stored as `context_edit` entries. */
+export function applyFolds(messages: AgentMessage[], folds: readonly Fold[]): AgentMessage[] {
+	const placeholders = new Map(folds.map((fold) => [`${fold.repeat} ${identityOf(fold)}`, fold.placeholder]));
+	const repeatOf = repeatCounter();
+	return messages.map((message) => {
+		if (message.role !== "toolResult") return message;
+		const text = placeholders.get(`${repeatOf(message)} ${identityOf(message)}`);
+		return text === undefined ? message : { ...message, content: [{ type: "text", text }] };
+	});
+}
+
+/** The results in the context that nobody has edited and no setting protects, oldest first. */
+function candidates({ view, branch, protectedTools }: FoldScope): Candidate[] {
+	const places = new Map<string, { repeat: number; end: number }>();
+	const repeatOf = repeatCounter();
+	let total = 0;
+	for (const entry of view) {
+		const turn = turnOf(entry);
+		if (turn) total += sizeOf(turn);
+		if (turn?.role === "toolResult") places.set(entry.sourceEntry.id, { repeat: repeatOf(turn), end: total });
+	}
+	const edits = latestEdits(branch);
+	const history = historyOf(branch);
+	return rateOutputs(branch, history, ({ id }) => places.has(id)).flatMap((output) => {
+		const place = places.get(output.id);
+		if (!place || edits.has(output.id) || protectedTools.includes(output.call.name)) return [];
+		const age = history.now.replies - output.at.replies;
+		return { ...output, repeat: place.repeat, charsAfter: total - place.end, age };
+	});
+}
+
+function foldOf(output: Candidate, access: Access): Fold {
+	const { id, call, result, repeat, need, superseded } = output;
+	const placeholder = placeholderFor(output, access);
+	return {
+		targetId: id,
+		toolCallId: result.toolCallId,
+		timestamp: result.timestamp,
+		repeat,
+		tool: call.name,
+		label: labelOf(call),
+		handle: id,
+		placeholder,
+		savedChars: sizeOf(result) - placeholder.length,
+		need,
+		superseded,
+	};
+}
+
+function isRecall({ call, result }: Candidate, access: Access): boolean {
+	const { path, command } = call.arguments;
+	return (
+		recalledBy(result) !== undefined || (access.via === "files" && `${path} ${command}`.includes(access.directory))
+	);
+}
+
+function imageBytes(message: AgentMessage): number {
+	return "content" in message ? imagesOf(message.content).reduce((sum, { data }) => sum + data.length, 0) : 0;
+}
+
+function identityOf({ timestamp, toolCallId }: Fold | ToolResultMessage): string {
+	return `${timestamp} ${toolCallId}`;
+}
+
+/** Numbers the results that share an identity, from 0, in the order in which it is asked. */
+function repeatCounter(): (result: ToolResultMessage) => number {
+	const seen = new Map<string, number>();
+	return (result) => {
+		const identity = identityOf(result);
+		const count = seen.get(identity) ?? 0;
+		seen.set(identity, count + 1);
+		return count;
+	};
+}

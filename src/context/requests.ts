@@ -1,0 +1,65 @@
+/** The user's own words in a summary. A narrative may lose a rule or the current task; this section cannot. */
+import { section } from "./sections.ts";
+import { fenced, fitting, headAndTail, oneLine, plural } from "./text.ts";
+import { type Branch, latestEdits, textOf } from "./view.ts";
+
+/** The first request sets the rules and the newest the task. Longer ones are mostly pasted material. */
+const ANCHOR_CHARS = 4000;
+/** What they keep even when the summary has no room. */
+const MIN_ANCHOR_CHARS = 500;
+/** Some forty requests of the usual length. */
+const BETWEEN_CHARS = 6000;
+/** For those that did not fit, by handle and first words. */
+const LISTED_CHARS = 1000;
+const FIRST_WORDS_CHARS = 50;
+
+const INTRODUCTION = "The user's messages up to here, word for word, oldest first. Earlier tasks may be finished.";
+
+interface Request {
+	id: string;
+	text: string;
+}
+
+/** The section for the requests in the first `end` entries of the branch, within `room` if the anchors allow. */
+export function requestsSection(branch: Branch, end: number, room: number): string {
+	const requests = requestsIn(branch, end);
+	const [first, newest] = [requests[0], requests.at(-1)];
+	if (!first || !newest) return "";
+
+	const anchors = new Set([first, newest]);
+	const anchorChars = Math.min(ANCHOR_CHARS, Math.max(MIN_ANCHOR_CHARS, room / anchors.size));
+	const lines = new Map([...anchors].map((request) => [request, quoted(request, anchorChars)]));
+	const left = (): number => room - section("user-requests", [INTRODUCTION, ...lines.values()]).length;
+
+	// Of equal requests ("continue") the newest is enough.
+	const distinct = new Map(requests.slice(1, -1).map((request) => [request.text, request]));
+	const between = requests.filter((request) => distinct.get(request.text) === request).reverse();
+	const add = (cap: number, render: (request: Request) => string): void => {
+		const waiting = between.filter((request) => !lines.has(request));
+		const taken = fitting(waiting, Math.min(cap, left()), (request) => render(request).length + 1);
+		for (const request of taken) lines.set(request, render(request));
+	};
+	add(BETWEEN_CHARS, (request) => quoted(request, BETWEEN_CHARS));
+	add(LISTED_CHARS, ({ id, text }) => `[${id}] begins: ${oneLine(text, FIRST_WORDS_CHARS)}`);
+
+	const missing = between.filter((request) => !lines.has(request)).length;
+	return section("user-requests", [
+		missing > 0 ? `${INTRODUCTION} Not listed: ${plural(missing, "message")}.` : INTRODUCTION,
+		...requests.flatMap((request) => lines.get(request) ?? []),
+	]);
+}
+
+function quoted({ id, text }: Request, chars: number): string {
+	return `[${id}]\n${fenced(headAndTail(text, chars))}`;
+}
+
+/** As the model last saw them: another extension's edit or removal stands. */
+function requestsIn(branch: Branch, end: number): Request[] {
+	const edits = latestEdits(branch);
+	return branch.slice(0, end).flatMap((entry) => {
+		if (entry.type !== "message" || entry.message.role !== "user") return [];
+		const edit = edits.get(entry.id);
+		const text = textOf(edit ? edit.replacement?.content : entry.message.content);
+		return text.trim() ? { id: entry.id, text } : [];
+	});
+}

@@ -1,0 +1,102 @@
+/**
+ * A summary as it is stored: the model's narrative, then the sections that code adds. They are rebuilt from the branch
+ * each time, so they neither grow nor get lost in a compaction by someone else.
+ */
+import { type Access, waysBack } from "./access.ts";
+import { labelOf } from "./calls.ts";
+import { recalledBy } from "./handles.ts";
+import { type Rated, rateOutputs } from "./need.ts";
+import { historyOf, type Output } from "./outputs.ts";
+import { requestsSection } from "./requests.ts";
+import { narrativeOf, section } from "./sections.ts";
+import { fitting } from "./text.ts";
+import { type Branch, replacedChars, splitAt, type View } from "./view.ts";
+import { lastCarried, workingSet } from "./working-set.ts";
+
+export interface SummaryInput {
+	narrative: string;
+	branch: Branch;
+	view: View;
+	firstKeptEntryId: string;
+	workingSetChars: number;
+	access: Access;
+	protectedTools: readonly string[];
+}
+
+export interface ComposedSummary {
+	summary: string;
+	/** Where the narrative ends and the added sections begin. */
+	additionsAt: number;
+	readFiles: string[];
+	modifiedFiles: string[];
+	/** The entries in the working set. */
+	carried: string[];
+}
+
+/** Additions stop at this share of what is replaced, so that a compaction always frees room. */
+const MAX_SHARE = 0.6;
+/** Some thirty paths in each list. */
+const FILE_LIST_CHARS = 1200;
+/** Some thirty rows. A search finds the rest. */
+const INDEX_CHARS = 1800;
+/** When room is short, each list takes at most this share of it. */
+const LIST_SHARE = 0.15;
+
+export function composeSummary(input: SummaryInput): ComposedSummary {
+	const { branch, view, firstKeptEntryId, access, protectedTools } = input;
+	const narrative = narrativeOf(input.narrative);
+	const cut = branch.findLastIndex((entry) => entry.id === firstKeptEntryId);
+	let room = replacedChars(view, firstKeptEntryId) * MAX_SHARE - narrative.length;
+
+	const requests = requestsSection(branch, cut, room);
+	room -= requests.length;
+
+	const history = historyOf(branch);
+	const isReplaced = (output: Output): boolean => output.index < cut;
+	const listChars = Math.min(FILE_LIST_CHARS, room * LIST_SHARE);
+	const { readFiles, modifiedFiles } = fileLists(history.outputs.filter(isReplaced), listChars);
+	const files =
+		section("read-files", readFiles.map(listedPath)) + section("modified-files", modifiedFiles.map(listedPath));
+	const indexChars = Math.min(INDEX_CHARS, room * LIST_SHARE);
+	room -= files.length + indexSection([], access, 0).length + indexChars;
+
+	const earlier = lastCarried(branch);
+	const staysCandidate = ({ id, call }: Output): boolean => earlier.has(id) || protectedTools.includes(call.name);
+	const outputs = rateOutputs(branch, history, staysCandidate).filter(isReplaced);
+	const { kept } = splitAt(view, firstKeptEntryId);
+	const maxChars = Math.min(input.workingSetChars, room);
+	const { text, carried } = workingSet({ outputs, branch, kept, protectedTools, maxChars });
+	const index = indexSection(
+		outputs.filter(({ id }) => !carried.includes(id)),
+		access,
+		indexChars,
+	);
+
+	const summary = narrative + requests + index + files + text;
+	return { summary, additionsAt: narrative.length, readFiles, modifiedFiles, carried };
+}
+
+/** The most recently used paths that fit, sorted as Pi sorts them. */
+function fileLists(outputs: readonly Output[], maxChars: number): { readFiles: string[]; modifiedFiles: string[] } {
+	const actions = outputs.flatMap((output) => output.files).reverse();
+	const modified = new Set(actions.filter(({ kind }) => kind !== "read").map(({ path }) => path));
+	const read = new Set(actions.map(({ path }) => path).filter((path) => !modified.has(path)));
+	const list = (paths: Set<string>): string[] => fitting(paths, maxChars, (path) => listedPath(path).length + 1).sort();
+	return { readFiles: list(read), modifiedFiles: list(modified) };
+}
+
+/** A path that could pass for structure is written as a JSON string. */
+function listedPath(path: string): string {
+	return /[\p{Cc}<]|^[`#]/u.test(path) ? JSON.stringify(path).replaceAll("<", "\\u003c") : path;
+}
+
+/** The way back, and the handles of the outputs most likely to be wanted. */
+function indexSection(outputs: readonly Rated[], access: Access, maxChars: number): string {
+	const introduction = waysBack(access);
+	if (!introduction) return "";
+	const row = ({ id, call, result, outdated }: Rated): string =>
+		`[${id}] ${labelOf(call)}${result.isError ? " (failed)" : ""}${outdated ? " (edited since)" : ""}`;
+	const wanted = outputs.filter(({ need, result }) => need > 0 && !recalledBy(result)).sort((a, b) => b.need - a.need);
+	const listed = fitting(wanted, maxChars, (output) => row(output).length + 1).sort((a, b) => a.index - b.index);
+	return section("earlier-outputs", [introduction, ...listed.map(row)]);
+}

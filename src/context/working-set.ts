@@ -1,0 +1,82 @@
+/** The results that stay in full when their neighbours are summarized or folded: the most need per character. */
+import { labelOf } from "./calls.ts";
+import { fileText } from "./files.ts";
+import { recalledBy } from "./handles.ts";
+import type { Rated } from "./need.ts";
+import { isPlaceholder } from "./placeholder.ts";
+import { section } from "./sections.ts";
+import { fenced } from "./text.ts";
+import { type Branch, imagesOf, latestEdits, sizeOf, textOf, turnsOf, type View } from "./view.ts";
+
+const INTRODUCTION = "Earlier outputs in full, as they were then. Files may have changed since.";
+const OUTDATED = " (OUTDATED: the file was edited after this)";
+const CARRIED_HEADER = /^\[([\w-]+)\] .*\n```/gm;
+
+/** What a result's label and fences add, roughly. It keeps tiny results from looking free. */
+const FRAME_CHARS = 80;
+
+export function byNeedPerChar(a: Rated, b: Rated): number {
+	const density = (output: Rated): number => output.need / (sizeOf(output.result) + FRAME_CHARS);
+	return density(b) - density(a) || b.index - a.index;
+}
+
+/** The entries in the latest working set. Pi's own summaries have none, and are passed over. */
+export function lastCarried(branch: Branch): Set<string> {
+	const entry = branch.findLast((entry) => entry.type === "compaction" && entry.summary.includes("<working-set>"));
+	const summary = entry?.type === "compaction" ? entry.summary : "";
+	return new Set(Array.from(summary.matchAll(CARRIED_HEADER), (match) => match[1] ?? ""));
+}
+
+export interface WorkingSetInput {
+	/** The rated outputs before the cut. */
+	outputs: readonly Rated[];
+	branch: Branch;
+	kept: View;
+	protectedTools: readonly string[];
+	maxChars: number;
+}
+
+/** The section for a summary, and the entries in it. Results of protected tools go in first, newest first. */
+export function workingSet({ outputs, branch, kept, protectedTools, maxChars }: WorkingSetInput): {
+	text: string;
+	carried: string[];
+} {
+	const edits = latestEdits(branch);
+	const eligible = outputs.filter(({ id, result, superseded }) => {
+		// Another extension may have edited a result to hide something in it.
+		const edit = edits.get(id);
+		if (edit && !isPlaceholder(textOf(edit.replacement?.content))) return false;
+		return !superseded && !recalledBy(result) && imagesOf(result.content).length === 0;
+	});
+	const isProtected = (output: Rated): boolean => protectedTools.includes(output.call.name);
+	const ranked = [
+		...eligible.filter(isProtected).reverse(),
+		...eligible.filter((output) => !isProtected(output) && output.need > 0).sort(byNeedPerChar),
+	];
+
+	const shown = turnsOf(kept).flatMap((turn) => (turn.role === "toolResult" ? textOf(turn.content) : []));
+	const chosen: Rated[] = [];
+	let left = maxChars - section("working-set", [INTRODUCTION]).length;
+	for (const output of ranked) {
+		if (output.text.length > left) continue;
+		const size = render(output).length + 1;
+		const content = fileText(output.text);
+		if (size > left || shown.some((text) => text.includes(content))) continue;
+		// A part that is already in gives way to the whole.
+		for (const part of chosen.filter(({ text }) => output.text.includes(fileText(text)))) {
+			chosen.splice(chosen.indexOf(part), 1);
+			left += render(part).length + 1;
+		}
+		chosen.push(output);
+		shown.push(output.text);
+		left -= size;
+	}
+
+	chosen.sort((a, b) => a.index - b.index);
+	const lines = chosen.length > 0 ? [INTRODUCTION, ...chosen.map(render)] : [];
+	return { text: section("working-set", lines), carried: chosen.map(({ id }) => id) };
+}
+
+function render({ id, call, result, outdated, text }: Rated): string {
+	return `[${id}] ${labelOf(call)}${result.isError ? " (failed)" : ""}${outdated ? OUTDATED : ""}\n${fenced(text)}`;
+}

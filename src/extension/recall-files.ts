@@ -1,0 +1,100 @@
+/** Recall for when an allowlist hides the tool: an original is written to a private file just before a tool opens it. */
+import { randomUUID } from "node:crypto";
+import { chmod, lstat, mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join } from "node:path";
+import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
+import { imageFileName, textFileName } from "../context/access.ts";
+import { findOriginal, type Original, originalsOf } from "../context/handles.ts";
+import type { Branch } from "../context/view.ts";
+
+/** The tools that can get at a file's content. */
+export const FILE_TOOLS: readonly string[] = ["read", "grep", "bash"];
+
+/** Files are written again whenever they are asked for, so they need not last. */
+const MAX_AGE_MS = 7 * 24 * 60 * 60 * 1000;
+/** For a search of the whole folder: the newest originals, as many as are written in about a second. */
+const MAX_FILES = 2000;
+
+/** A session's folder, however the home folder is spelled, and perhaps a handle's file in it. */
+const MENTION = /pi-thermos[\\/]recall[\\/](\w[\w-]*)(?:[\\/](\w+(?:\.\d+)?)(?:-\d+)?\.[a-z]+)?/g;
+/** Entry ids come from the session file, and must not steer a path. */
+const SAFE_HANDLE = /^\w[\w.-]*$/;
+
+function recallRoot(): string {
+	const cache = process.env.XDG_CACHE_HOME;
+	// The XDG specification says to ignore a relative value.
+	return join(cache && isAbsolute(cache) ? cache : join(homedir(), ".cache"), "pi-thermos", "recall");
+}
+
+export function recallDirectory(sessionId: string): string {
+	return join(recallRoot(), sessionId.replace(/^\W|[^\w-]/g, "_"));
+}
+
+/**
+ * For the `tool_call` hook: writes the files that the call names, or all of them if it names only the folder. The folder
+ * may be another session's, since a fork keeps its parent's placeholders. Rejects when a file cannot be written safely.
+ */
+export async function serveRecallFiles(event: ToolCallEvent, ctx: ExtensionContext): Promise<void> {
+	if (!FILE_TOOLS.includes(event.toolName)) return;
+	const { path, command }: Record<string, unknown> = { ...event.input };
+	const mentions = new Map(Array.from(`${path} ${command}`.matchAll(MENTION), (match) => [match[0], match]));
+	if (mentions.size === 0 || !ctx.sessionManager.getSessionFile()) return;
+	const branch = ctx.sessionManager.getBranch();
+	for (const [, folder = "", handle] of mentions.values()) {
+		const originals = wanted(branch, handle).filter((original) => SAFE_HANDLE.test(original.handle));
+		if (originals.length === 0) continue;
+		const directory = join(recallRoot(), folder);
+		for (const level of [dirname(recallRoot()), recallRoot(), directory]) await makePrivateDirectory(level);
+		for (const original of originals) await writeOriginal(directory, original);
+	}
+}
+
+/** Removes the folders that have not been written to for a week. It follows no link. */
+export async function purgeRecallFiles(): Promise<void> {
+	const root = recallRoot();
+	if (!(await isRealDirectory(dirname(root))) || !(await isRealDirectory(root))) return;
+	for (const name of await readdir(root)) {
+		// Another Pi may be purging too.
+		const stats = await lstat(join(root, name)).catch(() => undefined);
+		if (stats && Date.now() - stats.mtimeMs > MAX_AGE_MS) await rm(join(root, name), { recursive: true, force: true });
+	}
+}
+
+function wanted(branch: Branch, handle: string | undefined): Original[] {
+	if (handle) return [findOriginal(branch, handle) ?? []].flat();
+	return originalsOf(branch)
+		.filter(({ text, isEcho }) => text !== "" && !isEcho)
+		.take(MAX_FILES)
+		.toArray();
+}
+
+async function isRealDirectory(path: string): Promise<boolean> {
+	return (await lstat(path).catch(() => undefined))?.isDirectory() ?? false;
+}
+
+async function makePrivateDirectory(path: string): Promise<void> {
+	await mkdir(path, { recursive: true, mode: 0o700 });
+	if (!(await isRealDirectory(path))) throw new Error(`${path} is a link, so no recall file is written there`);
+	await chmod(path, 0o700);
+}
+
+async function writeOriginal(directory: string, { handle, text, images }: Original): Promise<void> {
+	await writePrivateFile(join(directory, textFileName(handle)), text);
+	// UTF-8 cannot hold an unpaired surrogate; JSON can.
+	if (!text.isWellFormed()) await writePrivateFile(join(directory, `${handle}.json`), JSON.stringify(text));
+	for (const [index, image] of images.entries()) {
+		await writePrivateFile(join(directory, imageFileName(handle, image, index)), Buffer.from(image.data, "base64"));
+	}
+}
+
+/** A rename replaces a link instead of following it, and a parallel reader never sees half a file. */
+async function writePrivateFile(path: string, data: string | Buffer): Promise<void> {
+	const draft = join(dirname(path), `.${randomUUID()}`);
+	try {
+		await writeFile(draft, data, { mode: 0o600, flag: "wx" });
+		await rename(draft, path);
+	} finally {
+		await rm(draft, { force: true });
+	}
+}

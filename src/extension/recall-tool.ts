@@ -1,0 +1,60 @@
+/** The recall tool as Pi knows it, and which way back the model has right now. */
+import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { Type } from "typebox";
+import type { Access } from "../context/access.ts";
+import { RECALL_TOOL_NAMES, type RecallDetails } from "../context/handles.ts";
+import { recall } from "../context/recall.ts";
+import { FILE_TOOLS, recallDirectory } from "./recall-files.ts";
+
+// Every word here is paid for on every request.
+const DESCRIPTION =
+	"Get back folded or summarized outputs and messages exactly, by handle. grep without a handle searches everything earlier.";
+
+const parameters = Type.Object({
+	handle: Type.Optional(Type.String()),
+	handles: Type.Optional(Type.Array(Type.String())),
+	grep: Type.Optional(Type.String({ description: "Regex, ignores case" })),
+	range: Type.Optional(Type.String({ description: "Lines, as 10-40" })),
+	offset: Type.Optional(Type.Integer({ description: "For the next page" })),
+	limit: Type.Optional(Type.Integer({ description: "Max characters" })),
+});
+
+/** A failed call has no details. */
+export type RecallRenderers = Pick<
+	ToolDefinition<typeof parameters, RecallDetails | undefined>,
+	"renderCall" | "renderResult" | "renderShell"
+>;
+
+/**
+ * Registers the tool and returns its name. Call it from `session_start`: only then can other extensions' tools be
+ * seen, and Pi exits when two extensions register one name while loading.
+ */
+export function registerRecall(pi: ExtensionAPI, renderers: RecallRenderers = {}): string {
+	const [preferred, fallback] = RECALL_TOOL_NAMES;
+	const isTaken = pi.getAllTools().some(({ name }) => name === preferred) && !isOurs(pi, preferred);
+	const name = isTaken ? fallback : preferred;
+	pi.registerTool({
+		name,
+		label: "Recall",
+		description: DESCRIPTION,
+		parameters,
+		annotations: { readOnlyHint: true, openWorldHint: false },
+		execute: (_id, args, _signal, _onUpdate, ctx) => recall(ctx.sessionManager.getBranch(), args),
+		...renderers,
+	});
+	return name;
+}
+
+/** The tool if it is active, else files if a tool can read them. A session that is not saved leaves no files. */
+export function currentAccess(pi: ExtensionAPI, ctx: ExtensionContext, toolName: string): Access {
+	const active = pi.getActiveTools();
+	if (active.includes(toolName) && isOurs(pi, toolName)) return { via: "tool", name: toolName };
+	if (ctx.sessionManager.getSessionFile() && FILE_TOOLS.some((name) => active.includes(name))) {
+		return { via: "files", directory: recallDirectory(ctx.sessionManager.getSessionId()) };
+	}
+	return { via: "none" };
+}
+
+function isOurs(pi: ExtensionAPI, toolName: string): boolean {
+	return pi.getAllTools().some(({ name, description }) => name === toolName && description === DESCRIPTION);
+}
