@@ -24,9 +24,11 @@ export const responses: Layer = (model, below) => {
 			requestedTier,
 		}),
 		refresh: (captured) => withOutputCap(captured, MIN_OUTPUT_TOKENS),
-		// Before GPT-5.6, "24h" retention is an upper bound, and half an hour is typical.
+		// Before GPT-5.6, "24h" retention is an upper bound, and half an hour is typical. Azure and Codex are never asked.
 		lifetime: (tier, reported) =>
-			tier === "long" ? { ...HALF_HOUR, source: "estimated" } : below.lifetime(tier, reported),
+			tier === "long" && model.api === "openai-responses"
+				? { ...HALF_HOUR, source: "estimated" }
+				: below.lifetime(tier, reported),
 		...(takesBreakpoints && explicitCache(model)),
 	};
 };

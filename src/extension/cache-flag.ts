@@ -1,0 +1,113 @@
+/** `/thermos cache-flag`: Pi sends OpenAI's cache options to opencode-go only when models.json says that it may. */
+import { randomUUID } from "node:crypto";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { applyEdits, modify, printParseErrorCode, visit } from "jsonc-parser";
+import { errorMessage, PRIVATE_FILE_MODE } from "./private-files.ts";
+
+type Registry = ExtensionContext["modelRegistry"];
+
+const PROVIDER = "opencode-go";
+const FLAG = "supportsExplicitPromptCacheMode";
+const BOM = "\uFEFF";
+const NEW_FILE = '{\n  "providers": {}\n}\n';
+
+/** Returns the message for the user. */
+export async function turnOnCacheFlag(pi: ExtensionAPI, ctx: ExtensionContext): Promise<string> {
+	const path = join(getAgentDir(), "models.json");
+	const registry = ctx.modelRegistry;
+	let ids: string[];
+	try {
+		ids = await addFlags(path, registry);
+	} catch (error) {
+		return `${path} was left as it is: ${errorMessage(error)}`;
+	}
+	const saved =
+		ids.length > 0
+			? `Turned on the cache options for ${ids.join(", ")} on ${PROVIDER} in ${path}.`
+			: `The cache options are already on for every ${PROVIDER} model that takes them.`;
+	const model = ctx.model?.provider === PROVIDER ? registry.find(PROVIDER, ctx.model.id) : undefined;
+	if (!model || !hasFlag(model) || hasFlag(ctx.model)) return saved;
+
+	// The session holds the model as it was, and selecting a model resets the thinking level.
+	const level = pi.getThinkingLevel();
+	if (!(await pi.setModel(model))) return `${saved} Select ${model.id} again to use them in this session.`;
+	pi.setThinkingLevel(level);
+	return `${saved} This session now uses them.`;
+}
+
+function hasFlag(model: Model<Api> | undefined): boolean {
+	return model?.compat !== undefined && FLAG in model.compat && model.compat[FLAG] === true;
+}
+
+/** Flags the models that have the flag on `openai`, and returns the ids of those that lacked it. */
+async function addFlags(path: string, registry: Registry): Promise<string[]> {
+	const exists = fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+	const file = exists ? fs.realpathSync(path) : path;
+	const text = exists
+		? new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(fs.readFileSync(file))
+		: NEW_FILE;
+	const bom = text.startsWith(BOM) ? BOM : "";
+	const json = text.slice(bom.length);
+	checkSyntax(json);
+	// The user may have edited the file since Pi read it.
+	await reload(registry);
+	const complaint = registry.getError();
+	if (complaint?.includes(path)) throw new Error(complaint);
+
+	const ids = registry
+		.getAll()
+		.filter((model) => model.provider === PROVIDER && model.api === "openai-responses" && !hasFlag(model))
+		.map((model) => model.id)
+		.filter((id) => hasFlag(registry.find("openai", id)));
+	if (ids.length === 0) return ids;
+	writeAtomically(file, bom + ids.reduce(withFlag, json), exists ? fs.statSync(file).mode : PRIVATE_FILE_MODE);
+	await reload(registry);
+	return ids;
+}
+
+async function reload(registry: Registry): Promise<void> {
+	await registry.refresh({ providers: [PROVIDER], allowNetwork: false });
+}
+
+/** Pi takes line comments and trailing commas, but no block comments. */
+function checkSyntax(json: string): void {
+	const fail = (line: number, cause: string): never => {
+		throw new Error(`line ${line + 1}: ${cause}`);
+	};
+	visit(
+		json,
+		{
+			onError: (code, _offset, _length, line) => fail(line, inWords(printParseErrorCode(code))),
+			onComment: (offset, _length, line) => json.startsWith("/*", offset) && fail(line, "Pi reads only // comments"),
+		},
+		{ allowTrailingComma: true },
+	);
+}
+
+function inWords(errorCode: string): string {
+	return errorCode.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
+}
+
+function withFlag(json: string, id: string): string {
+	const indent = /^[ \t]+(?=")/m.exec(json)?.[0] ?? "  ";
+	const edits = modify(json, ["providers", PROVIDER, "modelOverrides", id, "compat", FLAG], true, {
+		formattingOptions: { insertSpaces: !indent.startsWith("\t"), tabSize: indent.length },
+		// A key added last would come between the key before it and that key's comment.
+		getInsertionIndex: () => 0,
+	});
+	return applyEdits(json, edits);
+}
+
+function writeAtomically(file: string, text: string, mode: number): void {
+	const temporary = `${file}.${randomUUID()}.tmp`;
+	try {
+		fs.writeFileSync(temporary, text, { mode: PRIVATE_FILE_MODE, flush: true });
+		fs.chmodSync(temporary, mode);
+		fs.renameSync(temporary, file);
+	} finally {
+		fs.rmSync(temporary, { force: true });
+	}
+}

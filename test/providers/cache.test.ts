@@ -1,0 +1,205 @@
+import { getBuiltinModels, getBuiltinProviders } from "@earendil-works/pi-ai/providers/all";
+import { describe, expect, it } from "vitest";
+import { providerFor } from "../../src/providers/index.ts";
+import { openConversation, user } from "./conversation.ts";
+
+const CATALOG = getBuiltinProviders().flatMap((provider) => getBuiltinModels(provider));
+const providerOf = (name, changes = {}) =>
+	providerFor({ ...CATALOG.find((model) => `${model.provider}/${model.id}` === name), ...changes });
+const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+const BRIDGE = {
+	provider: "claude-bridge",
+	api: "claude-bridge",
+	baseUrl: "claude-bridge",
+	cost: FREE,
+	promptCache: undefined,
+};
+const usage = (tokens) => ({ ...FREE, totalTokens: 0, cost: { ...FREE, total: 0 }, ...tokens });
+
+describe("withCacheFields", () => {
+	describe.each(["anthropic/claude-opus-5-5", "moonshotai/kimi-k3", "openai/gpt-6.2-sol"])("%s", (name) => {
+		it("leaves a short payload as it is", async () => {
+			const chat = await openConversation(name);
+			await chat.turn("a.ts");
+			expect(chat.provider.withCacheFields(chat.captured, { tier: "short", cwd: "/" })).toBe(chat.captured);
+			expect(chat.provider.requestedTier(chat.captured)).toBe("short");
+			expect(chat.simulator.ledger[0].usage.cacheWriteLong).toBe(0);
+		});
+
+		it.each([undefined, "long"])("buys the long tier, once, with PI_CACHE_RETENTION=%s", async (PI_CACHE_RETENTION) => {
+			const chat = await openConversation(name, { tier: "long", env: { PI_CACHE_RETENTION } });
+			await chat.turn("a.ts");
+			expect(chat.simulator.ledger[0].usage.cacheWriteLong).toBeGreaterThan(3000);
+			expect(chat.provider.requestedTier(chat.captured)).toBe("long");
+			expect(chat.shape(chat.captured)).toBe(chat.captured);
+		});
+
+		it("sees the user's own PI_CACHE_RETENTION", async () => {
+			const chat = await openConversation(name, { env: { PI_CACHE_RETENTION: "long" } });
+			chat.shape = (payload) => payload;
+			await chat.turn("a.ts");
+			expect(chat.provider.requestedTier(chat.captured)).toBe("long");
+		});
+	});
+
+	it("copies only the way to Anthropic's markers", async () => {
+		const chat = await openConversation("anthropic/claude-opus-5-5");
+		await chat.turn("a.ts");
+		const long = chat.provider.withCacheFields(chat.captured, { tier: "long", cwd: "/" });
+		expect(long.messages.filter((message, index) => message !== chat.captured.messages[index])).toHaveLength(1);
+	});
+
+	it("pins Kimi to five minutes when Pi's request only looks long", async () => {
+		const chat = await openConversation("moonshotai/kimi-k3", { env: { PI_CACHE_RETENTION: "long" } });
+		await chat.turn("a.ts");
+		expect(chat.captured.prompt_cache_options.ttl).toBe("5m");
+		expect(chat.provider.requestedTier(chat.captured)).toBe("short");
+	});
+
+	it("lets a project's next session read the system prompt and tools, under the project's own key", async () => {
+		const chat = await openConversation("openai/gpt-6.2-sol", { tier: "long" });
+		await chat.turn("a.ts");
+		chat.messages = [chat.messages[0], user("Hello")];
+		await chat.request({ sessionId: "session-2" });
+		expect(chat.last().usage.cacheRead).toBe(chat.simulator.ledger[0].usage.cacheWriteLong);
+		const elsewhere = chat.provider.withCacheFields(chat.captured, { tier: "long", cwd: "/other" });
+		expect(elsewhere.prompt_cache_key).not.toBe(chat.captured.prompt_cache_key);
+	});
+
+	it.each([true, false])("buys the 12-hour prefix on opencode-go only with the cache flag: %s", async (flag) => {
+		const modelOverrides = { "gpt-6-luna": { compat: { supportsExplicitPromptCacheMode: flag } } };
+		const models = { providers: { "opencode-go": { modelOverrides } } };
+		const chat = await openConversation("opencode-go/gpt-6-luna", { tier: "long", models });
+		await chat.turn("a.ts");
+		expect(chat.simulator.ledger[0].usage.cacheWriteLong > 0).toBe(flag);
+	});
+
+	it("sends a ChatGPT sign-in no breakpoint and no refresh", async () => {
+		const chat = await openConversation("openai/gpt-6.2-sol", { tier: "long" });
+		chat.options.apiKey = "signed-in";
+		await chat.turn("a.ts");
+		expect(JSON.stringify(chat.captured)).not.toContain("prompt_cache_breakpoint");
+		expect(chat.provider.refresh(chat.captured)).toBeUndefined();
+	});
+});
+
+describe("what is known of a model", () => {
+	it.each([
+		["anthropic/claude-opus-5-5", "payload", "conversation", "300 declared", "3600 declared"],
+		["opencode-go/claude-haiku-5-5", "payload", "conversation", "300 documented", "3600 documented"],
+		["openrouter/anthropic/claude-opus-5.5", "payload", "conversation", "300 estimated", "600 estimated"],
+		["openai/gpt-6.2-sol", "payload", "prefix", "1800 documented", "1800 documented"],
+		["openai/gpt-5.5", "payload", "none", "300 estimated", "1800 estimated"],
+		["azure/gpt-6.2-sol", "payload", "none", "1800 documented", "1800 documented"],
+		["openai-codex/gpt-6.2-sol", "payload", "none", "300 estimated", "300 estimated"],
+		["moonshotai/kimi-k3", "payload", "conversation", "300 documented", "3600 documented"],
+		["moonshotai/kimi-k2.6", "payload", "none", "300 estimated", "300 estimated"],
+		["deepseek/deepseek-flash", "payload", "none", "300 estimated", "300 estimated"],
+		["google/gemini-2.5-pro", "none", "none", "300 estimated", "300 estimated"],
+	])("%s", (name, ...expected) => {
+		const { proof, longRetention, lifetime } = providerOf(name);
+		const lifetimes = ["short", "long"].map((tier) => Object.values(lifetime(tier, false)).join(" "));
+		expect([proof, longRetention, ...lifetimes]).toEqual(expected);
+	});
+
+	it("notices a relay that downgrades the tier", async () => {
+		const chat = await openConversation("opencode-go/claude-haiku-5-5", { tier: "long" });
+		expect(chat.provider.reportedTier((await chat.turn("a.ts")).usage)).toBe("long");
+		chat.simulator.inject("downgrade", { times: 2 });
+		expect(chat.provider.reportedTier((await chat.turn("b.ts")).usage)).toBe("short");
+		expect(chat.provider.lifetime("short", true)).toEqual({ seconds: 300, source: "reported" });
+		expect(chat.provider.reportedTier(usage({ cacheRead: 9, cacheWrite1h: 0 }))).toBeUndefined();
+	});
+
+	it("leaves the proof and the tier to the bridge", () => {
+		const bridge = providerOf("anthropic/claude-opus-5-5", BRIDGE);
+		expect(bridge).toMatchObject({ proof: "bridge", longRetention: "none" });
+		expect(bridge.sideOptions).toMatchObject({ headers: { "x-claude-bridge-fork": "1" }, cacheRetention: "none" });
+		const tier = bridge.reportedTier(usage({ cacheWrite: 9, cacheWrite1h: 9 }));
+		expect(bridge.lifetime(tier, true)).toEqual({ seconds: 3600, source: "reported" });
+		expect(bridge.refresh({ max_tokens: 9 })).toBeUndefined();
+		expect(bridge.rates()).toMatchObject({ priced: false, tiers: [{ above: 0, input: 1, read: 0.1 }] });
+		expect(bridge.cost(usage({ input: 9 }), "short")).toBe(0);
+	});
+
+	it("keeps side requests off the Codex socket", () => {
+		expect(providerOf("openai-codex/gpt-6.2-sol").sideOptions.transport).toBe("sse");
+	});
+});
+
+describe("the routing id", () => {
+	const session = { sessionId: "one", oauth: false };
+
+	it("is stable for a session, and added only for a relay, without OAuth, when there is none", () => {
+		const relay = providerOf("anthropic/claude-opus-5-5", { baseUrl: "https://relay.test" });
+		const id = (sessionId) => relay.withRoutingId({}, { sessionId, oauth: false }).metadata.user_id;
+		expect(id("one")).toBe(id("one"));
+		expect(id("one")).not.toBe(id("two"));
+		for (const [provider, payload, options] of [
+			[relay, {}, { ...session, oauth: true }],
+			[relay, { betas: ["oauth-2025-04-20"] }, session],
+			[relay, { metadata: { user_id: "mine" } }, session],
+			[providerOf("anthropic/claude-opus-5-5"), {}, session],
+			[providerOf("github-copilot/claude-opus-5.5"), {}, session],
+			[providerOf("opencode-go/gpt-6-luna"), {}, session],
+		]) {
+			expect(provider.withRoutingId(payload, options)).toBe(payload);
+		}
+	});
+
+	it("is known to be refused only when the error is about it", async () => {
+		const chat = await openConversation("opencode-go/claude-haiku-5-5");
+		chat.simulator.inject("reject-user-id");
+		const { errorMessage } = await chat.send({ messages: [user("Hello")] }, { onPayload: chat.shape });
+		expect(chat.provider.refusesRoutingId(errorMessage)).toBe(true);
+		const unrelated = '400 {"error":{"message":"prompt is too long","metadata":{}},"user_id":"user_1"}';
+		expect(chat.provider.refusesRoutingId(unrelated)).toBe(false);
+	});
+});
+
+describe("prices", () => {
+	const names = [
+		"anthropic/claude-opus-5-5",
+		"moonshotai/kimi-k3",
+		"openai/gpt-6.2-sol",
+		"openai/gpt-5.5",
+		"deepseek/deepseek-flash",
+	];
+
+	it.each(
+		names.flatMap((name) => [
+			[name, "short"],
+			[name, "long"],
+		]),
+	)("match the bill of %s, %s", async (name, tier) => {
+		const chat = await openConversation(name, { tier });
+		for (const prompt of ["Hello", "Again"]) {
+			let longWrites: number | undefined;
+			const onProviderStreamEvent = (event) => {
+				longWrites ??= chat.provider.longWritesIn(event);
+			};
+			chat.messages.push(user(prompt));
+			const reply = await chat.request({ onProviderStreamEvent });
+			expect(chat.provider.cost(reply.usage, tier, longWrites)).toBeCloseTo(chat.last().cost, 9);
+		}
+	});
+
+	it("follow the long-context tier, the service tier and a provider's own total", () => {
+		const { cost } = providerOf("openai/gpt-6.2-sol");
+		expect(cost(usage({ input: 272_000 }), "short")).toBeCloseTo(0.544);
+		expect(cost(usage({ input: 300_000 }), "short")).toBeCloseTo(1.2);
+		expect(cost(usage({ input: 100_000, output: 1000, cost: { output: 0.02 } }), "short")).toBeCloseTo(0.42);
+		expect(cost(usage({ input: 9, cost: { total: 7, totalFromProvider: true } }), "short")).toBe(7);
+	});
+
+	it("ascend from 0 and make no prompt token free, for every model in Pi's catalog", () => {
+		for (const model of CATALOG) {
+			const { tiers } = providerFor(model).rates();
+			const thresholds = tiers.map(({ above }) => above);
+			expect(thresholds, model.id).toEqual([0, ...thresholds.slice(1)].sort((a, b) => a - b));
+			expect(Math.min(...tiers.flatMap((tier) => [tier.input, tier.read, tier.write, tier.writeLong]))).toBeGreaterThan(
+				0,
+			);
+		}
+	});
+});

@@ -1,0 +1,211 @@
+import { convertToLlm } from "@earendil-works/pi-coding-agent";
+import { describe, expect, it, vi } from "vitest";
+import { providerFor } from "../../src/providers/index.ts";
+import { filler, frozen, openConversation, user } from "./conversation.ts";
+
+const NOTES = "## Recall index\nr1: a.ts";
+
+function create(chat, messages, changes = {}) {
+	const { send, shape, captured } = chat;
+	return chat.provider.checkpoints.create({ send, messages, shape, captured, identity: "me", ...changes });
+}
+
+/** Replaces all but the last turn with a summary, as Pi does, and replays the checkpoint from then on. */
+async function compact(chat, narrative) {
+	const cut = chat.messages.findLastIndex(({ role }) => role === "user");
+	const result = await create(chat, chat.messages.slice(0, cut));
+	expect(result.error).toBeUndefined();
+	const stored = frozen(JSON.parse(JSON.stringify(result.checkpoint)));
+	const summary = convertToLlm([{ role: "compactionSummary", summary: `${narrative}\n\n${NOTES}`, timestamp: 0 }]);
+	chat.messages = [chat.messages[0], ...summary, ...chat.messages.slice(cut)];
+	chat.replay = (payload) => chat.provider.checkpoints.replay(payload, stored, { narrative });
+	return { ...result, checkpoint: stored, exchange: chat.last() };
+}
+
+/** The files whose content the last request shows the model, inside checkpoints and out, in order. */
+function filesSeen(chat) {
+	return chat
+		.last()
+		.request.items.flatMap((item) => (item.kind === "checkpoint" ? chat.simulator.openCheckpoint(item.text) : [item]))
+		.filter(({ kind }) => kind === "tool_result")
+		.map(({ text }) => text.split(":")[0]);
+}
+
+async function afterTwoTurns(name = "openai/gpt-6.2-sol", options = {}) {
+	const chat = await openConversation(name, options);
+	await chat.turn("a.ts");
+	await chat.turn("b.ts");
+	return chat;
+}
+
+describe("a checkpoint", () => {
+	it.each([
+		["openai/gpt-5.6-luna", "short", "/v1/responses/compact"],
+		["openai/gpt-5.6-luna", "long", "/v1/responses/compact"],
+		["openai/gpt-6.2-sol", "short", "/v1/responses"],
+		["openai/gpt-6.2-sol", "long", "/v1/responses"],
+		["azure/gpt-6.2-sol", "short", "/openai/v1/responses/compact"],
+		["openai-codex/gpt-6.2-sol", "short", "/backend-api/codex/responses"],
+	])("on %s (%s) comes from %s, replays, and is built on by the next", async (name, tier, path) => {
+		const chat = await afterTwoTurns(name, { tier });
+		const { checkpoint, usage, exchange } = await compact(chat, "First narrative");
+		expect(new URL(exchange.request.url).pathname).toBe(path);
+		expect(chat.provider.checkpoints.isIntact(checkpoint)).toBe(true);
+		expect(chat.provider.cost(usage, tier, exchange.usage.cacheWriteLong)).toBeCloseTo(exchange.cost, 9);
+
+		await chat.turn("c.ts");
+		expect(filesSeen(chat)).toEqual(["a.ts", "b.ts", "c.ts"]);
+		const { request, promptTokens } = chat.last();
+		expect([filler("system"), NOTES, "First narrative", "summary>"].map(request.contains)).toEqual([
+			true,
+			true,
+			false,
+			false,
+		]);
+
+		await chat.summarize();
+		expect(chat.last().usage.cacheRead).toBe(promptTokens);
+
+		await compact(chat, "Second narrative");
+		await chat.turn("d.ts");
+		expect(filesSeen(chat)).toEqual(["a.ts", "b.ts", "c.ts", "d.ts"]);
+		const { items } = chat.last().request;
+		expect(items.filter(({ kind }) => kind === "checkpoint")).toHaveLength(1);
+		expect(items.filter(({ text }) => text.includes(NOTES))).toHaveLength(1);
+		expect(items.filter(({ text }) => text === "Read a.ts")).toHaveLength(1);
+	});
+
+	it("is made from the warm prefix when it goes by trigger", async () => {
+		const chat = await afterTwoTurns();
+		const { usage } = await compact(chat, "Narrative");
+		expect(usage.cacheRead).toBe(chat.simulator.ledger[1].promptTokens);
+	});
+
+	it("holds after a fold and a change of thinking level, which follows it", async () => {
+		const chat = await afterTwoTurns();
+		await compact(chat, "Narrative");
+		const result = chat.messages.findIndex(({ role }) => role === "toolResult");
+		chat.messages[result] = { ...chat.messages[result], content: [{ type: "text", text: "folded" }] };
+		chat.options.reasoning = "low";
+		await chat.turn("c.ts");
+		expect(filesSeen(chat)).toEqual(["a.ts", "folded", "c.ts"]);
+		expect(chat.captured.input.at(-1)).toEqual({ type: "configuration_update", reasoning: { effort: "low" } });
+	});
+
+	it("keeps the user's messages beside it, but not one that is too long", async () => {
+		const chat = await afterTwoTurns();
+		const { checkpoint } = await create(chat, [...chat.messages, user(filler("pasted", 2000))]);
+		expect(checkpoint.items.map((item) => item.content?.[0].text ?? item.type)).toEqual([
+			"Read a.ts",
+			"Read b.ts",
+			"compaction",
+		]);
+	});
+
+	it("is not replayed without its own summary, nor when damaged", async () => {
+		const chat = await afterTwoTurns();
+		const { checkpoints } = chat.provider;
+		const { checkpoint } = await compact(chat, "Narrative");
+		chat.replay = (payload) => payload;
+		await chat.turn("Narrative");
+		expect(checkpoints.replay(chat.captured, checkpoint, { narrative: "Narrative" })).toBeDefined();
+		for (const narrative of ["Older", "Read", ""]) {
+			expect(checkpoints.replay(chat.captured, checkpoint, { narrative })).toBeUndefined();
+		}
+		const items = checkpoint.items.with(-1, { type: "compaction", encrypted_content: "cut" });
+		for (const damage of [{ version: 2 }, { identity: "you" }, { items }, { items: [] }, { digest: "" }]) {
+			expect(checkpoints.isIntact({ ...checkpoint, ...damage })).toBe(false);
+		}
+		expect(checkpoints.isIntact(null)).toBe(false);
+	});
+
+	it.each(["openai/gpt-6.2-sol", "openai-codex/gpt-6.2-sol"])("is known to be rejected by %s", async (name) => {
+		const chat = await afterTwoTurns(name);
+		await compact(chat, "Narrative");
+		const { isRejection } = chat.provider.checkpoints;
+		const failure = async (fault) => {
+			chat.simulator.inject(fault);
+			return (await chat.send({ messages: chat.messages }, { onPayload: chat.shape })).errorMessage;
+		};
+		expect(isRejection(await failure("reject-checkpoint"))).toBe(true);
+		expect(isRejection(await failure(400))).toBe(false);
+		expect(isRejection("The encrypted content for item rs_01 could not be verified.")).toBe(false);
+	});
+});
+
+describe.each(["openai/gpt-5.5", "openai-codex/gpt-6.2-sol"])("a failed request to %s", (name) => {
+	it("gives an error for a refusal, a throw and an abort", async () => {
+		const chat = await afterTwoTurns(name);
+		chat.simulator.inject(500);
+		expect(await create(chat, chat.messages)).toEqual({ error: expect.any(String) });
+		const send = () => Promise.reject(new Error("broken"));
+		expect(await create(chat, chat.messages, { send })).toEqual({ error: "broken" });
+		expect((await create(chat, chat.messages, { signal: AbortSignal.abort() })).error).toMatch(/abort/i);
+	});
+
+	it("times out", async () => {
+		const chat = await afterTwoTurns(name);
+		chat.simulator.inject("hang");
+		vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+		const arrived = new Promise((onExchange) => chat.simulator.configure({ onExchange }));
+		const pending = create(chat, chat.messages);
+		await arrived;
+		await vi.advanceTimersByTimeAsync(180_000);
+		expect((await pending).error).toBe("no answer in 180 seconds");
+	});
+});
+
+it("books the usage of an answer without a compaction item", async () => {
+	const chat = await afterTwoTurns();
+	const send = (context, options) => chat.send(context, { ...options, onPayload: undefined });
+	const { error, usage } = await create(chat, [...chat.messages, user("Hello")], { send });
+	expect(error).toBe("expected one compaction item, got 0");
+	expect(usage.cost.total).toBeCloseTo(chat.last().cost, 9);
+});
+
+describe("where checkpoints may go", () => {
+	it("is never a proxy or a gateway", async () => {
+		const { registry } = await openConversation("openai/gpt-6.2-sol");
+		for (const provider of ["openai", "openai-codex"]) {
+			const model = registry.find(provider, "gpt-6.2-sol");
+			for (const baseUrl of ["https://proxy.test/v1", model.baseUrl.replace(".com", ".com.test"), "nonsense"]) {
+				expect(providerFor({ ...model, baseUrl }).checkpoints).toBeUndefined();
+			}
+		}
+		expect(providerFor(registry.find("opencode-go", "gpt-6-luna")).checkpoints).toBeUndefined();
+		vi.stubEnv("AZURE_OPENAI_BASE_URL", "https://proxy.test/openai/v1");
+		expect(providerFor(registry.find("azure", "gpt-6.2-sol")).checkpoints).toBeUndefined();
+	});
+
+	it("is checked again when the credential brings the endpoint", async () => {
+		const chat = await openConversation("azure/gpt-6.2-sol", { env: { AZURE_OPENAI_RESOURCE_NAME: undefined } });
+		chat.options.env = { AZURE_OPENAI_BASE_URL: "https://proxy.test/openai/v1" };
+		expect((await create(chat, [user("Hello")])).error).toBe("proxy.test is not an official endpoint");
+		expect(chat.simulator.ledger).toEqual([]);
+	});
+
+	it("depends on model, endpoint, deployment and account, but not on the token of the day", async () => {
+		const { registry } = await openConversation("openai/gpt-6.2-sol");
+		const identity = (provider, auth, id = "gpt-6.2-sol") =>
+			providerFor(registry.find(provider, id)).checkpoints.identity(auth);
+		const login = (chatgpt_account_id, iat) => ({
+			apiKey: `h.${btoa(JSON.stringify({ iat, "https://api.openai.com/auth": { chatgpt_account_id } }))}.s`,
+		});
+		expect(identity("openai-codex", login("a", 1))).toBe(identity("openai-codex", login("a", 2)));
+		const key = { apiKey: "sk-1" };
+		const all = [
+			identity("openai-codex", login("a", 1)),
+			identity("openai-codex", login("b", 1)),
+			identity("openai", key),
+			identity("openai", key, "gpt-5.5"),
+			identity("openai", { apiKey: "sk-2" }),
+			identity("openai", { ...key, headers: { "OpenAI-Organization": "org" } }),
+			identity("openai", { ...key, baseUrl: "https://proxy.test/v1" }),
+			identity("azure", key),
+			identity("azure", { ...key, env: { AZURE_OPENAI_RESOURCE_NAME: "other" } }),
+			identity("azure", { ...key, env: { AZURE_OPENAI_DEPLOYMENT_NAME_MAP: "gpt-6.2-sol=mine" } }),
+		];
+		expect(new Set(all).size).toBe(all.length);
+		for (const hash of all) expect(hash).toMatch(/^[0-9a-f]{64}$/);
+	});
+});

@@ -1,0 +1,110 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
+import { expect, onTestFinished, vi } from "vitest";
+import { providerFor } from "../../src/providers/index.ts";
+import { splitModelName, writeAgentDir } from "../../src/replay/agent-dir.ts";
+import { createSimulator } from "../../src/replay/simulator/index.ts";
+
+const READ = { name: "read", description: "Reads a file", parameters: { type: "object", properties: {} } };
+
+export const user = (content) => ({ role: "user", content, timestamp: 0 });
+export const filler = (label, lines = 400) => `${label}: one of many lines of text\n`.repeat(lines);
+
+/** Makes any mutation, by our code or by Pi's adapter, throw. */
+export function frozen(value) {
+	if (typeof value === "object" && value !== null) for (const inner of Object.values(value)) frozen(inner);
+	return Object.freeze(value);
+}
+
+/** A conversation through Pi's real registry and adapter with a simulated provider, kept as the extension keeps it. */
+export async function openConversation(name, { tier = "short", reasoning = "high", models, env = {} } = {}) {
+	let calls = 0;
+	const simulator = createSimulator({
+		respond: ({ items, toolNames: [tool] }) =>
+			items.findLast(({ kind }) => kind !== "effort").text.startsWith("Read")
+				? { thinking: "I should look.", toolCalls: [{ id: `call_${++calls}`, name: tool, arguments: {} }] }
+				: { thinking: "That is enough.", text: "Done." },
+	});
+	const dir = writeAgentDir({ model: name, models });
+	vi.stubGlobal("fetch", simulator.fetch);
+	const variables = { PI_CACHE_RETENTION: undefined, AZURE_OPENAI_RESOURCE_NAME: "simulated", ...dir.env, ...env };
+	for (const [variable, value] of Object.entries(variables)) vi.stubEnv(variable, value);
+	onTestFinished(() => {
+		vi.unstubAllGlobals();
+		vi.unstubAllEnvs();
+		vi.useRealTimers();
+		rmSync(dir.path, { recursive: true, force: true });
+	});
+	const paths = { authPath: join(dir.path, "auth.json"), modelsPath: join(dir.path, "models.json") };
+	const registry = new ModelRegistry(await ModelRuntime.create(paths));
+	const { provider: providerId, id } = splitModelName(name);
+	const model = registry.find(providerId, id);
+	const provider = providerFor(model);
+
+	const chat = {
+		simulator,
+		registry,
+		model,
+		provider,
+		/** Pi takes any other key for `openai` as a ChatGPT sign-in. */
+		options: {
+			sessionId: "session-1",
+			reasoning,
+			transport: "sse",
+			...(providerId === "openai" && { apiKey: "sk-1" }),
+		},
+		messages: [{ role: "system", content: filler("system"), toolsAdded: [READ], timestamp: 0 }],
+		captured: undefined,
+		replay: (payload) => payload,
+		shape: (payload) =>
+			provider.withRoutingId(provider.withCacheFields(chat.replay(payload), { tier, cwd: "/project" }), {
+				sessionId: "session-1",
+				oauth: false,
+			}),
+		send: (context, options) => registry.streamSimple(model, context, { ...chat.options, ...options }).result(),
+		last: () => simulator.ledger.at(-1),
+
+		async request(options = {}) {
+			const onPayload = (payload) => {
+				chat.captured = frozen(chat.shape(frozen(payload)));
+				return chat.captured;
+			};
+			const reply = await chat.send({ messages: chat.messages }, { onPayload, ...options });
+			expect(reply.errorMessage).toBeUndefined();
+			chat.messages.push(reply);
+			return reply;
+		},
+
+		/** One prompt, one tool call with its result, and the answer. */
+		async turn(file) {
+			chat.messages.push(user(`Read ${file}`));
+			const call = (await chat.request()).content.at(-1);
+			const content = [{ type: "text", text: filler(file) }];
+			chat.messages.push({
+				role: "toolResult",
+				toolCallId: call.id,
+				toolName: "read",
+				content,
+				isError: false,
+				timestamp: 0,
+			});
+			return chat.request();
+		},
+
+		/** A side request as a cached summary makes it. Returns the proof; after a mismatch nothing is sent. */
+		async summarize(prove = (rebuilt) => provider.extend(chat.captured, rebuilt), options = {}) {
+			let proof: unknown;
+			const onPayload = (payload) => {
+				proof = prove(frozen(chat.shape(payload)));
+				if (proof.mismatch) throw new Error("mismatch");
+				return proof.payload;
+			};
+			const messages = [...chat.messages, user("Summarize.")];
+			const reply = await chat.send({ messages }, { ...provider.sideOptions, maxTokens: 4000, onPayload, ...options });
+			expect(reply.errorMessage ?? "").toMatch(proof?.mismatch ? /mismatch/ : /^$/);
+			return proof;
+		},
+	};
+	return chat;
+}
