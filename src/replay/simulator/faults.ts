@@ -4,7 +4,11 @@ import { isObject } from "./prefix.ts";
 import { Rejection } from "./rejection.ts";
 import type { Fault, Injection, SimRequest } from "./types.ts";
 
-export const TOO_LARGE = { message: "Request exceeds the maximum allowed number of bytes.", code: "request_too_large" };
+/** The message repeats the code, since some of Pi's adapters pass on nothing else. */
+export const TOO_LARGE = {
+	message: "request_too_large: the body exceeds the maximum allowed number of bytes.",
+	code: "request_too_large",
+};
 export const BAD_KEY = { message: "Invalid API key.", code: "invalid_api_key" };
 
 const RESPONSES: Partial<Record<Fault, { message: string; code?: string }>> = {

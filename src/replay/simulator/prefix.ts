@@ -61,7 +61,7 @@ export class PrefixHasher {
 }
 
 function find(links: Link[] | undefined, block: Block): Link | undefined {
-	return links?.find((link) => sameBlock(link.block, block));
+	return links?.find((link) => link.block === block || sameBlock(link.block, block));
 }
 
 function createLink(prefix: string, block: Block): Link {

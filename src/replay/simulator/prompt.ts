@@ -54,8 +54,9 @@ export class PromptReader {
 		blocks.forEach((block, index) => {
 			const { role, kind, callId, name, images = 0 } = block;
 			if (kind === "thinking" && (index < turnStart || !this.#admit(block, rule, prompt))) return;
-			const { text, hash } = this.#hasher.extend(prefix, block);
-			if (rule.reject) this.#bind(block, prompt.binding);
+			const { text, hash, block: known } = this.#hasher.extend(prefix, block);
+			// The hasher knows its own copy by identity, which saves comparing the text twice.
+			if (rule.reject) this.#bind(known, prompt.binding);
 			prefix = hash;
 
 			let tokens = images * switches.imageTokens;
