@@ -1,0 +1,61 @@
+/** The decision log's file: JSON Lines that several Pi processes append to, written off the path of a turn. */
+import { renameSync, statSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { errorMessage, firstOnly, makeFolderFor, PRIVATE_FILE_MODE, privatePath, withLock } from "./private-files.ts";
+
+/** Weeks of decisions, and still quick to open in the inspector. One older file is kept beside it. */
+export const MAX_LOG_BYTES = 5 * 1024 * 1024;
+
+export interface LogFile {
+	path: string;
+	/** Returns at once and never throws. A record that cannot be written is dropped. */
+	append(record: object): void;
+	/** Resolves when everything appended so far is written or dropped. Never rejects. */
+	flush(): Promise<void>;
+}
+
+export function openLog(options: { agentDir: string; warn: (message: string) => void }): LogFile {
+	const path = privatePath(options.agentDir, "decisions.jsonl");
+	const warn = firstOnly(options.warn);
+	const warnDropped = (error: unknown): void =>
+		warn(`${path} cannot be written, so decisions are missing from it: ${errorMessage(error)}`);
+
+	const waiting: string[] = [];
+	let writing = Promise.resolve();
+
+	return {
+		path,
+		append(record) {
+			try {
+				waiting.push(`${JSON.stringify(record)}\n`);
+			} catch (error) {
+				warnDropped(error);
+				return;
+			}
+			// The first waiting line books a write, which takes along all that have joined it by then.
+			if (waiting.length === 1) {
+				writing = writing.then(() => appendText(path, waiting.splice(0).join(""))).catch(warnDropped);
+			}
+		},
+		flush: () => writing,
+	};
+}
+
+async function appendText(path: string, text: string): Promise<void> {
+	await makeFolderFor(path);
+	if (isFull(path)) {
+		// Checked again under the lock: a second rotation would replace the old file with an almost empty one.
+		await withLock(path, () => isFull(path) && renameSync(path, `${path}.1`));
+	}
+	// One write call, which the system appends whole. `appendFile` splits long text, and others could get in between.
+	const file = await open(path, "a", PRIVATE_FILE_MODE);
+	try {
+		await file.write(text);
+	} finally {
+		await file.close();
+	}
+}
+
+function isFull(path: string): boolean {
+	return (statSync(path, { throwIfNoEntry: false })?.size ?? 0) >= MAX_LOG_BYTES;
+}

@@ -1,0 +1,75 @@
+/** Keeps the valid parts of a user's JSON and explains the rest, so that one typo does not cost every setting. */
+import { type TSchema, type TSchemaOptions, Type } from "typebox";
+import { Value } from "typebox/value";
+
+/** Enough of a user's text to recognise it, and short enough for a one-line notice. */
+const MAX_QUOTED_LENGTH = 60;
+
+/** What of `value` fits `schema`, or undefined if nothing does. Each part that is left out is reported once. */
+export function salvage(schema: TSchema, value: unknown, path: string, report: (problem: string) => void): unknown {
+	if (Type.IsArray(schema) && Array.isArray(value)) {
+		return value.flatMap((item, index) => salvage(schema.items, item, `${path}[${index}]`, report) ?? []);
+	}
+	if (!(Type.IsObject(schema) || Type.IsRecord(schema)) || !isJsonObject(value)) {
+		if (Value.Check(schema, value)) return value;
+		const hint = Type.IsEnum(schema) && typeof value === "string" ? suggest(value, schema.enum.map(String)) : "";
+		report(`${path}: expected ${describe(schema)}, got ${quote(value)}.${hint}`);
+		return undefined;
+	}
+	const members = Object.entries(value).map(([key, member]): [string, unknown] => {
+		const memberPath = /^\w{1,60}$/.test(key) ? `${path}.${key}` : `${path}[${quote(key)}]`;
+		if (Type.IsRecord(schema)) {
+			if (new RegExp(Type.RecordPattern(schema)).test(key)) {
+				return [key, salvage(Type.RecordValue(schema), member, memberPath, report)];
+			}
+			report(`${memberPath}: expected a key of the form "provider/model-id".`);
+		} else {
+			const known = Object.entries(schema.properties).find(([name]) => name === key);
+			if (known) return [key, salvage(known[1], member, memberPath, report)];
+			report(`${memberPath}: unknown setting.${suggest(key, Object.keys(schema.properties))}`);
+		}
+		return [key, undefined];
+	});
+	return Object.fromEntries(members.filter(([, member]) => member !== undefined));
+}
+
+/** The values that a schema allows, in words. */
+export function describe(schema: TSchema): string {
+	const { title, minimum } = schema as TSchemaOptions;
+	if (title) return title;
+	if (Type.IsEnum(schema)) return `one of ${schema.enum.map(quote).join(", ")}`;
+	if (Type.IsBoolean(schema)) return "true or false";
+	if (Type.IsInteger(schema)) return `a whole number, ${minimum} or more`;
+	if (Type.IsArray(schema)) return `a list, each ${describe(schema.items)}`;
+	return "an object";
+}
+
+export function isJsonObject(value: unknown): value is Record<string, unknown> {
+	return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** JSON escapes the C0 controls but not DEL and C1, which a terminal also acts on. */
+function quote(value: unknown): string {
+	const text = JSON.stringify(value).replace(/\p{Cc}/gu, "?");
+	return text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH).toWellFormed()}…` : text;
+}
+
+function suggest(typed: string, names: string[]): string {
+	const distanceTo = (name: string): number =>
+		editDistance(typed.slice(0, MAX_QUOTED_LENGTH).toLowerCase(), name.toLowerCase());
+	const [nearest] = names.toSorted((a, b) => distanceTo(a) - distanceTo(b));
+	return ` The nearest valid name is "${nearest}".`;
+}
+
+/** Insertions and deletions only, so that a cut-off name is nearest to the name that it starts. */
+function editDistance(a: string, b: string): number {
+	let common: number[] = [];
+	for (const letter of a) {
+		const previous = common;
+		common = [];
+		for (let i = 0; i < b.length; i++) {
+			common[i] = letter === b[i] ? (previous[i - 1] ?? 0) + 1 : Math.max(previous[i] ?? 0, common[i - 1] ?? 0);
+		}
+	}
+	return a.length + b.length - 2 * (common.at(-1) ?? 0);
+}

@@ -1,0 +1,85 @@
+/** The one description of our settings: it validates them, and the JSON Schema and the docs' table are made from it. */
+import { type Static, Type } from "typebox";
+
+/** Our key in Pi's global settings.json. */
+export const SETTINGS_KEY = "thermos";
+
+/** A model id may itself contain slashes; a provider's name may not. */
+const ModelName = Type.String({ pattern: "^[^/\\s]+/\\S+$", title: '"provider/model-id"' });
+
+const perModelProperties = {
+	priority: Type.Enum(["context", "balanced", "cost"], {
+		default: "balanced",
+		description:
+			"How dearly lost context is priced. `context` never shrinks a warm cache before Pi would; `cost` shrinks earliest.",
+	}),
+	compactBeforeExpiry: Type.Optional(
+		Type.Boolean({
+			description:
+				"Whether a summary may be written while you are away, just before the cache expires. Unset means yes, unless Pi's `cacheWarming` is `off` or `streaming`.",
+		}),
+	),
+	minContextTokens: Type.Integer({
+		minimum: 0,
+		default: 0,
+		description: "The engine shrinks no smaller context by itself. At 0 the cost rule alone decides.",
+	}),
+	maxContextTokens: Type.Optional(
+		Type.Integer({ minimum: 1, description: "The engine shrinks a context of this size whatever that costs." }),
+	),
+};
+
+export const SettingsSchema = Type.Object(
+	{
+		enabled: Type.Boolean({
+			default: true,
+			description: "`false` starts every session off. `/thermos on` still turns one session on.",
+		}),
+		...perModelProperties,
+		modelOverrides: Type.Record(
+			ModelName,
+			Type.Partial(Type.Object(perModelProperties), { additionalProperties: false }),
+			{
+				additionalProperties: false,
+				default: {},
+				description:
+					"`priority`, `compactBeforeExpiry`, `minContextTokens` and `maxContextTokens` for single models, keyed by `provider/model-id`.",
+			},
+		),
+		cacheRetention: Type.Enum(["auto", "long", "short"], {
+			default: "auto",
+			description:
+				"Which cache tier interactive sessions ask for. `auto` chooses from the length of your breaks. `PI_CACHE_RETENTION` wins over it.",
+		}),
+		nativeCheckpoint: Type.Enum(["auto", "always", "never"], {
+			default: "auto",
+			description: "Whether OpenAI's own checkpoint is stored beside the portable summary, on models that offer one.",
+		}),
+		summaryModel: Type.Optional(
+			Type.With(ModelName, {
+				description:
+					"The model that writes a summary when the cache cannot be used. Unset means the session's own model.",
+			}),
+		),
+		summaryThinkingLevel: Type.Enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"], {
+			default: "off",
+			description: "The thinking level of a summary that is written without the cache.",
+		}),
+		protectedTools: Type.Array(Type.String({ minLength: 1, title: "a tool's name" }), {
+			default: [],
+			description: "Tools whose results are never folded.",
+		}),
+		disabledMoves: Type.Array(
+			Type.Enum(["refresh", "backgroundSummary", "idleSummary", "fold", "workingSet", "longCache"]),
+			{ default: [], description: "Moves that the engine never chooses." },
+		),
+	},
+	{ additionalProperties: false },
+);
+
+/** The settings with their defaults filled in. In a file, every key is optional. */
+export type Settings = Static<typeof SettingsSchema>;
+
+export type Priority = Settings["priority"];
+
+export type Move = Settings["disabledMoves"][number];
