@@ -1,0 +1,128 @@
+----------------------------- MODULE Decisions -----------------------------
+\* Generated from spec/ by `npm run generate`. Do not edit.
+
+CacheStates == {"cold", "warm", "cooling"}
+WorkStates == {"idle", "compacting.cached", "compacting.plain", "compacting.native", "holding", "committing.staged", "committing.answered", "fallback", "off.user", "off.paused"}
+Sources == {"cached", "plain"}
+FallbackReasons == {"internal_error", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "no_room", "boundary_unquotable", "prefix_differs", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller"}
+Reasons == {"internal_error", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "no_room", "boundary_unquotable", "prefix_differs", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller", "cancelled", "superseded", "switched_off", "closed"}
+EffectTypes == {"summarize", "checkpoint", "send", "sendPlain", "cancel", "giveUp", "warn", "refresh", "stopWarmer", "hold", "drop", "stage", "commit", "stageFolds", "commitFolds", "replay", "answer", "decline", "delegate", "standAside"}
+
+\* Pi is about to send a request.
+RequestEvents == [type: {"request"}, returning: BOOLEAN, move: {"keep", "apply", "fold"}, wayBack: BOOLEAN]
+\* The model's reply ended.
+ReplyEvents == [type: {"reply"}, summary: {"none", "cached", "plain"}, ready: BOOLEAN, permitted: BOOLEAN, native: BOOLEAN]
+\* The turn ended: every tool call has its result.
+BoundaryEvents == [type: {"boundary"}, replied: BOOLEAN]
+\* The cache's clock restarted without a turn, or was found still running.
+WarmedEvents == [type: {"warmed"}]
+\* This is the last moment at which the cache can safely be read.
+CoolEvents == [type: {"cool"}, wish: {"lapse", "refresh", "cached", "plain"}, ready: BOOLEAN, permitted: BOOLEAN, affordable: BOOLEAN, native: BOOLEAN]
+\* The cache ran out, or turned out not to be there.
+ExpireEvents == [type: {"expire"}]
+\* Pi's own warmer is about to refresh.
+WarmerEvents == [type: {"warmer"}, covered: BOOLEAN]
+\* Pi or the user asks for a compaction.
+CompactEvents == [type: {"compact"}, path: {"ready", "internal_error", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "no_room", "boundary_unquotable"}, instructions: BOOLEAN, enough: BOOLEAN, plain: BOOLEAN, native: BOOLEAN]
+\* A cached summary request was built and compared.
+ProofEvents == [type: {"proof"}, current: BOOLEAN, same: BOOLEAN, plain: BOOLEAN]
+\* A job ended.
+FinishedEvents == [type: {"finished"}, current: BOOLEAN, outcome: {"ok", "internal_error", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller"}]
+\* The user cancelled the compaction that Pi is waiting for.
+EscapeEvents == [type: {"escape"}]
+\* Pi finished a compaction, whoever wrote it.
+CompactedEvents == [type: {"compacted"}, landed: BOOLEAN]
+\* The model or the history changed under us.
+InvalidateEvents == [type: {"invalidate"}, cause: {"model_switched", "history_edited"}]
+\* A held summary was found in the session and still holds.
+RestoreEvents == [type: {"restore"}]
+\* A request is being built on a compaction that has a native checkpoint.
+CheckpointEvents == [type: {"checkpoint"}, found: {"own", "foreign", "damaged", "retired"}]
+\* pi-thermos is switched on, off or to pause.
+ToggleEvents == [type: {"toggle"}, to: {"on", "user", "paused"}]
+\* The session is closed, replaced or reloaded.
+ShutdownEvents == [type: {"shutdown"}]
+
+\* Can a summary be read from the cache? The most lasting obstacle is named first.
+CachedPath(f) ==
+    IF (f.observed = FALSE) THEN "internal_error"  \* own error
+    ELSE IF (f.supported = FALSE) THEN "unsupported_api"  \* no proof on this API
+    ELSE IF (f.overflowed = TRUE) THEN "overflow"  \* over the window
+    ELSE IF (f.sameModel = FALSE) THEN "model_switched"  \* other model
+    ELSE IF (f.sameHistory = FALSE) THEN "history_edited"  \* other history
+    ELSE IF (f.cacheUsed = FALSE) THEN "cache_unused"  \* nothing cached
+    ELSE IF (f.cacheAlive = FALSE) THEN "cache_expired"  \* too late
+    ELSE IF (f.room = FALSE) THEN "no_room"  \* window full
+    ELSE IF (f.quotable = FALSE) THEN "boundary_unquotable"  \* nothing to quote
+    ELSE "ready"  \* nothing in the way
+
+\* How to answer a compaction that Pi or the user asks for.
+WhenAsked(f) ==
+    IF (f.work = "off") THEN "stand_aside"  \* off
+    ELSE IF (f.work = "committing") /\ (f.turnOpen = TRUE) THEN "decline"  \* a summary is already going in
+    ELSE IF (f.path = "internal_error") THEN "blocked"  \* own error
+    ELSE IF (f.work = "holding") /\ (f.instructions = FALSE) /\ (f.enough = TRUE) /\ (f.turnOpen = FALSE) THEN "use_held"  \* held summary
+    ELSE IF (f.work = "holding") /\ (f.instructions = FALSE) /\ (f.enough = TRUE) THEN "wait"  \* held summary, turn open
+    ELSE IF (f.work = "compacting") /\ (f.instructions = FALSE) /\ (f.enough = TRUE) THEN "wait"  \* running summary
+    ELSE IF (f.path = "ready") /\ (f.cache \in {"warm", "cooling"}) THEN "cached"  \* warm cache
+    ELSE IF (f.native = TRUE) THEN "plain"  \* plain beside a checkpoint
+    ELSE IF (f.plain = TRUE) THEN "plain"  \* plain may stand in
+    ELSE IF (f.path = "ready") THEN "expired"  \* cold cache
+    ELSE "blocked"  \* cached path closed
+
+\* Which view of the session a request is sent on.
+BeforeRequest(f) ==
+    IF (f.work \in {"off", "fallback", "committing"}) THEN "keep"  \* not ours to change
+    ELSE IF (f.asked = TRUE) THEN "keep"  \* Pi is compacting
+    ELSE IF (f.move = "apply") /\ (f.work = "holding") THEN "apply"  \* held summary pays
+    ELSE IF (f.move = "fold") /\ (f.wayBack = TRUE) THEN "fold"  \* folding pays
+    ELSE "keep"  \* as it is
+
+\* Whether to start a summary in the background.
+AfterReply(f) ==
+    IF (f.work \in {"compacting", "committing", "fallback", "off"}) THEN "rest"  \* busy or off
+    ELSE IF (f.asked = TRUE) THEN "rest"  \* Pi is compacting
+    ELSE IF (f.permitted = FALSE) THEN "rest"  \* not permitted
+    ELSE IF (f.tired = TRUE) THEN "rest"  \* failed too often
+    ELSE IF (f.summary = "cached") /\ (f.ready = TRUE) /\ (f.cache \in {"warm", "cooling"}) THEN "cached"  \* cached summary pays
+    ELSE IF (f.summary = "plain") THEN "plain"  \* plain summary pays
+    ELSE "rest"  \* nothing pays
+
+\* What to do about a cache that is about to expire.
+BeforeExpiry(f) ==
+    IF (f.work \in {"fallback", "off"}) THEN "lapse"  \* not ours to keep
+    ELSE IF (f.asked = TRUE) THEN "lapse"  \* Pi is compacting
+    ELSE IF (f.permitted = FALSE) THEN "lapse"  \* not permitted
+    ELSE IF (f.affordable = FALSE) THEN "lapse"  \* budget spent
+    ELSE IF (f.wish = "refresh") /\ (f.ready = TRUE) THEN "refresh"  \* refresh pays
+    ELSE IF (f.work \in {"compacting", "committing"}) THEN "lapse"  \* busy
+    ELSE IF (f.tired = TRUE) THEN "lapse"  \* failed too often
+    ELSE IF (f.wish = "cached") /\ (f.ready = TRUE) THEN "cached"  \* cached summary pays
+    ELSE IF (f.wish = "plain") THEN "plain"  \* plain summary pays
+    ELSE "lapse"  \* nothing pays
+
+\* Whether a cached summary request may go out.
+AfterProof(f) ==
+    IF (f.same = TRUE) /\ (f.cache \in {"warm", "cooling"}) THEN "send"  \* proven and warm
+    ELSE IF (f.plain = TRUE) THEN "plain"  \* plain may stand in
+    ELSE IF (f.same = FALSE) THEN "prefix_differs"  \* prefix differs
+    ELSE "cache_expired"  \* expired meanwhile
+
+\* What becomes of a job's result.
+AfterJob(f) ==
+    IF (f.outcome = "ok") /\ (f.asked = TRUE) /\ (f.turnOpen = FALSE) THEN "answer"  \* Pi is waiting
+    ELSE IF (f.outcome = "ok") THEN "hold"  \* keep for later
+    ELSE "fail"  \* failed
+
+\* Who keeps the cache warm. Never both.
+PiWarmer(f) ==
+    IF (f.work = "off") THEN "leave"  \* off
+    ELSE IF (f.covered = TRUE) THEN "stop"  \* ours to refresh
+    ELSE "leave"  \* only Pi can
+
+\* Whether a native checkpoint stands in for the narrative.
+CheckpointUse(f) ==
+    IF (f.work = "off") THEN "text"  \* off
+    ELSE IF (f.found = "own") THEN "replay"  \* same identity
+    ELSE "text"  \* not for this request
+=============================================================================

@@ -1,0 +1,53 @@
+import { fallbackReasons, reasons } from "../reasons.ts";
+import { type Row, type Table, tables } from "../tables.ts";
+import { conditionsOf } from "../validate.ts";
+import { type EventSpec, effects, events, facts, sources, states, type Value } from "../vocabulary.ts";
+import { capitalize, lines, NOTICE } from "./text.ts";
+
+export const tlaValue = (value: Value): string => (typeof value === "string" ? `"${value}"` : `${value}`.toUpperCase());
+
+const set = (values: readonly Value[]): string =>
+	values.includes(true) ? "BOOLEAN" : `{${values.map(tlaValue).join(", ")}}`;
+
+function eventSet(type: string, event: EventSpec): string[] {
+	const fields = [
+		`type: {"${type}"}`,
+		...(event.fromJob ? ["current: BOOLEAN"] : []),
+		...event.facts.map((name) => `${name}: ${set(facts[name].values)}`),
+	];
+	return [`\\* ${event.doc}`, `${capitalize(type)}Events == [${fields.join(", ")}]`];
+}
+
+/** Fully bracketed, because the checker misreads the precedence of some operators. */
+function condition(row: Row): string {
+	return conditionsOf(row)
+		.map(([name, values]) => `(f.${name} ${values.length > 1 ? `\\in ${set(values)}` : `= ${values.map(tlaValue)}`})`)
+		.join(" /\\ ");
+}
+
+/** An IF chain, because CASE does not promise the first match. */
+function operator(name: string, table: Table): string[] {
+	const branch = (row: Row, index: number): string => {
+		const test = conditionsOf(row).length === 0 ? "" : `IF ${condition(row)} THEN `;
+		return `    ${index === 0 ? "" : "ELSE "}${test}"${row.outcome}"  \\* ${row.name}`;
+	};
+	return ["", `\\* ${table.doc}`, `${capitalize(name)}(f) ==`, ...table.rows.map(branch)];
+}
+
+export function tlaModule(): string {
+	return lines(
+		"----------------------------- MODULE Decisions -----------------------------",
+		`\\* ${NOTICE}`,
+		"",
+		`CacheStates == ${set(states.cache)}`,
+		`WorkStates == ${set(states.work)}`,
+		`Sources == ${set(sources)}`,
+		`FallbackReasons == ${set(Object.keys(fallbackReasons))}`,
+		`Reasons == ${set(Object.keys(reasons))}`,
+		`EffectTypes == ${set(Object.keys(effects))}`,
+		"",
+		Object.entries(events).flatMap(([type, event]) => eventSet(type, event)),
+		Object.entries(tables).flatMap(([name, table]) => operator(name, table)),
+		"=============================================================================",
+	);
+}

@@ -1,0 +1,138 @@
+/** Every decision, as ordered rows. The first row that matches wins, and the last row matches everything. */
+import type { EventName, FactName, Value } from "./vocabulary.ts";
+
+export interface Row {
+	name: string;
+	/** A list means any of its values. */
+	when: Partial<Record<FactName, Value | readonly Value[]>>;
+	outcome: string;
+}
+
+export interface Table {
+	doc: string;
+	/** The event whose facts the rows may read, beside the statechart's own. */
+	on?: EventName;
+	rows: readonly Row[];
+}
+
+const row = (name: string, when: Row["when"], outcome: string): Row => ({ name, when, outcome });
+
+export const tables: Record<string, Table> = {
+	cachedPath: {
+		doc: "Can a summary be read from the cache? The most lasting obstacle is named first.",
+		rows: [
+			row("own error", { observed: false }, "internal_error"),
+			row("no proof on this API", { supported: false }, "unsupported_api"),
+			row("over the window", { overflowed: true }, "overflow"),
+			row("other model", { sameModel: false }, "model_switched"),
+			row("other history", { sameHistory: false }, "history_edited"),
+			row("nothing cached", { cacheUsed: false }, "cache_unused"),
+			row("too late", { cacheAlive: false }, "cache_expired"),
+			row("window full", { room: false }, "no_room"),
+			row("nothing to quote", { quotable: false }, "boundary_unquotable"),
+			row("nothing in the way", {}, "ready"),
+		],
+	},
+
+	whenAsked: {
+		doc: "How to answer a compaction that Pi or the user asks for.",
+		on: "compact",
+		rows: [
+			row("off", { work: "off" }, "stand_aside"),
+			row("a summary is already going in", { work: "committing", turnOpen: true }, "decline"),
+			row("own error", { path: "internal_error" }, "blocked"),
+			row("held summary", { work: "holding", instructions: false, enough: true, turnOpen: false }, "use_held"),
+			row("held summary, turn open", { work: "holding", instructions: false, enough: true }, "wait"),
+			row("running summary", { work: "compacting", instructions: false, enough: true }, "wait"),
+			row("warm cache", { path: "ready", cache: ["warm", "cooling"] }, "cached"),
+			row("plain beside a checkpoint", { native: true }, "plain"),
+			row("plain may stand in", { plain: true }, "plain"),
+			row("cold cache", { path: "ready" }, "expired"),
+			row("cached path closed", {}, "blocked"),
+		],
+	},
+
+	beforeRequest: {
+		doc: "Which view of the session a request is sent on.",
+		on: "request",
+		rows: [
+			row("not ours to change", { work: ["off", "fallback", "committing"] }, "keep"),
+			row("Pi is compacting", { asked: true }, "keep"),
+			row("held summary pays", { move: "apply", work: "holding" }, "apply"),
+			row("folding pays", { move: "fold", wayBack: true }, "fold"),
+			row("as it is", {}, "keep"),
+		],
+	},
+
+	afterReply: {
+		doc: "Whether to start a summary in the background.",
+		on: "reply",
+		rows: [
+			row("busy or off", { work: ["compacting", "committing", "fallback", "off"] }, "rest"),
+			row("Pi is compacting", { asked: true }, "rest"),
+			row("not permitted", { permitted: false }, "rest"),
+			row("failed too often", { tired: true }, "rest"),
+			row("cached summary pays", { summary: "cached", ready: true, cache: ["warm", "cooling"] }, "cached"),
+			row("plain summary pays", { summary: "plain" }, "plain"),
+			row("nothing pays", {}, "rest"),
+		],
+	},
+
+	beforeExpiry: {
+		doc: "What to do about a cache that is about to expire.",
+		on: "cool",
+		rows: [
+			row("not ours to keep", { work: ["fallback", "off"] }, "lapse"),
+			row("Pi is compacting", { asked: true }, "lapse"),
+			row("not permitted", { permitted: false }, "lapse"),
+			row("budget spent", { affordable: false }, "lapse"),
+			row("refresh pays", { wish: "refresh", ready: true }, "refresh"),
+			row("busy", { work: ["compacting", "committing"] }, "lapse"),
+			row("failed too often", { tired: true }, "lapse"),
+			row("cached summary pays", { wish: "cached", ready: true }, "cached"),
+			row("plain summary pays", { wish: "plain" }, "plain"),
+			row("nothing pays", {}, "lapse"),
+		],
+	},
+
+	afterProof: {
+		doc: "Whether a cached summary request may go out.",
+		on: "proof",
+		rows: [
+			row("proven and warm", { same: true, cache: ["warm", "cooling"] }, "send"),
+			row("plain may stand in", { plain: true }, "plain"),
+			row("prefix differs", { same: false }, "prefix_differs"),
+			row("expired meanwhile", {}, "cache_expired"),
+		],
+	},
+
+	afterJob: {
+		doc: "What becomes of a job's result.",
+		on: "finished",
+		rows: [
+			row("Pi is waiting", { outcome: "ok", asked: true, turnOpen: false }, "answer"),
+			row("keep for later", { outcome: "ok" }, "hold"),
+			row("failed", {}, "fail"),
+		],
+	},
+
+	piWarmer: {
+		doc: "Who keeps the cache warm. Never both.",
+		on: "warmer",
+		rows: [
+			row("off", { work: "off" }, "leave"),
+			row("ours to refresh", { covered: true }, "stop"),
+			row("only Pi can", {}, "leave"),
+		],
+	},
+
+	checkpointUse: {
+		doc: "Whether a native checkpoint stands in for the narrative.",
+		on: "checkpoint",
+		rows: [
+			row("off", { work: "off" }, "text"),
+			row("same identity", { found: "own" }, "replay"),
+			row("not for this request", {}, "text"),
+		],
+	},
+};

@@ -1,0 +1,163 @@
+// Generated from spec/ by `npm run generate`. Do not edit.
+import type { Facts } from "./vocabulary.generated.ts";
+
+export interface Outcomes {
+	cachedPath: "internal_error" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "no_room" | "boundary_unquotable" | "ready";
+	whenAsked: "stand_aside" | "decline" | "blocked" | "use_held" | "wait" | "cached" | "plain" | "expired";
+	beforeRequest: "keep" | "apply" | "fold";
+	afterReply: "rest" | "cached" | "plain";
+	beforeExpiry: "lapse" | "refresh" | "cached" | "plain";
+	afterProof: "send" | "plain" | "prefix_differs" | "cache_expired";
+	afterJob: "answer" | "hold" | "fail";
+	piWarmer: "leave" | "stop";
+	checkpointUse: "text" | "replay";
+}
+
+export type TableName = keyof Outcomes;
+
+export interface Decision<T extends TableName = TableName> {
+	table: T;
+	row: string;
+	outcome: Outcomes[T];
+}
+
+/** Can a summary be read from the cache? The most lasting obstacle is named first. */
+export function cachedPath(facts: Pick<Facts, "observed" | "supported" | "overflowed" | "sameModel" | "sameHistory" | "cacheUsed" | "cacheAlive" | "room" | "quotable">): Decision<"cachedPath"> {
+	if (!facts.observed)
+		return { table: "cachedPath", row: "own error", outcome: "internal_error" };
+	if (!facts.supported)
+		return { table: "cachedPath", row: "no proof on this API", outcome: "unsupported_api" };
+	if (facts.overflowed)
+		return { table: "cachedPath", row: "over the window", outcome: "overflow" };
+	if (!facts.sameModel)
+		return { table: "cachedPath", row: "other model", outcome: "model_switched" };
+	if (!facts.sameHistory)
+		return { table: "cachedPath", row: "other history", outcome: "history_edited" };
+	if (!facts.cacheUsed)
+		return { table: "cachedPath", row: "nothing cached", outcome: "cache_unused" };
+	if (!facts.cacheAlive)
+		return { table: "cachedPath", row: "too late", outcome: "cache_expired" };
+	if (!facts.room)
+		return { table: "cachedPath", row: "window full", outcome: "no_room" };
+	if (!facts.quotable)
+		return { table: "cachedPath", row: "nothing to quote", outcome: "boundary_unquotable" };
+	return { table: "cachedPath", row: "nothing in the way", outcome: "ready" };
+}
+
+/** How to answer a compaction that Pi or the user asks for. */
+export function whenAsked(facts: Pick<Facts, "work" | "turnOpen" | "path" | "instructions" | "enough" | "cache" | "native" | "plain">): Decision<"whenAsked"> {
+	if (facts.work === "off")
+		return { table: "whenAsked", row: "off", outcome: "stand_aside" };
+	if (facts.work === "committing" && facts.turnOpen)
+		return { table: "whenAsked", row: "a summary is already going in", outcome: "decline" };
+	if (facts.path === "internal_error")
+		return { table: "whenAsked", row: "own error", outcome: "blocked" };
+	if (facts.work === "holding" && !facts.instructions && facts.enough && !facts.turnOpen)
+		return { table: "whenAsked", row: "held summary", outcome: "use_held" };
+	if (facts.work === "holding" && !facts.instructions && facts.enough)
+		return { table: "whenAsked", row: "held summary, turn open", outcome: "wait" };
+	if (facts.work === "compacting" && !facts.instructions && facts.enough)
+		return { table: "whenAsked", row: "running summary", outcome: "wait" };
+	if (facts.path === "ready" && (facts.cache === "warm" || facts.cache === "cooling"))
+		return { table: "whenAsked", row: "warm cache", outcome: "cached" };
+	if (facts.native)
+		return { table: "whenAsked", row: "plain beside a checkpoint", outcome: "plain" };
+	if (facts.plain)
+		return { table: "whenAsked", row: "plain may stand in", outcome: "plain" };
+	if (facts.path === "ready")
+		return { table: "whenAsked", row: "cold cache", outcome: "expired" };
+	return { table: "whenAsked", row: "cached path closed", outcome: "blocked" };
+}
+
+/** Which view of the session a request is sent on. */
+export function beforeRequest(facts: Pick<Facts, "work" | "asked" | "move" | "wayBack">): Decision<"beforeRequest"> {
+	if (facts.work === "off" || facts.work === "fallback" || facts.work === "committing")
+		return { table: "beforeRequest", row: "not ours to change", outcome: "keep" };
+	if (facts.asked)
+		return { table: "beforeRequest", row: "Pi is compacting", outcome: "keep" };
+	if (facts.move === "apply" && facts.work === "holding")
+		return { table: "beforeRequest", row: "held summary pays", outcome: "apply" };
+	if (facts.move === "fold" && facts.wayBack)
+		return { table: "beforeRequest", row: "folding pays", outcome: "fold" };
+	return { table: "beforeRequest", row: "as it is", outcome: "keep" };
+}
+
+/** Whether to start a summary in the background. */
+export function afterReply(facts: Pick<Facts, "work" | "asked" | "permitted" | "tired" | "summary" | "ready" | "cache">): Decision<"afterReply"> {
+	if (facts.work === "compacting" || facts.work === "committing" || facts.work === "fallback" || facts.work === "off")
+		return { table: "afterReply", row: "busy or off", outcome: "rest" };
+	if (facts.asked)
+		return { table: "afterReply", row: "Pi is compacting", outcome: "rest" };
+	if (!facts.permitted)
+		return { table: "afterReply", row: "not permitted", outcome: "rest" };
+	if (facts.tired)
+		return { table: "afterReply", row: "failed too often", outcome: "rest" };
+	if (facts.summary === "cached" && facts.ready && (facts.cache === "warm" || facts.cache === "cooling"))
+		return { table: "afterReply", row: "cached summary pays", outcome: "cached" };
+	if (facts.summary === "plain")
+		return { table: "afterReply", row: "plain summary pays", outcome: "plain" };
+	return { table: "afterReply", row: "nothing pays", outcome: "rest" };
+}
+
+/** What to do about a cache that is about to expire. */
+export function beforeExpiry(facts: Pick<Facts, "work" | "asked" | "permitted" | "affordable" | "wish" | "ready" | "tired">): Decision<"beforeExpiry"> {
+	if (facts.work === "fallback" || facts.work === "off")
+		return { table: "beforeExpiry", row: "not ours to keep", outcome: "lapse" };
+	if (facts.asked)
+		return { table: "beforeExpiry", row: "Pi is compacting", outcome: "lapse" };
+	if (!facts.permitted)
+		return { table: "beforeExpiry", row: "not permitted", outcome: "lapse" };
+	if (!facts.affordable)
+		return { table: "beforeExpiry", row: "budget spent", outcome: "lapse" };
+	if (facts.wish === "refresh" && facts.ready)
+		return { table: "beforeExpiry", row: "refresh pays", outcome: "refresh" };
+	if (facts.work === "compacting" || facts.work === "committing")
+		return { table: "beforeExpiry", row: "busy", outcome: "lapse" };
+	if (facts.tired)
+		return { table: "beforeExpiry", row: "failed too often", outcome: "lapse" };
+	if (facts.wish === "cached" && facts.ready)
+		return { table: "beforeExpiry", row: "cached summary pays", outcome: "cached" };
+	if (facts.wish === "plain")
+		return { table: "beforeExpiry", row: "plain summary pays", outcome: "plain" };
+	return { table: "beforeExpiry", row: "nothing pays", outcome: "lapse" };
+}
+
+/** Whether a cached summary request may go out. */
+export function afterProof(facts: Pick<Facts, "same" | "cache" | "plain">): Decision<"afterProof"> {
+	if (facts.same && (facts.cache === "warm" || facts.cache === "cooling"))
+		return { table: "afterProof", row: "proven and warm", outcome: "send" };
+	if (facts.plain)
+		return { table: "afterProof", row: "plain may stand in", outcome: "plain" };
+	if (!facts.same)
+		return { table: "afterProof", row: "prefix differs", outcome: "prefix_differs" };
+	return { table: "afterProof", row: "expired meanwhile", outcome: "cache_expired" };
+}
+
+/** What becomes of a job's result. */
+export function afterJob(facts: Pick<Facts, "outcome" | "asked" | "turnOpen">): Decision<"afterJob"> {
+	if (facts.outcome === "ok" && facts.asked && !facts.turnOpen)
+		return { table: "afterJob", row: "Pi is waiting", outcome: "answer" };
+	if (facts.outcome === "ok")
+		return { table: "afterJob", row: "keep for later", outcome: "hold" };
+	return { table: "afterJob", row: "failed", outcome: "fail" };
+}
+
+/** Who keeps the cache warm. Never both. */
+export function piWarmer(facts: Pick<Facts, "work" | "covered">): Decision<"piWarmer"> {
+	if (facts.work === "off")
+		return { table: "piWarmer", row: "off", outcome: "leave" };
+	if (facts.covered)
+		return { table: "piWarmer", row: "ours to refresh", outcome: "stop" };
+	return { table: "piWarmer", row: "only Pi can", outcome: "leave" };
+}
+
+/** Whether a native checkpoint stands in for the narrative. */
+export function checkpointUse(facts: Pick<Facts, "work" | "found">): Decision<"checkpointUse"> {
+	if (facts.work === "off")
+		return { table: "checkpointUse", row: "off", outcome: "text" };
+	if (facts.found === "own")
+		return { table: "checkpointUse", row: "same identity", outcome: "replay" };
+	return { table: "checkpointUse", row: "not for this request", outcome: "text" };
+}
+
+export const decisions = { cachedPath, whenAsked, beforeRequest, afterReply, beforeExpiry, afterProof, afterJob, piWarmer, checkpointUse };

@@ -1,0 +1,68 @@
+/** The step log: the format of the decision log, of recorded test traces and of the model checker's counterexamples. */
+import type { Decision } from "./decisions.generated.ts";
+import type { Step } from "./step.ts";
+
+export const LOG_VERSION = 1;
+
+export interface TokenUsage {
+	input: number;
+	output: number;
+	cacheRead: number;
+	cacheWrite: number;
+}
+
+/** A move that the policy weighed, with its expected cost. */
+export interface Alternative {
+	move: string;
+	cost: number;
+}
+
+export interface Mismatch {
+	where: string;
+	sent: string;
+	rebuilt: string;
+}
+
+/** The numbers behind a step. The statechart never reads them. Costs are dollars, or input tokens if not `priced`. */
+export interface Evidence {
+	/** `provider/id`. */
+	model?: string;
+	priced?: boolean;
+	trigger?: "manual" | "threshold" | "overflow" | "background" | "idle";
+	contextTokens?: number;
+	/** When the cache is expected to run out, in epoch milliseconds. */
+	expiresAt?: number;
+	/** Cheapest first. */
+	alternatives?: Alternative[];
+	/** The `cachedPath` row, which is decided before the event is sent. */
+	path?: Decision<"cachedPath">;
+	/** What the provider reported for the request that this step ends, and what it cost. */
+	usage?: TokenUsage;
+	cost?: number;
+	/** What Pi's own compaction would have sent and cost. */
+	piEstimate?: { tokens: number; cost: number };
+	seconds?: number;
+	/** The only conversation text in the log. */
+	mismatch?: Mismatch;
+	error?: string;
+}
+
+interface Line {
+	version: typeof LOG_VERSION;
+	/** Epoch milliseconds. */
+	at: number;
+	session: string;
+}
+
+export interface StepRecord extends Line, Step, Evidence {
+	kind: "step";
+	/** Counts from 0 each time that a session is opened or reloaded, when the statechart starts afresh. */
+	index: number;
+}
+
+/** Something that is no step: a refresh that came back, the bill of a cancelled job, an error of our own. */
+export interface NoteRecord extends Line, Evidence {
+	kind: "refresh" | "spent" | "error";
+}
+
+export type LogRecord = StepRecord | NoteRecord;

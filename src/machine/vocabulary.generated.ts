@@ -1,0 +1,241 @@
+// Generated from spec/ by `npm run generate`. Do not edit.
+
+export type CacheState = "cold" | "warm" | "cooling";
+export type WorkState = "idle" | "compacting.cached" | "compacting.plain" | "compacting.native" | "holding" | "committing.staged" | "committing.answered" | "fallback" | "off.user" | "off.paused";
+export type Source = "cached" | "plain";
+export type FallbackReason = "internal_error" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "no_room" | "boundary_unquotable" | "prefix_differs" | "provider_error" | "summary_empty" | "summary_cut_off" | "summary_refused" | "summary_tool_call" | "summary_not_smaller";
+export type Reason = keyof typeof REASONS;
+
+export interface Facts {
+	/** The state of the cache region. */
+	cache: "cold" | "warm" | "cooling";
+	/** The state of the work region. */
+	work: "idle" | "compacting" | "holding" | "committing" | "fallback" | "off";
+	/** Pi is waiting for our answer to a compaction. */
+	asked: boolean;
+	/** A request went out and its tool results are not all in. */
+	turnOpen: boolean;
+	/** Our own summaries failed twice, or Escape ended one, since the user last came back. */
+	tired: boolean;
+	/** The facts below could be gathered without an error. */
+	observed: boolean;
+	/** A cached request can be proven on this API. */
+	supported: boolean;
+	/** The provider refused the context as too long. */
+	overflowed: boolean;
+	/** The last request went to the model that is selected now. */
+	sameModel: boolean;
+	/** The history has only grown since the last request. */
+	sameHistory: boolean;
+	/** The last request is known to have read or written the cache. */
+	cacheUsed: boolean;
+	/** The cache's lifetime has not run out. */
+	cacheAlive: boolean;
+	/** The window has room for the instruction and a summary. */
+	room: boolean;
+	/** The first kept message can be quoted. */
+	quotable: boolean;
+	/** The outcome of the `cachedPath` table. */
+	path: "ready" | "internal_error" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "no_room" | "boundary_unquotable";
+	/** The user gave `/compact` instructions. */
+	instructions: boolean;
+	/** The running or held summary would shrink the context enough. */
+	enough: boolean;
+	/** A plain summary of ours may stand in when the cache cannot be used. */
+	plain: boolean;
+	/** A native checkpoint is wanted beside the summary. */
+	native: boolean;
+	/** This request starts a run: a prompt, or another extension's message. */
+	returning: boolean;
+	/** The cheapest view for this request. */
+	move: "keep" | "apply" | "fold";
+	/** The model can get back everything that would be folded. */
+	wayBack: boolean;
+	/** The summary that pays now, if any. */
+	summary: "none" | "cached" | "plain";
+	/** The cheapest way to meet this expiry. */
+	wish: "lapse" | "refresh" | "cached" | "plain";
+	/** The request that this move needs can be built on the cached prefix. */
+	ready: boolean;
+	/** The user's settings allow this spending. */
+	permitted: boolean;
+	/** This break's budget covers it. */
+	affordable: boolean;
+	/** The turn's reply came in whole. */
+	replied: boolean;
+	/** The request extends the last one exactly. */
+	same: boolean;
+	/** How the job ended. */
+	outcome: "ok" | "internal_error" | "provider_error" | "summary_empty" | "summary_cut_off" | "summary_refused" | "summary_tool_call" | "summary_not_smaller";
+	/** A compaction entry was written. */
+	landed: boolean;
+	/** What made earlier work stale. */
+	cause: "model_switched" | "history_edited";
+	/** On, off by the user, or paused for another context manager. */
+	to: "on" | "user" | "paused";
+	/** pi-thermos can refresh this cache itself. */
+	covered: boolean;
+	/** What the newest compaction's checkpoint is to this request. */
+	found: "own" | "foreign" | "damaged" | "retired";
+}
+
+export type ThermosEvent =
+	/** Pi is about to send a request. */
+	| { type: "request"; returning: Facts["returning"]; move: Facts["move"]; wayBack: Facts["wayBack"] }
+	/** The model's reply ended. */
+	| { type: "reply"; summary: Facts["summary"]; ready: Facts["ready"]; permitted: Facts["permitted"]; native: Facts["native"] }
+	/** The turn ended: every tool call has its result. */
+	| { type: "boundary"; replied: Facts["replied"] }
+	/** The cache's clock restarted without a turn, or was found still running. */
+	| { type: "warmed" }
+	/** This is the last moment at which the cache can safely be read. */
+	| { type: "cool"; wish: Facts["wish"]; ready: Facts["ready"]; permitted: Facts["permitted"]; affordable: Facts["affordable"]; native: Facts["native"] }
+	/** The cache ran out, or turned out not to be there. */
+	| { type: "expire" }
+	/** Pi's own warmer is about to refresh. */
+	| { type: "warmer"; covered: Facts["covered"] }
+	/** Pi or the user asks for a compaction. */
+	| { type: "compact"; path: Facts["path"]; instructions: Facts["instructions"]; enough: Facts["enough"]; plain: Facts["plain"]; native: Facts["native"] }
+	/** A cached summary request was built and compared. */
+	| { type: "proof"; job: number; same: Facts["same"]; plain: Facts["plain"] }
+	/** A job ended. */
+	| { type: "finished"; job: number; outcome: Facts["outcome"] }
+	/** The user cancelled the compaction that Pi is waiting for. */
+	| { type: "escape" }
+	/** Pi finished a compaction, whoever wrote it. */
+	| { type: "compacted"; landed: Facts["landed"] }
+	/** The model or the history changed under us. */
+	| { type: "invalidate"; cause: Facts["cause"] }
+	/** A held summary was found in the session and still holds. */
+	| { type: "restore" }
+	/** A request is being built on a compaction that has a native checkpoint. */
+	| { type: "checkpoint"; found: Facts["found"] }
+	/** pi-thermos is switched on, off or to pause. */
+	| { type: "toggle"; to: Facts["to"] }
+	/** The session is closed, replaced or reloaded. */
+	| { type: "shutdown" };
+
+export type Effect =
+	/** Start a job. A cached one sends nothing before its proof. */
+	| { type: "summarize"; source: Source }
+	/** Ask for a native checkpoint as part of the job just started. */
+	| { type: "checkpoint" }
+	/** Let the proven request go out. */
+	| { type: "send" }
+	/** Go on with the same job as a plain request. */
+	| { type: "sendPlain" }
+	/** Abort the running job. */
+	| { type: "cancel"; reason: Reason }
+	/** Our own job failed: leave the session as it is. */
+	| { type: "giveUp"; reason: Reason }
+	/** Tell the user of the first failure since they last came back. */
+	| { type: "warn"; reason: Reason }
+	/** Send the last request again with the least output. */
+	| { type: "refresh" }
+	/** Tell Pi's warmer to leave this cache to us. */
+	| { type: "stopWarmer" }
+	/** Store the finished summary without applying it. */
+	| { type: "hold" }
+	/** Forget the held summary. */
+	| { type: "drop"; reason: Reason }
+	/** Send this request on the held summary. */
+	| { type: "stage" }
+	/** Write the staged summary into the session. */
+	| { type: "commit" }
+	/** Send this request with the planned folds. */
+	| { type: "stageFolds" }
+	/** Write the staged folds into the session. */
+	| { type: "commitFolds" }
+	/** Put the native checkpoint in place of the narrative. */
+	| { type: "replay" }
+	/** Answer Pi with our summary. */
+	| { type: "answer" }
+	/** Answer Pi by cancelling the compaction. */
+	| { type: "decline" }
+	/** Answer Pi by letting its own compaction run. */
+	| { type: "delegate"; reason: Reason }
+	/** Answer Pi as if we were not loaded. */
+	| { type: "standAside" };
+
+export const REASONS = {
+	"internal_error": {
+		"means": "pi-thermos hit an error of its own.",
+		"remedy": "`/thermos log` has the message. Please report it."
+	},
+	"unsupported_api": {
+		"means": "This provider's API gives no way to prove that a request would hit the cache.",
+		"remedy": "Set `summaryModel` to get pi-thermos's plain summary instead of Pi's."
+	},
+	"overflow": {
+		"means": "The context is over the model's window, so it cannot be sent again.",
+		"remedy": "Lower `maxContextTokens`, or raise Pi's `compaction.reserveTokens`."
+	},
+	"model_switched": {
+		"means": "The model changed since the last request, and caches belong to one model.",
+		"remedy": "Compact before you switch, or after one reply from the new model."
+	},
+	"history_edited": {
+		"means": "The history changed since the last request: an edit, another compaction or a tree jump.",
+		"remedy": "Send one prompt first."
+	},
+	"cache_unused": {
+		"means": "No request is known to have read or written the provider's cache.",
+		"remedy": "Send one prompt first. If it persists, check that the provider or relay caches prompts."
+	},
+	"cache_expired": {
+		"means": "The cache expired, so reading from it would write the whole context again.",
+		"remedy": "Compact before the countdown ends, or set `cacheRetention` to `\"long\"`."
+	},
+	"no_room": {
+		"means": "The window is too full to hold the conversation and a summary as well.",
+		"remedy": "Raise Pi's `compaction.reserveTokens`."
+	},
+	"boundary_unquotable": {
+		"means": "The first kept message has no text to quote, so the model cannot be told where to stop.",
+		"remedy": "Nothing. The next compaction cuts somewhere else."
+	},
+	"prefix_differs": {
+		"means": "The rebuilt request differs from the last one, so it would miss the cache. Nothing was sent.",
+		"remedy": "Expand the card to see where. Usually another extension rewrites messages in requests."
+	},
+	"provider_error": {
+		"means": "The provider failed, cut the stream or did not answer in time.",
+		"remedy": "Try again later. `/thermos log` has the provider's message."
+	},
+	"summary_empty": {
+		"means": "The reply held no summary.",
+		"remedy": "Try again, or set `summaryModel`."
+	},
+	"summary_cut_off": {
+		"means": "The summary reached the output limit before its end.",
+		"remedy": "Ask for a shorter one with `/compact <instructions>`."
+	},
+	"summary_refused": {
+		"means": "The model refused to write the summary.",
+		"remedy": "Try again, or set `summaryModel`."
+	},
+	"summary_tool_call": {
+		"means": "The model called a tool instead of writing. The tool was not run.",
+		"remedy": "Try again."
+	},
+	"summary_not_smaller": {
+		"means": "The summary is no smaller than what it would replace.",
+		"remedy": "Nothing. There is too little to compact yet."
+	},
+	"cancelled": {
+		"means": "Escape cancelled the compaction.",
+		"remedy": "Run `/compact` when you want it."
+	},
+	"superseded": {
+		"means": "A newer summary or compaction took its place.",
+		"remedy": "Nothing."
+	},
+	"switched_off": {
+		"means": "pi-thermos was switched off or paused.",
+		"remedy": "`/thermos on` starts it again."
+	},
+	"closed": {
+		"means": "The session was closed, replaced or reloaded.",
+		"remedy": "Nothing."
+	}
+} as const;
