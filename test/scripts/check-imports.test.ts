@@ -1,0 +1,29 @@
+import { describe, expect, it } from "vitest";
+import { violationsOf } from "../../scripts/check-imports.ts";
+
+describe("violationsOf", () => {
+	it.each([
+		["spec/emit/a.ts", 'import type { A } from "../../src/machine/index.ts";'],
+		["src/machine/a.ts", 'export * from "../policy/index.ts";'],
+		["src/policy/a.ts", 'import { machine } from "../machine/index.ts";'],
+		["src/policy/a.ts", 'import { readFileSync } from "node:fs";'],
+		["src/context/a.ts", 'const settings = await import("../extension/settings.ts");'],
+		["src/extension/a.ts", 'import "../replay/host.ts";'],
+		["src/extension/a.ts", 'import { a } from "@earendil-works/pi-ai/api/anthropic-messages";'],
+		["src/inspector/a.ts", 'import { instance } from "@viz-js/viz";'],
+		["src/replay/simulator/dialects/a.ts", 'import { a } from "../../../providers/prices.ts";'],
+		["src/cli/a.ts", 'import { a } from "vitest";'],
+		["src/utils/a.ts", ""],
+	])("rejects in %s: %s", (path, source) => {
+		expect(violationsOf(path, source)).toEqual([expect.stringContaining(path)]);
+	});
+
+	it.each([
+		["src/policy/a.ts", 'import type { Facts } from "../machine/index.ts";'],
+		["src/extension/ui/a.ts", 'import { a } from "../../inspector/index.ts"; import { b } from "typebox/value";'],
+		["src/replay/a.ts", 'import { a } from "@earendil-works/pi-ai/providers/all";'],
+		["src/context/a.ts", '// import { a } from "../extension/a.ts";'],
+	])("allows in %s: %s", (path, source) => {
+		expect(violationsOf(path, source)).toEqual([]);
+	});
+});
