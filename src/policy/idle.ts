@@ -1,0 +1,88 @@
+/** The decision before each expiry: let the cache lapse, refresh it, or write a summary and hold it. */
+import { type Choice, cheapest } from "./choice.ts";
+import { isWorthShrinking } from "./moves.ts";
+import type { Outlook } from "./outlook.ts";
+import { stillAway } from "./pauses.ts";
+import { promptCost } from "./prices.ts";
+
+export interface Break {
+	awaySeconds: number;
+	/** A slow tool, after which the run goes on for certain. */
+	inRun: boolean;
+	/** From one touch of the cache to the next decision. */
+	intervalSeconds: number;
+	/** What this break has cost so far. */
+	spent: number;
+	canRefresh: boolean;
+	canSummarize: boolean;
+	/** The size that a held summary would leave. */
+	held?: number;
+}
+
+export type IdleMove = "lapse" | "refresh" | "summarize";
+
+export interface IdleChoice extends Choice<IdleMove> {
+	/** The expected cost from here on, the rest of the session included. */
+	expected: number;
+	affordable: boolean;
+}
+
+/** The budget ends a break's spending long before this many decisions. */
+const STEPS = 48;
+
+/** Solves backwards over the expiries to come, with and without a new summary in hand. */
+export function planBreak(outlook: Outlook, pause: Break): IdleChoice {
+	const { rates, size, source } = outlook.situation;
+	const refresh = promptCost(rates, size, size);
+	const call = outlook.summaryCall(size);
+	const mayWrite = pause.canSummarize && isWorthShrinking(outlook, outlook.floor);
+	const asIs = returnCosts(outlook, pause.held);
+	const written = returnCosts(outlook, outlook.floor);
+
+	let later = { asIs: 0, written: 0 };
+	let choice: Choice<IdleMove> | undefined;
+	for (let step = STEPS; step >= 0; step--) {
+		const { soon, ever } = returnChances(outlook, pause, step);
+		const staysWarm = (warm: number, next: number): number | undefined =>
+			step < STEPS ? soon * warm + (1 - soon) * next : undefined;
+		const paying = (price: number, rest: number | undefined): number | undefined =>
+			rest === undefined ? undefined : price + rest;
+		const refreshing = (warm: number, next: number): number | undefined =>
+			pause.canRefresh ? paying(refresh, staysWarm(warm, next)) : undefined;
+
+		const inHand = Math.min(ever * written.cold, refreshing(written.warm, later.written) ?? Infinity);
+		// A cached summary reads the whole prefix, so it is a refresh as well.
+		const afterCall = source === "cached" ? staysWarm(written.warm, later.written) : inHand;
+		choice = cheapest({
+			lapse: ever * asIs.cold,
+			refresh: refreshing(asIs.warm, later.asIs),
+			summarize: mayWrite ? paying(call, afterCall) : undefined,
+		});
+		later = { asIs: choice.alternatives[0]?.cost ?? 0, written: inHand };
+	}
+
+	const { move, alternatives } = choice as Choice<IdleMove>;
+	const price = { lapse: 0, refresh, summarize: call }[move];
+	const rewrite = promptCost(rates, size, 0) - refresh;
+	return { move, alternatives, expected: later.asIs, affordable: pause.spent + price <= rewrite };
+}
+
+/** The cost from the user's return on, with a summary that leaves `after` or with none. */
+function returnCosts(outlook: Outlook, after: number | undefined): { warm: number; cold: number } {
+	const cold = outlook.keeping(0);
+	return {
+		warm: outlook.keeping(outlook.situation.size),
+		cold: after === undefined ? cold : Math.min(cold, outlook.shrinking(after, 0)),
+	};
+}
+
+/** For a user who is still away at this step: the chance of a return before the next one, and of any return. */
+function returnChances({ situation }: Outlook, pause: Break, step: number): { soon: number; ever: number } {
+	const { pauses } = situation.learned;
+	const never = stillAway(pauses, Infinity);
+	const seconds = pause.awaySeconds + step * pause.intervalSeconds;
+	const now = stillAway(pauses, seconds);
+	const open = pause.inRun ? now - never : now;
+	if (open <= 0) return { soon: 0, ever: 1 };
+	return { soon: (now - stillAway(pauses, seconds + pause.intervalSeconds)) / open, ever: (now - never) / open };
+}

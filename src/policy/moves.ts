@@ -1,0 +1,66 @@
+/** The decisions inside a run: which view a request is sent on, and whether to write a summary now. */
+import type { Facts } from "../machine/index.ts";
+import { type Choice, cheapest } from "./choice.ts";
+import type { Outlook } from "./outlook.ts";
+import { rateAt } from "./prices.ts";
+import { leadOf } from "./situation.ts";
+
+/** A move that frees less than this share of the context would only be followed by another. */
+const LEAST_GAIN = 0.15;
+/** How much of a summary's loss a native checkpoint is taken to avoid. Nobody has measured it, so this is cautious. */
+const CHECKPOINT_KEEPS = 0.25;
+
+/** The sizes that a held summary and folding would leave, where they are on offer. */
+export interface Offers {
+	held?: number;
+	folded?: number;
+}
+
+export function isWorthShrinking({ situation: { size, minSize, maxSize } }: Outlook, after: number): boolean {
+	return size >= Math.min(minSize, maxSize) && after <= size * (1 - LEAST_GAIN);
+}
+
+/** So close to Pi's compaction that a summary must start now to be ready in time. */
+export function isPressing({ situation }: Outlook): boolean {
+	return situation.size + leadOf(situation) >= situation.ceiling || situation.size >= situation.maxSize;
+}
+
+/** Whether a context of this size has room to go on before another summary is due. */
+export function leavesRoom({ situation }: Outlook, after: number): boolean {
+	return after + leadOf(situation) < situation.ceiling && after < situation.maxSize;
+}
+
+/** `cached` is how much of the context the provider is expected to have. */
+export function chooseView(outlook: Outlook, cached: number, offers: Offers): Choice<Facts["move"]> {
+	const { size, maxSize, priority } = outlook.situation;
+	const mustKeep = priority === "context" && cached > 0 && size < maxSize;
+	const costOf = (after: number | undefined): number | undefined =>
+		after === undefined || mustKeep || !isWorthShrinking(outlook, after) ? undefined : outlook.shrinking(after, cached);
+	const shrinks = { apply: costOf(offers.held), fold: costOf(offers.folded) };
+	const choice = cheapest({ keep: outlook.keeping(cached), ...shrinks });
+	const mustShrink = size >= maxSize && (shrinks.apply ?? shrinks.fold) !== undefined;
+	return mustShrink ? { ...choice, move: cheapest(shrinks).move } : choice;
+}
+
+/** Whether to write a summary now, with the context cached. `held` is the size that a held summary would leave. */
+export function chooseSummary(outlook: Outlook, held?: number): Choice<"wait" | "apply" | "summarize"> {
+	const { size, priority, ceiling, minSize } = outlook.situation;
+	const pressing = isPressing(outlook);
+	// Pi would compact at its ceiling whatever `minContextTokens` says, so the summary for that is always allowed.
+	const wanted = pressing && minSize > size ? outlook.floor < ceiling : isWorthShrinking(outlook, outlook.floor);
+	const allowed = wanted && (pressing || priority !== "context");
+	const shrinks = {
+		apply: held !== undefined && allowed && leavesRoom(outlook, held) ? outlook.shrinking(held, size) : undefined,
+		summarize: allowed ? outlook.summaryCall(size) + outlook.shrinking(outlook.floor, size) : undefined,
+	};
+	const choice = cheapest({ wait: outlook.keeping(size), ...shrinks });
+	if (!allowed || !pressing) return choice;
+	return { ...choice, move: shrinks.apply === undefined ? "summarize" : "apply" };
+}
+
+export function checkpointPays(outlook: Outlook): boolean {
+	const { size, rates, learned } = outlook.situation;
+	return (
+		learned.checkpointShare * rateAt(rates, size).input * size < CHECKPOINT_KEEPS * outlook.loss(size - outlook.floor)
+	);
+}
