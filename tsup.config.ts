@@ -3,7 +3,8 @@ import { defineConfig } from "tsup";
 // Pi loads the extension from src/. Node does not run TypeScript inside node_modules, so the rest is built.
 export default defineConfig({
 	entry: { "cli/main": "src/cli/main.ts", library: "src/library.ts" },
-	dts: { entry: { library: "src/library.ts" } },
+	// tsup's own `dts` does not work with TypeScript 7.
+	onSuccess: "tsc --project scripts/tsconfig.library.json",
 	format: "esm",
 	target: "node22",
 	clean: true,
