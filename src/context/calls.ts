@@ -41,7 +41,7 @@ export function callBehind(branch: Branch, index: number, result: ToolResultMess
 		if (message.role === "toolResult" && message.toolCallId === result.toolCallId) answered++;
 		if (message.role !== "assistant") continue;
 		const call = callsOf(message.content).filter(({ id }) => id === result.toolCallId)[answered];
-		if (call) return { name: call.name, arguments: call.arguments ?? {} };
+		if (call) return call;
 		break;
 	}
 	return { name: result.toolName, arguments: {} };

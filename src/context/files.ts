@@ -24,17 +24,12 @@ export function fileActionsOf(call: Call, result: ToolResultMessage): FileAction
 	return (result.isError ? calls : [call, ...calls]).flatMap((done) => fileActionOf(done) ?? []);
 }
 
-function normalize(path: string): string {
+export function normalizePath(path: string): string {
 	return posix.normalize(path.replaceAll("\\", "/").replace(/^@/, "").replace(/^~\//, ""));
 }
 
-export function fileName(path: string): string {
-	return posix.basename(normalize(path));
-}
-
-/** Models name one file by relative and absolute paths. In doubt two paths are the same: that only adds a warning. */
-export function isSameFile(first: string, second: string): boolean {
-	const [a, b] = [normalize(first), normalize(second)];
+/** Models name one file by relative and absolute paths, so of two normalized paths one may be the end of the other. */
+export function isSameFile(a: string, b: string): boolean {
 	const endsIn = (absolute: string, relative: string): boolean =>
 		/^(?:[a-z]:)?\//i.test(absolute) && absolute.endsWith(`/${relative.replace(/^(?:\.\.\/)+/, "")}`);
 	return a === b || endsIn(a, b) || endsIn(b, a);
@@ -46,7 +41,13 @@ export function fileText(output: string): string {
 }
 
 /** The lines that a read showed, from 1. */
-export function linesRead(call: Call, output: string): { first: number; last: number; toEnd: boolean } {
+export interface LinesRead {
+	first: number;
+	last: number;
+	toEnd: boolean;
+}
+
+export function linesRead(call: Call, output: string): LinesRead {
 	const { offset, limit } = call.arguments;
 	const text = fileText(output);
 	const first = typeof offset === "number" ? Math.max(1, offset) : 1;

@@ -108,39 +108,43 @@ function repairBlocks(messages: Item[], dialect: BlockDialect): Item[] {
 
 /** Chat Completions and Mistral, where each result is a message. */
 function repairToolMessages(messages: Item[]): Item[] {
-	const repaired: Item[] = [];
-	// Real results must follow their call without a gap, so the text waits for the end of their run.
-	const waiting: Item[] = [];
 	let open: unknown[] = [];
-	let changed = false;
-	for (const message of messages) {
-		if (message.role !== "tool") {
-			const calls = message.tool_calls ?? message.toolCalls;
-			if (message.role === "assistant") open = isList(calls) ? calls.map((call) => call.id) : [];
-			repaired.push(...waiting.splice(0), message);
-		} else if (answer(open, message.tool_call_id ?? message.toolCallId)) {
-			repaired.push(message);
-		} else {
-			waiting.push({ role: "user", content: noted(message.content, typedText) });
-			changed = true;
-		}
-	}
-	return changed ? [...repaired, ...waiting] : messages;
+	const isResult = (message: Item): boolean => message.role === "tool";
+	return replaceOrphans(messages, isResult, (message) => {
+		const calls = message.tool_calls ?? message.toolCalls;
+		if (message.role === "assistant") open = isList(calls) ? calls.map((call) => call.id) : [];
+		if (!isResult(message) || answer(open, message.tool_call_id ?? message.toolCallId)) return undefined;
+		return { role: "user", content: noted(message.content, typedText) };
+	});
 }
 
 /** Responses and Gemini Interactions, where calls and results are items of one flat list. */
 function repairItems(items: Item[]): Item[] {
-	let repaired = items;
 	const called = new Set<unknown>();
-	for (const [index, item] of items.entries()) {
+	const isResult = ({ type }: Item): boolean =>
+		type === "function_call_output" || type === "custom_tool_call_output" || type === "function_result";
+	return replaceOrphans(items, isResult, (item) => {
 		if (item.type === "function_call" || item.type === "custom_tool_call") called.add(item.call_id ?? item.id);
-		if (called.has(item.call_id)) continue;
-		if (item.type === "function_call_output" || item.type === "custom_tool_call_output") {
-			const content = noted(item.output, (text) => ({ type: "input_text", text }));
-			repaired = repaired.with(index, { role: "user", content });
-		} else if (item.type === "function_result") {
-			repaired = repaired.with(index, { type: "user_input", content: noted(item.result, typedText) });
-		}
-	}
-	return repaired;
+		if (!isResult(item) || called.has(item.call_id)) return undefined;
+		if (item.type === "function_result") return { type: "user_input", content: noted(item.result, typedText) };
+		return { role: "user", content: noted(item.output, (text) => ({ type: "input_text", text })) };
+	});
+}
+
+/** Real results must follow their call without a gap, so an orphan's replacement waits for the end of their run. */
+function replaceOrphans(
+	items: Item[],
+	isResult: (item: Item) => boolean,
+	replacementFor: (item: Item) => Item | undefined,
+): Item[] {
+	const replacements = items.map(replacementFor);
+	if (!replacements.some(Boolean)) return items;
+	const waiting: Item[] = [];
+	const repaired = items.flatMap((item, index): Item[] => {
+		const replacement = replacements[index];
+		if (!replacement) return isResult(item) ? [item] : [...waiting.splice(0), item];
+		waiting.push(replacement);
+		return [];
+	});
+	return [...repaired, ...waiting];
 }

@@ -3,7 +3,7 @@
  *
  *     2 × size / (size + 20,000) × (1 + returns) / (1 + idle replies / 10) / (1 + prompts since)
  *
- * docs/recall.md gives the evidence for each factor, and the features that made no difference.
+ * docs/recall.md gives the reason for each factor, and the features that made no difference.
  */
 import { recalledBy } from "./handles.ts";
 import type { History, Moment, Output } from "./outputs.ts";

@@ -1,7 +1,6 @@
 /** The answers of the recall tool, read from the branch itself. */
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
 import { findOriginal, type Original, originalsOf, type RecallDetails, type Recalled } from "./handles.ts";
-import { compilePattern } from "./pattern.ts";
 import { type Hit, SEARCH_MS, search } from "./search.ts";
 import { boundaryAt, countLines, countNewlines, lineEnd, oneLine, plural } from "./text.ts";
 import type { Branch } from "./view.ts";
@@ -143,12 +142,11 @@ async function matches(
 	offset: number,
 	limit: number,
 ): Promise<RecallAnswer> {
-	const matcher = await compilePattern(grep);
 	const hits: Hit[] = [];
 	let skipped = 0;
 	let chars = 0;
 	let full = false;
-	const finished = search(originals, matcher, (hit) => {
+	const { finished, invalid } = await search(originals, grep, (hit) => {
 		if (hit.line < lines.first || hit.line > lines.last || skipped++ < offset) return true;
 		chars += row(hit).length + 1 + (hit.original === hits.at(-1)?.original ? 0 : title(hit.original).length + 1);
 		full = chars > limit && hits.length > 0;
@@ -157,7 +155,7 @@ async function matches(
 	});
 
 	const facts = [plural(hits.length, "matching line")];
-	if (matcher.invalid) facts.push(`not a valid pattern (${matcher.invalid}), so it was searched literally`);
+	if (invalid) facts.push(`not a valid pattern (${invalid}), so it was searched literally`);
 	if (full) facts.push(`more with offset=${offset + hits.length}`);
 	if (!finished)
 		facts.push(`stopped early after ${SEARCH_MS} ms, so there may be more: simplify the pattern or give a handle`);

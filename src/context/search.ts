@@ -1,7 +1,7 @@
 /** Line search over originals, with a limit on time. */
 import { runInNewContext } from "node:vm";
 import type { Original } from "./handles.ts";
-import type { Matcher } from "./pattern.ts";
+import { compilerFor, type Matcher } from "./pattern.ts";
 import { boundaryAt, countNewlines, lineEnd, lineStart } from "./text.ts";
 import { isRecord } from "./view.ts";
 
@@ -14,24 +14,32 @@ export interface Hit {
 	offset?: number;
 }
 
-/** The search holds up Pi's only thread. With the time to compile, it stays under a second. */
+/** The search holds up Pi's only thread. This leaves a margin under one second. */
 export const SEARCH_MS = 800;
 const EXCERPT_CHARS = 400;
 
 /**
- * Hands each matching line to `take` until that returns false. Returns false if time ran out first: linear time can
- * still be long, with a large pattern on a line of megabytes.
+ * Hands each matching line to `take` until that returns false. It is not `finished` if time ran out first: linear time
+ * can still be long, with a large pattern on a line of megabytes.
  */
-export function search(originals: Iterable<Original>, matcher: Matcher, take: (hit: Hit) => boolean): boolean {
+export async function search(
+	originals: Iterable<Original>,
+	pattern: string,
+	take: (hit: Hit) => boolean,
+): Promise<{ finished: boolean; invalid: string | undefined }> {
+	const compile = await compilerFor(pattern);
+	let invalid: string | undefined;
 	const run = (): void => {
+		const matcher = compile();
+		invalid = matcher.invalid;
 		for (const original of originals) for (const hit of hitsIn(original, matcher)) if (!take(hit)) return;
 	};
 	try {
 		// Not a sandbox: a script's timeout is the one way to stop synchronous code in the middle of a line.
 		runInNewContext("run()", { run }, { timeout: SEARCH_MS });
-		return true;
+		return { finished: true, invalid };
 	} catch (error) {
-		if (isRecord(error) && error.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return false;
+		if (isRecord(error) && error.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return { finished: false, invalid };
 		throw error;
 	}
 }
@@ -68,11 +76,10 @@ function excerpt(line: string, start: number, matcher: Matcher): Pick<Hit, "text
 		return { text: line.slice(from, boundaryAt(line, at + EXCERPT_CHARS)), offset: start + from };
 	};
 	for (let at = 0; at < line.length; at += EXCERPT_CHARS / 2) {
-		// One step back from the end of the window, so that what follows the match shows too.
-		if (matcher.test(window(at).text)) {
-			const later = window(at + EXCERPT_CHARS / 4);
-			return matcher.test(later.text) ? later : window(at);
-		}
+		if (!matcher.test(window(at).text)) continue;
+		// The match may be at the very end of this window; a later one shows what follows it too.
+		const later = window(at + EXCERPT_CHARS / 4);
+		return matcher.test(later.text) ? later : window(at);
 	}
 	return window(0);
 }

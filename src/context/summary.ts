@@ -41,6 +41,8 @@ const FILE_LIST_CHARS = 1200;
 const INDEX_CHARS = 1800;
 /** When room is short, each list takes at most this share of it. */
 const LIST_SHARE = 0.15;
+/** More results of protected tools than a working set holds. It bounds the work on a long branch. */
+const MAX_PROTECTED = 200;
 
 export function composeSummary(input: SummaryInput): ComposedSummary {
 	const { branch, view, firstKeptEntryId, access, protectedTools } = input;
@@ -60,9 +62,10 @@ export function composeSummary(input: SummaryInput): ComposedSummary {
 	const indexChars = Math.min(INDEX_CHARS, room * LIST_SHARE);
 	room -= files.length + indexSection([], access, 0).length + indexChars;
 
-	const earlier = lastCarried(branch);
-	const staysCandidate = ({ id, call }: Output): boolean => earlier.has(id) || protectedTools.includes(call.name);
-	const outputs = rateOutputs(branch, history, staysCandidate).filter(isReplaced);
+	const candidates = lastCarried(branch);
+	const protectedOutputs = history.outputs.filter(({ call }) => protectedTools.includes(call.name));
+	for (const { id } of protectedOutputs.slice(-MAX_PROTECTED)) candidates.add(id);
+	const outputs = rateOutputs(branch, history, ({ id }) => candidates.has(id)).filter(isReplaced);
 	const { kept } = splitAt(view, firstKeptEntryId);
 	const maxChars = Math.min(input.workingSetChars, room);
 	const { text, carried } = workingSet({ outputs, branch, kept, protectedTools, maxChars });
@@ -95,7 +98,7 @@ function indexSection(outputs: readonly Rated[], access: Access, maxChars: numbe
 	const introduction = waysBack(access);
 	if (!introduction) return "";
 	const row = ({ id, call, result, outdated }: Rated): string =>
-		`[${id}] ${labelOf(call)}${result.isError ? " (failed)" : ""}${outdated ? " (edited since)" : ""}`;
+		`[${id}] ${labelOf(call)}${result.isError ? " (failed)" : ""}${outdated ? " (changed since)" : ""}`;
 	const wanted = outputs.filter(({ need, result }) => need > 0 && !recalledBy(result)).sort((a, b) => b.need - a.need);
 	const listed = fitting(wanted, maxChars, (output) => row(output).length + 1).sort((a, b) => a.index - b.index);
 	return section("earlier-outputs", [introduction, ...listed.map(row)]);

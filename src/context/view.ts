@@ -94,7 +94,7 @@ export function latestEdits(branch: Branch): Map<string, ContextEditEntry> {
 	return edits;
 }
 
-// Pi does not validate session files, so the content of an entry read from the branch can be missing.
+// Pi does not validate session files, so content and arguments read from the branch can be missing.
 
 export function textOf(content: Content | null | undefined): string {
 	if (typeof content === "string") return content;
@@ -106,5 +106,6 @@ export function imagesOf(content: Content | null | undefined): ImageContent[] {
 }
 
 export function callsOf(content: Content | null | undefined): ToolCall[] {
-	return typeof content === "string" ? [] : (content ?? []).filter((block) => block.type === "toolCall");
+	const calls = typeof content === "string" ? [] : (content ?? []).filter((block) => block.type === "toolCall");
+	return calls.map((call) => (call.arguments ? call : { ...call, arguments: {} }));
 }

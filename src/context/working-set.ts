@@ -9,7 +9,7 @@ import { fenced } from "./text.ts";
 import { type Branch, imagesOf, latestEdits, sizeOf, textOf, turnsOf, type View } from "./view.ts";
 
 const INTRODUCTION = "Earlier outputs in full, as they were then. Files may have changed since.";
-const OUTDATED = " (OUTDATED: the file was edited after this)";
+const OUTDATED = " (OUTDATED: the file changed after this)";
 const CARRIED_HEADER = /^\[([\w-]+)\] .*\n```/gm;
 
 /** What a result's label and fences add, roughly. It keeps tiny results from looking free. */

@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
+import { describe, expect, it } from "vitest";
+import { guardPayload } from "../../src/context/guard.ts";
+import { scratchFolder } from "../extension/scratch-folder.ts";
+import { blocks, IMAGE, reply } from "./session.ts";
+
+const APIS = [
+	"anthropic-messages",
+	"openai-completions",
+	"mistral-conversations",
+	"openai-responses",
+	"google-generative-ai",
+	"google-interactions",
+	"bedrock-converse-stream",
+];
+
+const user = { role: "user", content: "Go.", timestamp: 0 };
+const call = (name) =>
+	reply([{ type: "toolCall", id: `${name}12345`, name, arguments: {} }], { stopReason: "toolUse" });
+const result = (toolName, content) => ({
+	role: "toolResult",
+	toolCallId: `${toolName}12345`,
+	toolName,
+	content: blocks(content),
+	isError: false,
+	timestamp: 0,
+});
+
+/** What Pi's own adapter builds. The request is stopped before it is sent. */
+async function payloadOf(api, messages) {
+	const provider = {
+		api,
+		baseUrl: "http://unused.invalid",
+		apiKey: "unused",
+		models: [{ id: "m", input: ["text", "image"] }],
+	};
+	const folder = scratchFolder({ "models.json": { providers: { test: provider } } });
+	const paths = { authPath: join(folder, "auth.json"), modelsPath: join(folder, "models.json") };
+	const registry = new ModelRegistry(await ModelRuntime.create(paths));
+	const headers = { authorization: "unused" };
+	let payload: unknown;
+	const onPayload = (built) => {
+		payload = JSON.parse(JSON.stringify(built), (_key, value) => Object.freeze(value));
+		throw new Error("Captured");
+	};
+	const { errorMessage } = await registry
+		.streamSimple(registry.find("test", "m"), { messages }, { onPayload, headers })
+		.result();
+	expect(errorMessage).toContain("Captured");
+	return payload;
+}
+
+const RESULT = /"tool_result"|"role":"tool"|"function_call_output"|"functionResponse"|"function_result"|"toolResult"/g;
+
+describe.each(APIS)("guardPayload on %s", (api) => {
+	it("returns a sound request itself, also when call ids repeat", async () => {
+		const round = [call("read"), result("read", [...blocks("text"), IMAGE])];
+		const payload = await payloadOf(api, [user, ...round, ...round, user]);
+		expect(guardPayload(payload)).toBe(payload);
+	});
+
+	it("turns a result that lost its call into text, after the real results", async () => {
+		const payload = await payloadOf(api, [user, call("read"), result("bash", "LOST"), result("read", "REAL")]);
+		const guarded = guardPayload(payload);
+		const text = JSON.stringify(guarded);
+		expect(JSON.stringify(payload).match(RESULT)).toHaveLength(2);
+		expect(text.match(RESULT)).toHaveLength(1);
+		expect(text).toMatch(/REAL.*no longer in the conversation.*LOST/);
+		expect(guardPayload(guarded)).toBe(guarded);
+	});
+});
+
+describe("guardPayload", () => {
+	it("keeps an orphan's image and cache marker", async () => {
+		const payload = await payloadOf("anthropic-messages", [
+			user,
+			reply("Hm."),
+			result("bash", [...blocks("LOST"), IMAGE]),
+		]);
+		expect(guardPayload(payload).messages.at(-1).content.at(-1)).toMatchObject({
+			type: "image",
+			cache_control: { type: "ephemeral" },
+		});
+	});
+
+	it.each([
+		{ previous_response_id: "resp_1", input: [{ type: "function_call_output", call_id: "1", output: "x" }] },
+		{ input: "text" },
+		{ messages: [null, 3] },
+		{ prompt: "unknown" },
+	])("leaves alone what it cannot judge (%#)", (payload) => {
+		expect(guardPayload(payload)).toBe(payload);
+	});
+});
