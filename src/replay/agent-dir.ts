@@ -22,7 +22,7 @@ export interface AgentDir {
 	env: Record<string, string>;
 }
 
-const DUMMY_KEY = { type: "api_key", key: "simulated" };
+const DUMMY_KEY = { type: "api_key", key: "sk-simulated" };
 /** Pi reads the account out of a Codex token, so this one has the form of a JWT. */
 const CODEX_CLAIMS = { "https://api.openai.com/auth": { chatgpt_account_id: "simulated" } };
 const DUMMY_CODEX_LOGIN = {

@@ -1,11 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
-import { installClock } from "../../src/replay/clock.ts";
+import { type Clock, installClock } from "../../src/replay/clock.ts";
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 describe("the virtual clock", () => {
-	let clock;
+	let clock: Clock;
 	beforeEach(() => {
 		clock = installClock(0);
 	});
@@ -16,7 +16,7 @@ describe("the virtual clock", () => {
 		setTimeout(() => seen.push(["late", Date.now()]), 300);
 		sleep(100)
 			.then(() => sleep(100))
-			.then(() => seen.push(["chained", new Date().getTime()]));
+			.then(() => seen.push(["chained", Number(new Date())]));
 		clearTimeout(setTimeout(() => seen.push("cleared"), 50));
 		await clock.advance(1000);
 		expect(seen).toEqual([

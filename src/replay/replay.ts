@@ -1,0 +1,115 @@
+/** Replays one shape through the real Pi under one policy, on the simulator and a virtual clock. */
+import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { type Clock, installClock } from "./clock.ts";
+import { Filler } from "./filler.ts";
+import { type Mode, type PiOptions, startPi } from "./host.ts";
+import { resolveModel } from "./models.ts";
+import { Player, type Tally } from "./player.ts";
+import { type Policy, piOptionsFor } from "./policies.ts";
+import { CHARS_PER_TOKEN, writeScript } from "./script.ts";
+import type { Shape } from "./shape.ts";
+import { bill } from "./simulator/billing.ts";
+import { createSimulator, type Exchange, type ModelLimits } from "./simulator/index.ts";
+import { SUMMARY_MS, summaryFor } from "./summaries.ts";
+
+export interface Job {
+	shape: Shape;
+	/** `provider/id`. */
+	model: string;
+	mode: Mode;
+	policy: Policy;
+}
+
+/** US dollars. The first three are the session's own requests; `writes` includes input that no cache keeps. */
+export type CostByKind = Record<"reads" | "writes" | "output" | "summaries" | "refreshes", number>;
+
+export interface Outcome extends Tally {
+	cost: number;
+	costByKind: CostByKind;
+	compactions: number;
+	/** Requests that the provider found invalid or too long. */
+	refused: number;
+	/** Only when the replay was given an agent folder to keep. */
+	sessionFile?: string;
+}
+
+/** Pads the system prompt to the recorded size. An extension's tools come on top, and so cost extra. */
+function systemPrompt(baseTokens: number, tools: ToolDefinition[]): string {
+	const toolChars = JSON.stringify(tools).length;
+	return new Filler().prose(Math.max(1, Math.round(baseTokens * CHARS_PER_TOKEN) - toolChars));
+}
+
+function splitCost(
+	ledger: Exchange[],
+	isSummary: (exchange: Exchange) => boolean,
+	prices: ModelLimits["cost"],
+): CostByKind {
+	const total = { reads: 0, writes: 0, output: 0, summaries: 0, refreshes: 0 };
+	for (const exchange of ledger) {
+		const { kind, cost, usage } = exchange;
+		if (kind === "refresh") total.refreshes += cost;
+		else if (kind === "checkpoint" || isSummary(exchange)) total.summaries += cost;
+		else {
+			// The same request with free writes, which keeps it in its long-context tier.
+			const free = { ...usage, input: 0, cacheWrite: usage.input + usage.cacheWrite };
+			const billWith = (output: number): number => bill({ ...free, output }, prices, { short: 0, long: 0 });
+			total.reads += billWith(0);
+			total.output += billWith(usage.output) - billWith(0);
+			total.writes += cost - billWith(usage.output);
+		}
+	}
+	return total;
+}
+
+async function replayOn(clock: Clock, job: Job, agentDir: PiOptions["agentDir"]): Promise<Outcome> {
+	const model = resolveModel(job.model);
+	const player = new Player(writeScript(job.shape), clock);
+	const summaryRequests = new Set<string>();
+	const simulator = createSimulator({
+		charsPerToken: CHARS_PER_TOKEN,
+		checkpointLatencyMs: SUMMARY_MS,
+		keepRequests: false,
+		respond: (request) => {
+			const summary = summaryFor(request);
+			if (summary) summaryRequests.add(`${clock.now()} ${request.promptTokens}`);
+			return summary ?? player.respond(request);
+		},
+	});
+	const { settings, ...options } = piOptionsFor(job.policy, model.contextWindow);
+	const pi = await clock.run(
+		startPi({
+			...options,
+			settings: { ...settings, steeringMode: "all", images: { autoResize: false } },
+			model: model.fullName,
+			mode: job.mode,
+			simulator,
+			tools: player.tools,
+			systemPrompt: systemPrompt(job.shape.baseTokens, player.tools),
+			agentDir,
+			persist: agentDir !== undefined,
+		}),
+	);
+	const { session, errors } = pi;
+	await player.play(session).finally(() => clock.run(pi.close()));
+	if (errors[0]) throw new Error(`The extension failed in ${errors[0].event}: ${errors[0].error}`);
+
+	const { ledger } = simulator;
+	return {
+		...player.tally,
+		cost: ledger.reduce((sum, exchange) => sum + exchange.cost, 0),
+		costByKind: splitCost(ledger, ({ at, promptTokens }) => summaryRequests.has(`${at} ${promptTokens}`), model.cost),
+		compactions: session.sessionManager.getBranch().filter((entry) => entry.type === "compaction").length,
+		refused: ledger.filter((exchange) => exchange.refused).length,
+		sessionFile: session.sessionFile,
+	};
+}
+
+/** One at a time in a process. With `agentDir`, the session file and the extension's own files stay there. */
+export async function replay(job: Job, agentDir?: string): Promise<Outcome> {
+	const clock = installClock();
+	try {
+		return await replayOn(clock, job, agentDir);
+	} finally {
+		clock.uninstall();
+	}
+}
