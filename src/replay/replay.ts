@@ -81,6 +81,8 @@ async function replayOn(clock: Clock, job: Job, agentDir: PiOptions["agentDir"])
 			...options,
 			settings: { ...settings, steeringMode: "all", images: { autoResize: false } },
 			model: model.fullName,
+			// Threads change no bill, and hashing them takes Pi a third of a replay.
+			models: { providers: { anthropic: { compat: { supportsMessageThreads: false } } } },
 			mode: job.mode,
 			simulator,
 			tools: player.tools,

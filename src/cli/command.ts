@@ -1,0 +1,42 @@
+/** What every subcommand shares: its form, exit codes and the checking of options. */
+import { availableParallelism } from "node:os";
+import { printable } from "../replay/tables.ts";
+
+export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
+
+export interface Command {
+	/** One line for `pi-thermos --help`. */
+	summary: string;
+	/** Returns the exit code. */
+	run(args: string[]): Promise<number>;
+}
+
+export class UsageError extends Error {}
+
+export function oneOf<T extends string>(option: string, value: string, choices: readonly T[]): T {
+	const choice = choices.find((candidate) => candidate === value);
+	if (choice === undefined) throw new UsageError(`${option} must be one of ${choices.join(", ")}, not "${value}"`);
+	return choice;
+}
+
+export function workerCount(jobs: string | undefined): number {
+	if (jobs === undefined) return availableParallelism();
+	if (!/^[1-9]\d*$/.test(jobs)) throw new UsageError(`--jobs must be a whole number above 0, not "${jobs}"`);
+	return Number(jobs);
+}
+
+export function warn(message: string): void {
+	console.error(`pi-thermos: ${printable(message)}`);
+}
+
+/** Turns whatever a command throws into one line and an exit code. */
+export async function exitCodeOf(work: Promise<number>): Promise<number> {
+	try {
+		return await work;
+	} catch (thrown) {
+		const error = thrown as NodeJS.ErrnoException;
+		const isUsage = error instanceof UsageError || error.code?.startsWith("ERR_PARSE_ARGS");
+		warn(isUsage ? `${error.message} (see --help)` : error.message);
+		return isUsage ? EXIT.usage : EXIT.failed;
+	}
+}

@@ -1,0 +1,97 @@
+/** `pi-thermos replay`. */
+import { accessSync, constants, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parseArgs } from "node:util";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { MAX_FILE_BYTES, MAX_NESTING } from "../replay/json-lines.ts";
+import { FALLBACK_MODEL, modelOf, resolveModel } from "../replay/models.ts";
+import { renderPage } from "../replay/page.ts";
+import { allPolicies, fitsWindow, MOVES } from "../replay/policies.ts";
+import { readSources } from "../replay/sources.ts";
+import { textReport } from "../replay/tables.ts";
+import { type Command, EXIT, oneOf, UsageError, warn, workerCount } from "./command.ts";
+import { runPlan } from "./plan.ts";
+
+const MODES = ["tui", "rpc", "print", "json"] as const;
+const POLICY_IDS = allPolicies().map((policy) => policy.id);
+
+const HELP = `Usage: pi-thermos replay [files or folders] [options]
+
+Replays Pi sessions, or their shapes, through the real Pi against a simulated provider, and compares what each
+policy would have cost. With no path it takes your own sessions. It calls no provider, and writes to no session,
+setting or learned data.
+
+Options:
+  --model <name>     Replay on this model, as provider/id or id. Default: each session's own, or
+                     ${FALLBACK_MODEL} where that cannot be simulated
+  --policies <a,b>   Default: all that fit the model's window, of
+                     ${POLICY_IDS.join(", ")}
+  --without <move>   Turn off one of pi-thermos's moves; may be repeated:
+                     ${MOVES.join(", ")}
+  --mode <mode>      The mode that Pi runs in: ${MODES.join(", ")}. Default: tui
+  --json             Print JSON instead of tables
+  --html <file>      Also write a page with charts, to a file that ends in .html
+  --jobs <n>         Worker processes. Default: one for each core
+  -h, --help         Show this help
+
+A file that is damaged, over ${MAX_FILE_BYTES / 2 ** 20} MB or nested over ${MAX_NESTING} levels deep is reported and left out.
+Exit code: 0 if everything was replayed, 1 if something was left out, 2 for a wrong option.`;
+
+const OPTIONS = {
+	model: { type: "string" },
+	policies: { type: "string" },
+	without: { type: "string", multiple: true },
+	mode: { type: "string", default: "tui" },
+	json: { type: "boolean" },
+	html: { type: "string" },
+	jobs: { type: "string" },
+	help: { type: "boolean", short: "h" },
+} as const;
+
+function modelOption(name: string): string {
+	try {
+		return resolveModel(name).fullName;
+	} catch (error) {
+		throw new UsageError((error as Error).message);
+	}
+}
+
+/** Checked before the long work. The ending keeps `--html *.jsonl` from overwriting a session. */
+function checkPageFile(file: string): void {
+	if (!/\.html?$/i.test(file)) throw new UsageError(`--html needs a file that ends in .html, not "${file}"`);
+	accessSync(dirname(file), constants.W_OK);
+}
+
+async function run(args: string[]): Promise<number> {
+	const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+	if (values.help) {
+		console.log(HELP);
+		return EXIT.ok;
+	}
+	const model = values.model === undefined ? undefined : modelOption(values.model);
+	const mode = oneOf("--mode", values.mode, MODES);
+	const without = values.without?.map((move) => oneOf("--without", move, MOVES));
+	const chosen = values.policies?.split(",").map((id) => oneOf("--policies", id.trim(), POLICY_IDS));
+	const workers = workerCount(values.jobs);
+	if (values.html !== undefined) checkPageFile(values.html);
+
+	const paths = positionals.length > 0 ? positionals : [join(getAgentDir(), "sessions")];
+	const { sources, problems } = readSources(paths);
+	problems.forEach(warn);
+	if (sources.length === 0) throw new Error(`No session to replay in ${paths.join(", ")}`);
+
+	const windows = sources.map(({ shape }) => resolveModel(model ?? modelOf(shape)).contextWindow);
+	const policies = allPolicies(without).filter((policy) =>
+		chosen ? chosen.includes(policy.id) : windows.some((window) => fitsWindow(policy, window)),
+	);
+	const comparison = await runPlan({ sources, model, mode, policies }, workers);
+	comparison.problems.forEach(warn);
+	if (comparison.sessions.length === 0) throw new Error("No session could be replayed");
+
+	const report = { ...comparison, problems: [...problems, ...comparison.problems] };
+	console.log(values.json ? JSON.stringify(report) : textReport(report));
+	if (values.html !== undefined) writeFileSync(values.html, renderPage(report));
+	return report.problems.length > 0 ? EXIT.failed : EXIT.ok;
+}
+
+export const replayCommand: Command = { summary: "Compare what sessions would cost with and without pi-thermos", run };

@@ -1,0 +1,66 @@
+/** Runs replays in worker processes: each replay takes over its process's clock, `fetch` and environment. */
+import { type ChildProcess, fork } from "node:child_process";
+import { extname, join } from "node:path";
+import { type Job, type Outcome, replay } from "../replay/replay.ts";
+
+/** The argument that makes the command a worker. */
+export const WORKER_ARGUMENT = "--replay-worker";
+/** main.ts beside this file, or the bundle that this file is part of. */
+const ENTRY = join(import.meta.dirname, `main${extname(import.meta.filename)}`);
+
+export type JobResult = { outcome: Outcome } | { error: string };
+
+export function serveJobs(): void {
+	process.on("message", (job: Job) =>
+		replay(job).then(
+			(outcome) => process.send?.({ outcome } satisfies JobResult),
+			(error: Error) => process.send?.({ error: error.message } satisfies JobResult),
+		),
+	);
+	process.on("disconnect", () => process.exit());
+}
+
+function ask(worker: ChildProcess, job: Job): Promise<JobResult> {
+	return new Promise((resolve) => {
+		const finish = (result: JobResult): void => {
+			worker.removeAllListeners("message").removeAllListeners("exit").removeAllListeners("error");
+			resolve(result);
+		};
+		worker.on("message", finish);
+		worker.on("error", (error) => finish({ error: error.message }));
+		worker.on("exit", (code, signal) => finish({ error: `its worker ended with ${signal ?? `code ${code}`}` }));
+		worker.send(job);
+	});
+}
+
+export function sizeOf(job: Job): number {
+	return job.shape.events.length;
+}
+
+/** Longest first, so that no worker is left with a long one at the end. */
+export async function runInWorkers(
+	jobs: Job[],
+	workers: number,
+	onResult: (job: Job, result: JobResult) => void,
+): Promise<void> {
+	const queue = jobs.toSorted((a, b) => sizeOf(a) - sizeOf(b));
+	async function work(): Promise<void> {
+		let worker: ChildProcess | undefined;
+		try {
+			for (let job = queue.pop(); job; job = queue.pop()) {
+				// Whatever a worker prints goes to stderr, apart from the report.
+				worker ??= fork(ENTRY, [WORKER_ARGUMENT], { stdio: ["ignore", 2, 2, "ipc"] });
+				const result = await ask(worker, job);
+				onResult(job, result);
+				// A failed replay may have left anything behind.
+				if ("error" in result) {
+					worker.kill();
+					worker = undefined;
+				}
+			}
+		} finally {
+			worker?.kill();
+		}
+	}
+	await Promise.all(Array.from({ length: Math.min(workers, jobs.length) }, work));
+}

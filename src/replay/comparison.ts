@@ -1,0 +1,86 @@
+/** The figures of a replay, pooled over sessions, and the ratios drawn from them. */
+import { PLAIN_PI, type Policy } from "./policies.ts";
+import type { CostByKind, Outcome } from "./replay.ts";
+
+export const COMPARISON_VERSION = 1;
+
+export type Totals = Omit<Outcome, "context" | "sessionFile">;
+
+export interface SessionResult {
+	/** The file that it came from. */
+	name: string;
+	model: string;
+	/** By policy id. */
+	outcomes: Record<string, Outcome>;
+}
+
+/** What `--json` prints. */
+export interface Comparison {
+	version: typeof COMPARISON_VERSION;
+	policies: (Policy & { pooled: Totals })[];
+	/** Only those that every policy finished, so that the totals cover the same work. */
+	sessions: SessionResult[];
+	problems: string[];
+}
+
+export function pool(outcomes: Totals[]): Totals {
+	const sum = (key: Exclude<keyof Totals, "costByKind">): number => outcomes.reduce((all, one) => all + one[key], 0);
+	const kind = (key: keyof CostByKind): number => outcomes.reduce((all, one) => all + one.costByKind[key], 0);
+	return {
+		cost: sum("cost"),
+		costByKind: {
+			reads: kind("reads"),
+			writes: kind("writes"),
+			output: kind("output"),
+			summaries: kind("summaries"),
+			refreshes: kind("refreshes"),
+		},
+		responses: sum("responses"),
+		uses: sum("uses"),
+		usesInView: sum("usesInView"),
+		recallMisses: sum("recallMisses"),
+		waitedMs: sum("waitedMs"),
+		compactions: sum("compactions"),
+		refused: sum("refused"),
+		overflows: sum("overflows"),
+	};
+}
+
+export function compare(policies: Policy[], sessions: SessionResult[], problems: string[]): Comparison {
+	const pooled = (id: string): Totals => pool(sessions.flatMap((session) => session.outcomes[id] ?? []));
+	return {
+		version: COMPARISON_VERSION,
+		policies: policies.map((policy) => ({ ...policy, pooled: pooled(policy.id) })),
+		sessions,
+		problems,
+	};
+}
+
+export function inView({ uses, usesInView }: Pick<Totals, "uses" | "usesInView">): number {
+	return uses === 0 ? 1 : usesInView / uses;
+}
+
+export function plainPi({ policies }: Comparison): Totals | undefined {
+	return policies.find((policy) => policy.id === PLAIN_PI.id)?.pooled;
+}
+
+/**
+ * The least that the rivals cost while keeping `share` in view: one of them, or a point on the line between two.
+ * `undefined` if none keeps that much.
+ */
+export function costAtShare(rivals: Pick<Totals, "cost" | "uses" | "usesInView">[], share: number): number | undefined {
+	const { enough = [], short = [] } = Object.groupBy(rivals, (rival) => (inView(rival) >= share ? "enough" : "short"));
+	const costs = enough.flatMap((high) => [
+		high.cost,
+		...short.map((low) => low.cost + ((high.cost - low.cost) * (share - inView(low))) / (inView(high) - inView(low))),
+	]);
+	return costs.length > 0 ? Math.min(...costs) : undefined;
+}
+
+/** The session on which the policy does worst against plain Pi. */
+export function worstSession({ sessions }: Comparison, policyId: string): { name: string; ratio: number } | undefined {
+	const ratios = sessions.flatMap(({ name, outcomes: { [policyId]: own, [PLAIN_PI.id]: pi } }) =>
+		own && pi ? [{ name, ratio: own.cost / pi.cost }] : [],
+	);
+	return ratios.sort((a, b) => b.ratio - a.ratio)[0];
+}

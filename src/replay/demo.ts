@@ -1,0 +1,60 @@
+/** `npm run demo`: one generated session through the real Pi, with and without the extension. Needs no key. */
+import { mkdtempSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { inView } from "./comparison.ts";
+import { generateShape } from "./generate.ts";
+import { modelOf } from "./models.ts";
+import { PLAIN_PI, thermosPolicy } from "./policies.ts";
+import { type Outcome, replay } from "./replay.ts";
+import { dollars, percent, plainText, ratio, seconds } from "./tables.ts";
+
+const SEED = 2026;
+/** About 200 responses: a long afternoon's work, replayed in seconds. */
+const TASKS = 14;
+
+export interface Demo {
+	model: string;
+	pi: Outcome;
+	/** Its `sessionFile` is in `agentDir`. */
+	thermos: Outcome;
+	/** Holds the session, log and learned data of the run with the extension. The caller may remove it. */
+	agentDir: string;
+}
+
+export async function runDemo(tasks: number = TASKS): Promise<Demo> {
+	const shape = generateShape(SEED, tasks);
+	const job = { shape, model: modelOf(shape), mode: "tui" as const };
+	const agentDir = mkdtempSync(join(tmpdir(), "pi-thermos-demo-"));
+	const pi = await replay({ ...job, policy: PLAIN_PI });
+	const thermos = await replay({ ...job, policy: thermosPolicy("balanced") }, agentDir);
+	return { model: job.model, pi, thermos, agentDir };
+}
+
+export function describeDemo({ model, pi, thermos }: Demo): string {
+	const row = (name: string, cell: (outcome: Outcome) => string): string[] => [name, cell(pi), cell(thermos)];
+	const bills = plainText([
+		["", "Pi", "pi-thermos"],
+		row("Cache reads", ({ costByKind }) => dollars(costByKind.reads)),
+		row("Cache writes", ({ costByKind }) => dollars(costByKind.writes)),
+		row("Output", ({ costByKind }) => dollars(costByKind.output)),
+		row("Summaries", ({ costByKind }) => dollars(costByKind.summaries)),
+		row("Cache refreshes", ({ costByKind }) => dollars(costByKind.refreshes)),
+		row("Total", ({ cost }) => dollars(cost)),
+		row("Against Pi", ({ cost }) => ratio(cost, pi.cost)),
+		[],
+		row("Largest request, tokens", ({ context }) =>
+			Math.max(...context.map(([, tokens]) => tokens)).toLocaleString("en-US"),
+		),
+		row("Compactions", ({ compactions }) => String(compactions)),
+		row("Time waited for them", ({ waitedMs }) => seconds(waitedMs)),
+		row("Results in view when needed", (outcome) => percent(inView(outcome))),
+	]);
+	return `${pi.responses} responses on ${model}, at list prices, from a simulated provider.\n\n${bills}`;
+}
+
+if (process.argv[1] && realpathSync(process.argv[1]) === import.meta.filename) {
+	console.log("Running a generated coding session with breaks through Pi, without and with pi-thermos...\n");
+	const demo = await runDemo();
+	console.log(`${describeDemo(demo)}\n\nThe session with pi-thermos: ${demo.thermos.sessionFile}`);
+}
