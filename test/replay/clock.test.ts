@@ -16,7 +16,7 @@ describe("the virtual clock", () => {
 		setTimeout(() => seen.push(["late", Date.now()]), 300);
 		sleep(100)
 			.then(() => sleep(100))
-			.then(() => seen.push(["chained", Number(new Date())]));
+			.then(() => seen.push(["chained", new Date().getUTCMilliseconds()]));
 		clearTimeout(setTimeout(() => seen.push("cleared"), 50));
 		await clock.advance(1000);
 		expect(seen).toEqual([

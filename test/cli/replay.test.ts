@@ -1,0 +1,62 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { generateShape } from "../../src/replay/generate.ts";
+import { scratchFolder, shapeFile } from "../replay/fixtures.ts";
+
+function command(script, args, agentDir = scratchFolder()) {
+	const env = { PI_OFFLINE: "1", PI_CODING_AGENT_DIR: agentDir };
+	return spawnSync(process.execPath, [`src/cli/${script}.ts`, ...args], { env, encoding: "utf8" });
+}
+
+function folderWith(subfolder, files) {
+	const folder = scratchFolder();
+	mkdirSync(join(folder, subfolder));
+	for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, subfolder, name), content);
+	return folder;
+}
+
+const SHAPE = shapeFile(generateShape(1, 1));
+
+describe("pi-thermos replay", () => {
+	it("replays the user's own sessions past a bad file, and writes only the page", () => {
+		const agentDir = folderWith("sessions", { "a&b.jsonl": SHAPE, "bad.jsonl": "{\n" });
+		const page = join(scratchFolder(), "page.html");
+		const args = ["replay", "--policies", "pi,pi-1h", "--json", "--html", page, "--jobs", "1"];
+		const { status, stdout, stderr } = command("main", args, agentDir);
+
+		expect(stderr).toMatch(/bad\.jsonl:1: not valid JSON[\s\S]*100%/);
+		expect(status).toBe(1);
+		const [pi, long] = JSON.parse(stdout).policies;
+		expect(long.pooled.costByKind.writes / pi.pooled.costByKind.writes).toBeCloseTo(2 / 1.25, 1);
+		expect(readFileSync(page, "utf8")).toContain("a&#38;b.jsonl");
+		expect(readdirSync(agentDir, { recursive: true })).toHaveLength(3);
+	});
+
+	it.each([
+		[["replay", "--policies", "best"], "--policies must be one of"],
+		[["replay", "--html", "session.jsonl"], "ends in .html"],
+		[["replay", "--model", "none"], 'Cannot replay on "none"'],
+		[["replay", "--fast"], "Unknown option"],
+	])("refuses %j", (args, message) => {
+		expect(command("main", args)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
+	});
+});
+
+describe("the benchmark", () => {
+	it("prints Markdown, and reuses finished replays", () => {
+		const args = [
+			folderWith("terminal", { "a.jsonl": SHAPE }),
+			"--rows",
+			"1h",
+			"--results",
+			scratchFolder(),
+			"--jobs",
+			"1",
+		];
+		const first = command("bench", args);
+		expect(first.stdout).toMatch(/\| Pi \| \$\d\.\d\d \| 1\.000x \| 100\.0% \|/);
+		expect(command("bench", args)).toMatchObject({ status: 0, stdout: first.stdout, stderr: "" });
+	});
+});

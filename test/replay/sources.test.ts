@@ -1,0 +1,106 @@
+import { readFileSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { generateShape } from "../../src/replay/generate.ts";
+import { MAX_FILE_BYTES } from "../../src/replay/json-lines.ts";
+import { readShape, readSources } from "../../src/replay/sources.ts";
+import { jsonLines, scratchFolder, shapeFile } from "./fixtures.ts";
+
+const LINE = "export const limit = readLimit(options);";
+const usage = { input: 1002, output: 20, cacheRead: 0, cacheWrite: 0 };
+const text = (value) => [{ type: "text", text: value }];
+const assistant = (content) => ({ role: "assistant", provider: "anthropic", model: "claude-opus-4-5", usage, content });
+const read = (id) => [
+	assistant([{ type: "toolCall", id, name: "read", arguments: { path: "a.ts" } }]),
+	{ role: "toolResult", toolCallId: id, toolName: "read", isError: false, content: text(`// a\n  ${LINE}\n`) },
+];
+const MESSAGES = [
+	{ role: "user", content: "Fix this" },
+	...read("first"),
+	...read("second"),
+	assistant(text(`I found:\n${LINE}`)),
+	{ role: "custom", customType: "reminder", content: "Hurry", display: true },
+	assistant(text(LINE)),
+];
+
+function entries(version) {
+	const header = { type: "session", id: "s", cwd: "/", version: version > 1 ? version : undefined };
+	const rest = MESSAGES.map((message, index) => ({
+		type: "message",
+		timestamp: new Date(index * 1000).toISOString(),
+		...(version > 1 && { id: `e${index}`, parentId: index > 0 ? `e${index - 1}` : null }),
+		message: {
+			...message,
+			timestamp: index * 1000,
+			...(version < 3 && message.role === "custom" && { role: "hookMessage" }),
+		},
+	}));
+	return [header, ...rest];
+}
+
+const CLEAN = jsonLines(entries(3));
+const shapeOf = (content) => readShape(join(scratchFolder({ "s.jsonl": content }), "s.jsonl"));
+const withLine3 = (line) => CLEAN.split("\n").with(2, line).join("\n");
+const withEntry3 = (changes) => withLine3(JSON.stringify({ ...entries(3)[2], ...changes }));
+
+describe("reading a session file", () => {
+	it("gives sizes, targets and the base, and credits a use once, to the latest result", () => {
+		const { baseTokens, events } = shapeOf(CLEAN);
+		expect(baseTokens).toBe(1000);
+		expect(events).toMatchObject([
+			{ kind: "user", chars: 8 },
+			{ kind: "assistant", calls: [{ tool: "read", target: 0 }] },
+			{ kind: "result", t: 2000, call: 0, lines: 3, usedAt: [] },
+			{ kind: "assistant", calls: [{ tool: "read", target: 0 }] },
+			{ kind: "result", usedAt: [2] },
+			{ kind: "assistant", calls: [] },
+			{ kind: "note", chars: 5 },
+			{ kind: "assistant" },
+		]);
+	});
+
+	it.each([
+		["version 1", jsonLines(entries(1))],
+		["version 2", jsonLines(entries(2))],
+		["a byte-order mark", `\uFEFF${CLEAN}`],
+		["CRLF", CLEAN.replaceAll("\n", "\r\n")],
+		["blank lines", `\n${CLEAN.replaceAll("\n", "\n \n")}`],
+		["a torn last line", `${CLEAN}{"type":"mess`],
+	])("gives the same for %s, and leaves the file alone", (_, content) => {
+		const file = join(scratchFolder({ "s.jsonl": content }), "s.jsonl");
+		expect(readShape(file)).toEqual(shapeOf(CLEAN));
+		expect(readFileSync(file, "utf8")).toBe(content);
+	});
+
+	it("follows the active branch", () => {
+		const jump = { ...entries(3).at(-1), id: "other", parentId: "e0" };
+		expect(shapeOf(CLEAN + jsonLines([jump])).events.map((event) => event.kind)).toEqual(["user", "assistant"]);
+	});
+
+	it.each([
+		["s.jsonl:3: not valid JSON", withLine3("{")],
+		["s.jsonl:3: nested more than", withLine3("[".repeat(5000) + "]".repeat(5000))],
+		["s.jsonl:3: its parent is not an earlier entry", withEntry3({ parentId: "e1" })],
+		["s.jsonl:3: not a valid session entry", withEntry3({ message: { role: "assistant" } })],
+		["s.jsonl:1: version", jsonLines(entries(4))],
+		["s.jsonl:1: neither a Pi session nor a shape", "null\n"],
+		["s.jsonl: no response to replay", jsonLines(entries(3).slice(0, 2))],
+		["s.jsonl: empty", ""],
+	])("says %s", (message, content) => {
+		expect(() => shapeOf(content)).toThrow(message);
+	});
+});
+
+describe("reading a folder", () => {
+	it("reports each bad file and reads the rest", () => {
+		const shape = generateShape(1, 1);
+		const bad = shapeFile({ ...shape, events: [{ kind: "user", t: 0, chars: -1 }] });
+		const folder = scratchFolder({ "a.jsonl": bad, "b.jsonl": shapeFile(shape), "c.jsonl": "", "notes.txt": "" });
+		truncateSync(join(folder, "c.jsonl"), MAX_FILE_BYTES + 1);
+		const { sources, problems } = readSources([folder, join(folder, "gone")]);
+		expect(sources).toEqual([{ file: join(folder, "b.jsonl"), shape }]);
+		expect(problems).toEqual(
+			["gone: ENOENT", "a.jsonl:2: chars", "c.jsonl: larger than"].map((part) => expect.stringContaining(part)),
+		);
+	});
+});
