@@ -27,7 +27,7 @@ body { font: 15px/1.5 system-ui, sans-serif; max-width: ${WIDTH}px; margin: 2rem
 	background: light-dark(#fff, #0d1117); color: light-dark(#1f2328, #e6edf3); overflow-wrap: anywhere }
 p { color: var(--dim) }
 .table { overflow-x: auto }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; white-space: nowrap }
+table { border-collapse: collapse; width: 100%; margin-top: .75rem; font-size: 13px; font-variant-numeric: tabular-nums; white-space: nowrap }
 th, td { padding: .25rem .5rem; text-align: right; border-bottom: 1px solid var(--faint) }
 tr > :first-child { text-align: left }
 svg { width: 100% } svg text { font-size: 12px; fill: var(--dim) } svg line { stroke: var(--faint) }
