@@ -22,7 +22,7 @@ export class Runner {
 	#steps = 0;
 	#job = new AbortController();
 	#timer: ReturnType<typeof setTimeout> | undefined;
-	#closed = false;
+	readonly #closing = new AbortController();
 
 	constructor(ports: RunnerPorts) {
 		this.#ports = ports;
@@ -33,7 +33,12 @@ export class Runner {
 	}
 
 	get closed(): boolean {
-		return this.#closed;
+		return this.#closing.signal.aborted;
+	}
+
+	/** Fires at `shutdown`. */
+	get closing(): AbortSignal {
+		return this.#closing.signal;
 	}
 
 	/** The newest job. Its signal fires when the statechart cancels it. */
@@ -43,7 +48,7 @@ export class Runner {
 
 	/** Takes one step and carries out its effects. After `shutdown` every event is ignored. */
 	send(event: ThermosEvent, evidence: Evidence = {}): Effect["type"][] {
-		if (this.#closed) return [];
+		if (this.closed) return [];
 		const [snapshot, step] = advance(this.#snapshot, event);
 		this.#snapshot = snapshot;
 		this.#position = step.to;
@@ -60,13 +65,13 @@ export class Runner {
 	/** Replaces the one timer. It never keeps the process alive. */
 	wakeAt(time: number | undefined, wake: () => void): void {
 		clearTimeout(this.#timer);
-		if (time === undefined || this.#closed) return;
+		if (time === undefined || this.closed) return;
 		this.#timer = setTimeout(wake, Math.max(0, time - Date.now()));
 		this.#timer.unref();
 	}
 
 	#close(): void {
-		this.#closed = true;
+		this.#closing.abort();
 		clearTimeout(this.#timer);
 	}
 }

@@ -1,0 +1,140 @@
+/** What we keep in a session file. Each format has a version, and data of any other shape or version is passed over. */
+import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type Static, type TSchema, Type } from "typebox";
+import { Value } from "typebox/value";
+import type { Alternative, Decision, Evidence, FallbackReason, Source, TokenUsage } from "../machine/index.ts";
+
+export const VERSION = 1;
+const version = Type.Literal(VERSION);
+
+export type Trigger = NonNullable<Evidence["trigger"]>;
+
+/** How a summary came about. Costs are dollars, or input tokens for a model that is not priced. */
+export interface Making {
+	source: Source;
+	trigger: Trigger;
+	/** Of the summary request, and of the checkpoint request if there was one. */
+	usage: TokenUsage;
+	checkpointUsage?: TokenUsage;
+	checkpointError?: string;
+	/** Both requests together. */
+	cost: number;
+	seconds: number;
+	piEstimate: NonNullable<Evidence["piEstimate"]>;
+	alternatives: Alternative[];
+}
+
+const schemas = {
+	/** The user's choices for this session. */
+	"thermos:preferences": Type.Object({
+		version,
+		enabled: Type.Optional(Type.Boolean()),
+		quiet: Type.Optional(Type.Boolean()),
+		spendingExplained: Type.Optional(Type.Boolean()),
+	}),
+	/** The last request, so that a resumed session can still prove its prefix. */
+	"thermos:cache": Type.Object({
+		version,
+		model: Type.String(),
+		at: Type.Number(),
+		tier: Type.Enum(["short", "long"]),
+		reportedTier: Type.Optional(Type.Enum(["short", "long"])),
+		tokens: Type.Number(),
+		chars: Type.Number(),
+		fingerprint: Type.Optional(Type.Object({ items: Type.Number(), digest: Type.String() })),
+	}),
+	/** A summary that is written and not applied. An entry without one says that it was dropped. */
+	"thermos:held": Type.Object({
+		version,
+		summary: Type.Optional(
+			Type.Object({
+				model: Type.String(),
+				narrative: Type.String({ minLength: 1 }),
+				firstKeptEntryId: Type.String(),
+				savedChars: Type.Number(),
+				checkpoint: Type.Optional(Type.Unknown()),
+				making: Type.Unsafe<Making>(Type.Object({})),
+			}),
+		),
+	}),
+	/** A native checkpoint that the provider rejected. */
+	"thermos:retired": Type.Object({ version, digest: Type.String() }),
+} satisfies Record<string, TSchema>;
+
+type StateKind = keyof typeof schemas;
+export type Stored<Kind extends StateKind> = Omit<Static<(typeof schemas)[Kind]>, "version">;
+export type Preferences = Stored<"thermos:preferences">;
+export type HeldSummary = NonNullable<Stored<"thermos:held">["summary"]>;
+
+export function storedIn<Kind extends StateKind>(entry: SessionEntry, kind: Kind): Stored<Kind> | undefined {
+	const matches = entry.type === "custom" && entry.customType === kind && Value.Check(schemas[kind], entry.data);
+	return matches ? (entry.data as Stored<Kind>) : undefined;
+}
+
+export function store<Kind extends StateKind>(pi: ExtensionAPI, kind: Kind, data: Stored<Kind>): void {
+	pi.appendEntry(kind, { ...data, version: VERSION });
+}
+
+const DetailsSchema = Type.Object({
+	thermos: Type.Object({ version, additionsAt: Type.Integer(), checkpoint: Type.Optional(Type.Unknown()) }),
+});
+
+/** The `details` of a compaction entry of ours. The file lists are where Pi keeps its own. */
+export type CompactionDetails = Static<typeof DetailsSchema> & { readFiles: string[]; modifiedFiles: string[] };
+
+export function detailsOf(entry: SessionEntry): CompactionDetails["thermos"] | undefined {
+	return entry.type === "compaction" && Value.Check(DetailsSchema, entry.details) ? entry.details.thermos : undefined;
+}
+
+// Cards are shown to the user and never read by the engine.
+
+export const COMPACTION_CARD = "thermos:compaction";
+export const FOLD_CARD = "thermos:folds";
+/** The `kind` of the usage entries for summaries that have no compaction entry to carry their usage. */
+export const SUMMARY_USAGE = "thermos_summary";
+/** Our refreshes are booked like Pi's, as `cache_warm`, with this note. */
+export const REFRESH_NOTE = "pi-thermos";
+
+interface Card {
+	version: typeof VERSION;
+	model: string;
+	priced: boolean;
+	tokensBefore: number;
+	/** The table rows that led here. */
+	decisions: Decision[];
+	/** What was weighed when the context was changed. */
+	alternatives: Alternative[];
+	/** Whether the cache was alive then, and how long since it had been touched. */
+	cache: { warm: boolean; idleSeconds?: number };
+}
+
+export interface SummaryCard extends Card {
+	outcome: "summary";
+	/** What applied it. `making.trigger` is what started it. */
+	trigger: Trigger | "return";
+	/** An estimate. */
+	tokensAfter: number;
+	waitedSeconds: number;
+	/** How many results the working set holds. */
+	carried: number;
+	native: boolean;
+	making: Making;
+}
+
+export interface FallbackCard extends Card, Pick<Evidence, "mismatch" | "error" | "cost"> {
+	outcome: "fallback";
+	trigger: Trigger;
+	reason: FallbackReason;
+	/** Whether Pi's compaction then succeeded. */
+	landed: boolean;
+}
+
+export type CompactionCard = SummaryCard | FallbackCard;
+
+export interface FoldCard extends Card {
+	why: "asked" | "images" | "cache_cold" | "no_summary";
+	tokensAfter: number;
+	folds: { handle: string; toolCallId: string; label: string; savedTokens: number; superseded: boolean }[];
+}
+
+export type CardBasics = Card;

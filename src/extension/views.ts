@@ -1,0 +1,130 @@
+/** Which view of the session a request is sent on: as it is, on the held summary, or with folds. */
+import { readFileSync } from "node:fs";
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import { applyFolds, type Fold, planFolds, planImageFolds } from "../context/fold.ts";
+import { type Alternative, type Facts, MAX_FAILURES } from "../machine/index.ts";
+import { chooseSummary, chooseView, isWorthShrinking, type Outlook } from "../policy/index.ts";
+import { heldSize, isTrusted, type Measure } from "./assess.ts";
+import type { Engine } from "./engine.ts";
+import { allows, type Profile, tailChars, toChars, toTokens } from "./profile.ts";
+import type { FoldCard } from "./stored.ts";
+import { composed, overlay } from "./summary.ts";
+
+/** Bedrock refuses a body over 20 MB and Anthropic one over 32 MB, however few tokens it holds. */
+const MAX_IMAGE_BYTES = 16_000_000;
+
+export interface FoldPlan {
+	why: FoldCard["why"];
+	folds: Fold[];
+}
+
+export interface ViewPlan {
+	move: Facts["move"];
+	/** The request's messages if the move is made. */
+	messages: AgentMessage[];
+	alternatives: Alternative[];
+	folding?: FoldPlan;
+}
+
+export function planView(
+	engine: Engine,
+	profile: Profile,
+	outlook: Outlook,
+	request: Measure & { messages: AgentMessage[] },
+): ViewPlan {
+	const { messages } = request;
+	const { size } = outlook.situation;
+	const cached = expectedCached(engine, profile);
+	const folded = (folding: FoldPlan, alternatives: Alternative[] = []): ViewPlan => ({
+		move: "fold",
+		messages: applyFolds(messages, folding.folds),
+		alternatives,
+		folding,
+	});
+	const forced = forcedFolds(engine, profile, request);
+	if (forced) return folded(forced);
+
+	const held = heldSize(engine, profile, size);
+	// A summary written for a break that was short waits until one would be due anyway.
+	const isSpare = engine.summary?.making.trigger === "idle" && cached > size / 2;
+	const offered = isSpare && chooseSummary(outlook, held).move !== "apply" ? undefined : held;
+	let choice = chooseView(outlook, cached, { held: offered });
+	if (engine.summary && held !== undefined && (choice.move === "apply" || engine.summary.card)) {
+		// Bytes that were sent once stay as they were.
+		if (!engine.summary.card) engine.summary = composed(engine, profile, engine.summary);
+		const applied = overlay(messages, engine.summary);
+		if (applied) return { move: "apply", messages: applied, alternatives: choice.alternatives };
+	}
+
+	const why = whyFold(engine, profile, outlook, cached);
+	const folds = why ? foldsNow(engine, profile, profile.workingSetTokens) : [];
+	if (why && folds.length > 0) {
+		choice = chooseView(outlook, cached, { folded: size - savedTokens(profile, folds) });
+		if (choice.move === "fold") return folded({ why, folds }, choice.alternatives);
+	}
+	return { move: "keep", messages, alternatives: choice.alternatives };
+}
+
+/** How many tokens the provider is expected to have. A lifetime that is only our guess is an even bet once it is over. */
+function expectedCached(engine: Engine, profile: Profile): number {
+	const sent = engine.cache.prefixFor(profile);
+	const clock = engine.cache.clock(profile);
+	if (!sent || !clock) return 0;
+	if (Date.now() < clock.expiresAt) return sent.tokens;
+	const idleSeconds = (Date.now() - sent.at) / 1000;
+	const seenGone = profile.learned.sightings[sent.tier].some(({ seconds, alive }) => !alive && seconds <= idleSeconds);
+	return clock.lifetime.source === "estimated" && !seenGone ? sent.tokens / 2 : 0;
+}
+
+/** Planning folds reads the whole context, so it is done only where they can pay. */
+function whyFold(engine: Engine, profile: Profile, outlook: Outlook, cached: number): FoldPlan["why"] | undefined {
+	const { position, tally } = engine;
+	if (!allows(profile, "fold") || !isWorthShrinking(outlook, outlook.floor)) return undefined;
+	// Where nothing is ever cached each request is cold, and folding at each would be no batch.
+	const wasCached = engine.cache.clock(profile) !== undefined && isTrusted(profile);
+	if (position.cache === "cold" && (wasCached || !tally.running)) return "cache_cold";
+	const noSummary =
+		position.failures >= MAX_FAILURES || !profile.autoCompaction || !allows(profile, "backgroundSummary");
+	return cached > 0 && noSummary && chooseSummary(outlook).move !== "wait" ? "no_summary" : undefined;
+}
+
+function forcedFolds(engine: Engine, profile: Profile, { imageBytes }: Measure): FoldPlan | undefined {
+	const wanted = engine.foldWanted;
+	engine.foldWanted = false;
+	const plans: FoldPlan[] = [
+		// Folding down to half leaves room for many more images before the cache is rewritten again.
+		{ why: "images", folds: imageBytes > MAX_IMAGE_BYTES ? imageFolds(engine, profile, MAX_IMAGE_BYTES / 2) : [] },
+		{ why: "asked", folds: wanted ? foldsNow(engine, profile, 0) : [] },
+	];
+	return plans.find(({ folds }) => folds.length > 0);
+}
+
+function foldScope(engine: Engine, { settings }: Profile) {
+	const { sessionManager } = engine.ctx;
+	const view = sessionManager.buildSessionProjection().entries;
+	return { view, branch: sessionManager.getBranch(), access: engine.access(), protectedTools: settings.protectedTools };
+}
+
+function imageFolds(engine: Engine, profile: Profile, maxImageBytes: number): Fold[] {
+	return planImageFolds({ ...foldScope(engine, profile), maxImageBytes });
+}
+
+export function foldsNow(engine: Engine, profile: Profile, workingSetTokens: number): Fold[] {
+	const sizes = { keepChars: tailChars(profile), workingSetChars: toChars(profile, workingSetTokens) };
+	return planFolds({ ...foldScope(engine, profile), ...sizes, cwd: engine.ctx.cwd, readFile });
+}
+
+export function savedTokens(profile: Profile, folds: readonly Fold[]): number {
+	return toTokens(
+		profile,
+		folds.reduce((sum, fold) => sum + fold.savedChars, 0),
+	);
+}
+
+function readFile(path: string): string | undefined {
+	try {
+		return readFileSync(path, "utf8");
+	} catch {
+		return undefined;
+	}
+}

@@ -1,0 +1,18 @@
+/** The extension as Pi loads it. It imports nothing until it knows that this Pi can provide it. */
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+
+const OLDEST_TESTED = "1.9.1";
+/** The newest parts of Pi's API that we need. The hooks came before them. */
+const NEEDED = ["appendUsage", "getSettings", "registerEntryRenderer", "registerToolRenderer"] as const;
+
+export default async function thermos(pi: ExtensionAPI): Promise<void> {
+	if (NEEDED.every((name) => typeof pi[name] === "function")) {
+		const { install } = await import("./extension/hooks.ts");
+		return install(pi);
+	}
+	pi.on("session_start", (_event, ctx) => {
+		const message = `pi-thermos is off: it needs Pi ${OLDEST_TESTED} or newer. Update with: npm install -g @earendil-works/pi-coding-agent`;
+		if (ctx.hasUI) ctx.ui.notify(message, "warning");
+		else process.stderr.write(`${message}\n`);
+	});
+}
