@@ -8,6 +8,8 @@ export default defineConfig({
 	format: "esm",
 	target: "node22",
 	clean: true,
+	// The command forks its own file for workers, and finds it by `import.meta`, which a shared chunk would change.
+	splitting: false,
 	// Some built-ins exist only under the prefix.
 	removeNodeProtocol: false,
 });
