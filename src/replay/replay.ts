@@ -33,10 +33,13 @@ export interface Outcome extends Tally {
 	sessionFile?: string;
 }
 
+/** Pi takes an empty system prompt for none, and one as short as "." for a path. */
+const MIN_SYSTEM_PROMPT_CHARS = 20;
+
 /** Pads the system prompt to the recorded size. An extension's tools come on top, and so cost extra. */
 function systemPrompt(baseTokens: number, tools: ToolDefinition[]): string {
 	const toolChars = JSON.stringify(tools).length;
-	return new Filler().prose(Math.max(1, Math.round(baseTokens * CHARS_PER_TOKEN) - toolChars));
+	return new Filler().prose(Math.max(MIN_SYSTEM_PROMPT_CHARS, Math.round(baseTokens * CHARS_PER_TOKEN) - toolChars));
 }
 
 function splitCost(
