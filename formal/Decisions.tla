@@ -44,6 +44,7 @@ ToggleEvents == [type: {"toggle"}, to: {"on", "user", "paused"}]
 ShutdownEvents == [type: {"shutdown"}]
 
 \* Can a summary be read from the cache? The most lasting obstacle is named first.
+CachedPathInputs == [observed: BOOLEAN, supported: BOOLEAN, overflowed: BOOLEAN, sameModel: BOOLEAN, sameHistory: BOOLEAN, cacheUsed: BOOLEAN, cacheAlive: BOOLEAN, room: BOOLEAN, quotable: BOOLEAN]
 CachedPath(f) ==
     IF (f.observed = FALSE) THEN "internal_error"  \* own error
     ELSE IF (f.supported = FALSE) THEN "unsupported_api"  \* no proof on this API
@@ -57,6 +58,7 @@ CachedPath(f) ==
     ELSE "ready"  \* nothing in the way
 
 \* How to answer a compaction that Pi or the user asks for.
+WhenAskedInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, turnOpen: BOOLEAN, path: {"ready", "internal_error", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "no_room", "boundary_unquotable"}, instructions: BOOLEAN, enough: BOOLEAN, cache: {"cold", "warm", "cooling"}, native: BOOLEAN, plain: BOOLEAN]
 WhenAsked(f) ==
     IF (f.work = "off") THEN "stand_aside"  \* off
     ELSE IF (f.work = "committing") /\ (f.turnOpen = TRUE) THEN "decline"  \* a summary is already going in
@@ -71,6 +73,7 @@ WhenAsked(f) ==
     ELSE "blocked"  \* cached path closed
 
 \* Which view of the session a request is sent on.
+BeforeRequestInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, asked: BOOLEAN, move: {"keep", "apply", "fold"}, wayBack: BOOLEAN]
 BeforeRequest(f) ==
     IF (f.work \in {"off", "fallback", "committing"}) THEN "keep"  \* not ours to change
     ELSE IF (f.asked = TRUE) THEN "keep"  \* Pi is compacting
@@ -79,6 +82,7 @@ BeforeRequest(f) ==
     ELSE "keep"  \* as it is
 
 \* Whether to start a summary in the background.
+AfterReplyInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, asked: BOOLEAN, permitted: BOOLEAN, tired: BOOLEAN, summary: {"none", "cached", "plain"}, ready: BOOLEAN, cache: {"cold", "warm", "cooling"}]
 AfterReply(f) ==
     IF (f.work \in {"compacting", "committing", "fallback", "off"}) THEN "rest"  \* busy or off
     ELSE IF (f.asked = TRUE) THEN "rest"  \* Pi is compacting
@@ -89,6 +93,7 @@ AfterReply(f) ==
     ELSE "rest"  \* nothing pays
 
 \* What to do about a cache that is about to expire.
+BeforeExpiryInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, asked: BOOLEAN, permitted: BOOLEAN, affordable: BOOLEAN, wish: {"lapse", "refresh", "cached", "plain"}, ready: BOOLEAN, tired: BOOLEAN]
 BeforeExpiry(f) ==
     IF (f.work \in {"fallback", "off"}) THEN "lapse"  \* not ours to keep
     ELSE IF (f.asked = TRUE) THEN "lapse"  \* Pi is compacting
@@ -102,6 +107,7 @@ BeforeExpiry(f) ==
     ELSE "lapse"  \* nothing pays
 
 \* Whether a cached summary request may go out.
+AfterProofInputs == [same: BOOLEAN, cache: {"cold", "warm", "cooling"}, plain: BOOLEAN]
 AfterProof(f) ==
     IF (f.same = TRUE) /\ (f.cache \in {"warm", "cooling"}) THEN "send"  \* proven and warm
     ELSE IF (f.plain = TRUE) THEN "plain"  \* plain may stand in
@@ -109,18 +115,21 @@ AfterProof(f) ==
     ELSE "cache_expired"  \* expired meanwhile
 
 \* What becomes of a job's result.
+AfterJobInputs == [outcome: {"ok", "internal_error", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller"}, asked: BOOLEAN, turnOpen: BOOLEAN]
 AfterJob(f) ==
     IF (f.outcome = "ok") /\ (f.asked = TRUE) /\ (f.turnOpen = FALSE) THEN "answer"  \* Pi is waiting
     ELSE IF (f.outcome = "ok") THEN "hold"  \* keep for later
     ELSE "fail"  \* failed
 
 \* Who keeps the cache warm. Never both.
+PiWarmerInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, covered: BOOLEAN]
 PiWarmer(f) ==
     IF (f.work = "off") THEN "leave"  \* off
     ELSE IF (f.covered = TRUE) THEN "stop"  \* ours to refresh
     ELSE "leave"  \* only Pi can
 
 \* Whether a native checkpoint stands in for the narrative.
+CheckpointUseInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, found: {"own", "foreign", "damaged", "retired"}]
 CheckpointUse(f) ==
     IF (f.work = "off") THEN "text"  \* off
     ELSE IF (f.found = "own") THEN "replay"  \* same identity

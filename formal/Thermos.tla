@@ -216,7 +216,7 @@ Finished(e) ==
     IN  /\ Quiet
         /\ running' = (IF awaited THEN running - 1 ELSE running)
         /\ fresh' = (IF awaited THEN fresh /\ (e.outcome = "ok") ELSE fresh)
-        /\ known' = Given(awaited /\ (e.outcome = "ok"), "summary")
+        /\ known' = Given(awaited, IF e.outcome = "ok" THEN "summary" ELSE "failed")
         /\ IF e.current /\ (work \in Compacting)
            THEN IF move = "answer" THEN Become("committing.answered", Do("answer")) /\ UNCHANGED failures
                 ELSE IF move = "hold"
@@ -241,7 +241,8 @@ Compacted(e) ==
     /\ IF work \in WithPi THEN Become("idle", <<>>)
        ELSE IF e.landed /\ (work \in Revocable) THEN Become("idle", Abandon("superseded") \o Settle("decline"))
        ELSE Stay(<<>>)
-    /\ UNCHANGED <<failures, turnOpen, owed, running, known>>
+    /\ known' = Given(e.landed, "changed")
+    /\ UNCHANGED <<failures, turnOpen, owed, running>>
 
 \* A model switch, a tree jump, or another extension's edit.
 Invalidate(e) ==
@@ -250,7 +251,8 @@ Invalidate(e) ==
     /\ IF work \notin Revocable THEN Stay(<<>>)
        ELSE IF asked THEN FallBack(e.cause, Abandon(e.cause))
        ELSE Become("idle", Abandon(e.cause))
-    /\ UNCHANGED <<failures, turnOpen, owed, running, known>>
+    /\ known' = {"changed"}
+    /\ UNCHANGED <<failures, turnOpen, owed, running>>
 
 \* A session is opened, and nothing has changed since a summary was stored in it.
 Restore(e) ==
@@ -281,7 +283,7 @@ Shutdown(e) ==
     /\ Quiet
     /\ cache' = "cold" /\ folding' = FALSE /\ failures' = 0 /\ turnOpen' = FALSE
     /\ Become("idle", Abandon("closed") \o Settle("decline"))
-    /\ fresh' = FALSE /\ known' = {"returned"}
+    /\ fresh' = FALSE /\ known' = {"changed", "returned"}
     /\ UNCHANGED <<owed, running>>
 
 \* The runner carries out the effects, and the world's books follow.
@@ -332,7 +334,7 @@ User ==
     \/ \E e \in ShutdownEvents : Shutdown(e)
     \/ \E e \in RestoreEvents : Restore(e)
 
-Next == Conversation \/ Clock \/ Compaction \/ Provider \/ User \/ Perform
+Next == IF Quiet THEN (Conversation \/ Clock \/ Compaction \/ Provider \/ User) ELSE Perform
 
 \* Effects are carried out, turns end, jobs time out and time passes. The last three are strong only
 \* because every event is disabled for the moment in which another event's effects are pending.
@@ -380,8 +382,13 @@ ReadyMeansNoObstacle == Init => (\A f \in PathFacts : ((CachedPath(f) = "ready")
 \* 3. No stale or rejected result is committed.
 NothingStaleIsCommitted == Commits => (fresh /\ (running = 0))
 
-\* 4. One job at a time.
-OneJobAtATime == running + Count({"summarize"}) <= 1 + Count({"cancel"})
+\* 2, 3. A change of model or history ends our belief in the cache, and voids folds that are not stored yet.
+ChangeVoidsCacheAndFolds == ("changed" \in known) => ((cache = "cold") /\ ~folding)
+
+\* 4. One job at a time: the old one is cancelled before the new one starts.
+OneJobAtATime ==
+    /\ running + Count({"summarize"}) <= 1 + Count({"cancel"})
+    /\ \A i \in 1..Len(effects) : \A j \in 1..i : ~((effects[j].type = "summarize") /\ (effects[i].type = "cancel"))
 
 \* 4. Our own work never falls back. Nor can it abort a run: no effect does, and `decline` only answers Pi.
 OwnWorkNeverFallsBack == [][((work # "fallback") /\ (work' = "fallback")) => (owed' > 0)]_vars
@@ -395,13 +402,21 @@ CheckpointOnlyBesideSummary ==
     /\ Does("hold") => ("summary" \in known)
 CheckpointOnlyToItsIdentity == Does("replay") => ("sameIdentity" \in known)
 
-\* 7. Nothing is folded unless the model has a way to get it back.
+\* 7. Nothing is folded unless the model has a way to get it back, and no other folds are stored.
 FoldsCanBeRecalled == Does("stageFolds") => ("wayBack" \in known)
+OnlyStagedFoldsAreStored ==
+    [][/\ (folding' /\ ~folding) => Does("stageFolds")'
+       /\ Does("commitFolds")' => folding]_vars
 
 \* 8. Off or paused, nothing is folded, summarized or spent, and Pi's warmer is left alone.
 OffMeansOff ==
     (work \in Off) => (/\ ~(Spends \/ Folds \/ Commits \/ Does("replay") \/ Does("stopWarmer"))
                        /\ running = Count({"cancel"}))
+
+\* 8. Only the switch ends that, or a new session, which reads the settings again.
+SwitchedOn == \/ Toggle([type |-> "toggle", to |-> "on"])
+              \/ \E e \in ShutdownEvents : Shutdown(e)
+OffUntilSwitchedOn == [][((work \in Off) /\ (work' \notin Off)) => SwitchedOn]_vars
 
 \* 9. Unasked spending needs the user's leave, and in a break it needs room in that break's budget.
 SpendingIsBounded ==
@@ -412,7 +427,7 @@ SpendingIsBounded ==
 FailuresStopOwnWork == (Unasked /\ Does("summarize")) => (failures < MaxFailures)
 FailuresAreCounted ==
     [][/\ (failures' < failures) => ("returned" \in known')
-       /\ (\E i \in 1..Len(effects') : effects'[i].type = "giveUp") => (failures' > failures)]_vars
+       /\ (Does("giveUp")' \/ (("failed" \in known') /\ (owed = 0))) => (failures' > failures)]_vars
 
 \* 10. Every request is eventually answered, every job ends, and an untouched cache goes cold.
 EveryRequestIsAnswered  == (owed > 0) ~> (Answers > 0)

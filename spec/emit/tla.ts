@@ -1,7 +1,7 @@
 import { fallbackReasons, reasons } from "../reasons.ts";
 import { type Row, type Table, tables } from "../tables.ts";
-import { conditionsOf } from "../validate.ts";
-import { type EventSpec, effects, events, facts, sources, states, type Value } from "../vocabulary.ts";
+import { conditionsOf, factsOf } from "../validate.ts";
+import { type EventSpec, effects, events, type FactName, facts, sources, states, type Value } from "../vocabulary.ts";
 import { capitalize, lines, NOTICE } from "./text.ts";
 
 export const tlaValue = (value: Value): string => (typeof value === "string" ? `"${value}"` : `${value}`.toUpperCase());
@@ -9,12 +9,10 @@ export const tlaValue = (value: Value): string => (typeof value === "string" ? `
 const set = (values: readonly Value[]): string =>
 	values.includes(true) ? "BOOLEAN" : `{${values.map(tlaValue).join(", ")}}`;
 
+const factField = (name: FactName): string => `${name}: ${set(facts[name].values)}`;
+
 function eventSet(type: string, event: EventSpec): string[] {
-	const fields = [
-		`type: {"${type}"}`,
-		...(event.fromJob ? ["current: BOOLEAN"] : []),
-		...event.facts.map((name) => `${name}: ${set(facts[name].values)}`),
-	];
+	const fields = [`type: {"${type}"}`, ...(event.fromJob ? ["current: BOOLEAN"] : []), ...event.facts.map(factField)];
 	return [`\\* ${event.doc}`, `${capitalize(type)}Events == [${fields.join(", ")}]`];
 }
 
@@ -31,7 +29,13 @@ function operator(name: string, table: Table): string[] {
 		const test = conditionsOf(row).length === 0 ? "" : `IF ${condition(row)} THEN `;
 		return `    ${index === 0 ? "" : "ELSE "}${test}"${row.outcome}"  \\* ${row.name}`;
 	};
-	return ["", `\\* ${table.doc}`, `${capitalize(name)}(f) ==`, ...table.rows.map(branch)];
+	return [
+		"",
+		`\\* ${table.doc}`,
+		`${capitalize(name)}Inputs == [${factsOf(table).map(factField).join(", ")}]`,
+		`${capitalize(name)}(f) ==`,
+		...table.rows.map(branch),
+	];
 }
 
 export function tlaModule(): string {
