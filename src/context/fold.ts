@@ -10,7 +10,7 @@ import { placeholderFor } from "./placeholder.ts";
 import { canRead, isRereadable, type ReadFile } from "./rereadable.ts";
 import { fitting } from "./text.ts";
 import { type Branch, imagesOf, latestEdits, sizeOf, turnOf, turnsOf, type View } from "./view.ts";
-import { byNeedPerChar } from "./working-set.ts";
+import { byNeedPerChar, earnsItsPlace } from "./working-set.ts";
 
 export interface Fold {
 	/** The entry to edit. */
@@ -39,6 +39,8 @@ interface FoldScope {
 export interface FoldInput extends FoldScope {
 	keepChars: number;
 	workingSetChars: number;
+	/** A result that is needed less than this is folded even if the working set has room for it. */
+	minNeedPerChar?: number;
 	cwd: string;
 	/** Without it, nothing is folded when `access` is "none". */
 	readFile?: ReadFile;
@@ -68,7 +70,7 @@ export function planFolds(input: FoldInput): Fold[] {
 		.filter((output) => output.age > JUST_RECALLED_REPLIES || !isRecall(output, access))
 		.filter(hasWayBack)
 		.sort(byNeedPerChar);
-	const needed = old.filter(({ need }) => need > 0);
+	const needed = old.filter((output) => earnsItsPlace(output, input.minNeedPerChar));
 	const staying = new Set(fitting(needed, workingSetChars, ({ result }) => sizeOf(result)));
 	return old
 		.filter((output) => !staying.has(output))

@@ -7,10 +7,11 @@ import { labelOf } from "./calls.ts";
 import { recalledBy } from "./handles.ts";
 import { type Rated, rateOutputs } from "./need.ts";
 import { historyOf, type Output } from "./outputs.ts";
+import { isPlaceholder } from "./placeholder.ts";
 import { requestsSection } from "./requests.ts";
 import { narrativeOf, section } from "./sections.ts";
 import { fitting } from "./text.ts";
-import { type Branch, replacedChars, splitAt, type View } from "./view.ts";
+import { type Branch, replacedChars, splitAt, textOf, turnOf, type View } from "./view.ts";
 import { lastCarried, workingSet } from "./working-set.ts";
 
 export interface SummaryInput {
@@ -19,6 +20,8 @@ export interface SummaryInput {
 	view: View;
 	firstKeptEntryId: string;
 	workingSetChars: number;
+	/** A result that is needed less than this stays out, even if the working set has room for it. */
+	minNeedPerChar?: number;
 	access: Access;
 	protectedTools: readonly string[];
 }
@@ -31,6 +34,8 @@ export interface ComposedSummary {
 	modifiedFiles: string[];
 	/** The entries in the working set. */
 	carried: string[];
+	/** How often the results that leave the context are expected to be needed again. */
+	lostUses: number;
 }
 
 /** Additions stop at this share of what is replaced, so that a compaction always frees room. */
@@ -45,7 +50,7 @@ const LIST_SHARE = 0.15;
 const MAX_PROTECTED = 200;
 
 export function composeSummary(input: SummaryInput): ComposedSummary {
-	const { branch, view, firstKeptEntryId, access, protectedTools } = input;
+	const { branch, view, firstKeptEntryId, access, protectedTools, minNeedPerChar } = input;
 	const narrative = narrativeOf(input.narrative);
 	const cut = branch.findLastIndex((entry) => entry.id === firstKeptEntryId);
 	let room = replacedChars(view, firstKeptEntryId) * MAX_SHARE - narrative.length;
@@ -66,17 +71,27 @@ export function composeSummary(input: SummaryInput): ComposedSummary {
 	const protectedOutputs = history.outputs.filter(({ call }) => protectedTools.includes(call.name));
 	for (const { id } of protectedOutputs.slice(-MAX_PROTECTED)) candidates.add(id);
 	const outputs = rateOutputs(branch, history, ({ id }) => candidates.has(id)).filter(isReplaced);
-	const { kept } = splitAt(view, firstKeptEntryId);
+	const { replaced, kept } = splitAt(view, firstKeptEntryId);
 	const maxChars = Math.min(input.workingSetChars, room);
-	const { text, carried } = workingSet({ outputs, branch, kept, protectedTools, maxChars });
-	const index = indexSection(
-		outputs.filter(({ id }) => !carried.includes(id)),
-		access,
-		indexChars,
-	);
+	const { text, carried } = workingSet({ outputs, branch, kept, protectedTools, maxChars, minNeedPerChar });
+	const left = outputs.filter(({ id }) => !carried.includes(id));
+	const index = indexSection(left, access, indexChars);
+	const shown = shownIn(replaced).union(lastCarried(branch));
+	const lostUses = left.reduce((sum, { id, need }) => sum + (shown.has(id) ? need : 0), 0);
 
 	const summary = narrative + requests + index + files + text;
-	return { summary, additionsAt: narrative.length, readFiles, modifiedFiles, carried };
+	return { summary, additionsAt: narrative.length, readFiles, modifiedFiles, carried, lostUses };
+}
+
+/** The originals that this part of the context shows, in place or recalled. */
+function shownIn(view: View): Set<string> {
+	return new Set(
+		view.flatMap((entry) => {
+			const turn = turnOf(entry);
+			if (turn?.role !== "toolResult" || isPlaceholder(textOf(turn.content))) return [];
+			return recalledBy(turn)?.map(({ handle }) => handle) ?? entry.sourceEntry.id;
+		}),
+	);
 }
 
 /** The most recently used paths that fit, sorted as Pi sorts them. */

@@ -27,6 +27,10 @@ export function lastCarried(branch: Branch): Set<string> {
 	return new Set(Array.from(summary.matchAll(CARRIED_HEADER), (match) => match[1] ?? ""));
 }
 
+export function earnsItsPlace({ need, result }: Rated, minNeedPerChar = 0): boolean {
+	return need > minNeedPerChar * sizeOf(result);
+}
+
 export interface WorkingSetInput {
 	/** The rated outputs before the cut. */
 	outputs: readonly Rated[];
@@ -34,13 +38,12 @@ export interface WorkingSetInput {
 	kept: View;
 	protectedTools: readonly string[];
 	maxChars: number;
+	minNeedPerChar?: number;
 }
 
 /** The section for a summary, and the entries in it. Results of protected tools go in first, newest first. */
-export function workingSet({ outputs, branch, kept, protectedTools, maxChars }: WorkingSetInput): {
-	text: string;
-	carried: string[];
-} {
+export function workingSet(input: WorkingSetInput): { text: string; carried: string[] } {
+	const { outputs, branch, kept, protectedTools, maxChars, minNeedPerChar } = input;
 	const edits = latestEdits(branch);
 	const eligible = outputs.filter(({ id, result, superseded }) => {
 		// Another extension may have edited a result to hide something in it.
@@ -51,7 +54,7 @@ export function workingSet({ outputs, branch, kept, protectedTools, maxChars }: 
 	const isProtected = (output: Rated): boolean => protectedTools.includes(output.call.name);
 	const ranked = [
 		...eligible.filter(isProtected).reverse(),
-		...eligible.filter((output) => !isProtected(output) && output.need > 0).sort(byNeedPerChar),
+		...eligible.filter((output) => !isProtected(output) && earnsItsPlace(output, minNeedPerChar)).sort(byNeedPerChar),
 	];
 
 	const shown = turnsOf(kept).flatMap((turn) => (turn.role === "toolResult" ? textOf(turn.content) : []));

@@ -3,15 +3,18 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { imagesOf, sizeOf } from "../context/view.ts";
 import { cachedPath, type Decision, type Evidence, type Facts, type Source } from "../machine/index.ts";
-import { Outlook } from "../policy/index.ts";
+import { Outlook, type RateCard, type Situation, USUAL_LOST_USES, workingSetTerms } from "../policy/index.ts";
 import { providerFor } from "../providers/index.ts";
 import type { Engine } from "./engine.ts";
-import { type Profile, rateCard, toTokens } from "./profile.ts";
+import { allows, type Profile, rateCard, toChars, toTokens } from "./profile.ts";
 
 /** Pi holds back 4,096 tokens of the window from the output cap, and the instruction takes some more. */
 const RESERVED_TOKENS = 4600;
 /** A summary may come out longer than the usual one. */
 const SUMMARY_SLACK = 1.25;
+
+/** The working set and the other additions to a summary, until a forecast knows better. Less in a small context. */
+const USUAL_ADDITIONS = 20_000;
 
 export interface Measure {
 	chars: number;
@@ -83,14 +86,38 @@ export function plainModel({ ctx }: Engine, { settings, model }: Profile): Model
 export interface Sizes {
 	size: number;
 	fixedChars?: number;
-	/** What the cut really keeps, once it is known. */
-	tailTokens?: number;
+	/** Default: what is usual. */
+	forecast?: Forecast;
+}
+
+/** What a summary would keep beside its narrative, in tokens, and what it would lose. */
+export type Forecast = Pick<Situation, "kept" | "lostUses">;
+
+function ratesOf(engine: Engine, profile: Profile): RateCard {
+	const sent = engine.cache.prefixFor(profile);
+	return rateCard(profile.provider, sent?.reportedTier ?? sent?.tier ?? "short");
+}
+
+/** How much of these messages may stay in view as a working set, and how needed a result must be to be in it. */
+export function workingSetOf(
+	engine: Engine,
+	profile: Profile,
+	messageChars: number,
+): { workingSetChars: number; minNeedPerChar: number } {
+	const { learned, settings, ceiling } = profile;
+	const tokens = Math.min(toTokens(profile, messageChars), ceiling, settings.maxContextTokens ?? Infinity);
+	const terms = workingSetTerms({ rates: ratesOf(engine, profile), learned, priority: settings.priority }, tokens);
+	return {
+		workingSetChars: allows(profile, "workingSet") ? toChars(profile, terms.maxTokens) : 0,
+		minNeedPerChar: terms.minNeedPerToken * learned.tokensPerChar,
+	};
 }
 
 export function outlookOf(engine: Engine, profile: Profile, sizes: Sizes, source?: Source): Outlook {
 	const { provider, settings, learned, ceiling } = profile;
-	const sent = engine.cache.prefixFor(profile);
-	const rates = rateCard(provider, sent?.reportedTier ?? sent?.tier ?? "short");
+	const rates = ratesOf(engine, profile);
+	const usual = { kept: profile.tailTokens + Math.min(USUAL_ADDITIONS, sizes.size / 5), lostUses: USUAL_LOST_USES };
+	const { kept, lostUses } = sizes.forecast ?? usual;
 	const writer = providerFor(plainModel(engine, profile) ?? profile.model).rates();
 	const cacheWorks = provider.proof !== "none" && isTrusted(profile) && engine.cache.unprovable !== profile.key;
 	return new Outlook({
@@ -101,7 +128,8 @@ export function outlookOf(engine: Engine, profile: Profile, sizes: Sizes, source
 		priority: settings.priority,
 		size: sizes.size,
 		fixed: toTokens(profile, sizes.fixedChars ?? engine.cache.last?.fixedChars ?? 0),
-		kept: (sizes.tailTokens ?? profile.tailTokens) + profile.workingSetTokens,
+		kept,
+		lostUses,
 		ceiling,
 		minSize: settings.minContextTokens,
 		maxSize: settings.maxContextTokens ?? Infinity,

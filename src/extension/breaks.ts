@@ -6,12 +6,11 @@ import { currentSize, evidenceOf, heldSize, isTrusted } from "./assess.ts";
 import type { CacheClock } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
 import { safeError } from "./journal.ts";
-import { propose } from "./order.ts";
 import { allows, costOf, type Profile, promptTokens, tokenUsage } from "./profile.ts";
+import { isFree, propose } from "./proposal.ts";
 import { rememberCache, shouldRemember } from "./resume.ts";
 import { announceWarm, billOf, sendAsSession, touch } from "./side-request.ts";
 import { REFRESH_NOTE } from "./stored.ts";
-import { isFree } from "./turns.ts";
 
 /** Hashing a large request takes milliseconds, so the record of it waits until the user is reading. */
 const REMEMBER_AFTER_MS = 3000;
@@ -77,13 +76,14 @@ function cool(engine: Engine, profile: Profile, clock: CacheClock): void {
 	const pause = {
 		awaySeconds: tally.quietSeconds ?? 0,
 		inRun: tally.running,
+		oneOff: !engine.ctx.hasUI && tally.runs <= 1,
 		intervalSeconds: (clock.coolsAt - (sent?.at ?? 0)) / 1000,
 		spent: tally.breakSpent,
 		canRefresh: may.refresh && refreshable,
 		canSummarize: may.summarize && isFree(engine),
 		held: heldSize(engine, profile, size),
 	};
-	const terms = { profile, size, trigger: "idle", mayStart: true } as const;
+	const terms = { profile, size, trigger: "idle", mayStart: pause.canSummarize } as const;
 	const { choice, source, native } = propose(engine, terms, (outlook) => planBreak(outlook, pause));
 	const wish = choice.move === "refresh" ? "refresh" : (source ?? "lapse");
 	engine.send(

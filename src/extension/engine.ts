@@ -4,6 +4,7 @@ import type { Access } from "../context/access.ts";
 import { type Effect, type Evidence, type Position, Runner, type Step, type ThermosEvent } from "../machine/index.ts";
 import type { Learned } from "../policy/index.ts";
 import type { Ask } from "./asks.ts";
+import type { Forecast } from "./assess.ts";
 import { CacheWatch } from "./cache-watch.ts";
 import { HistoryWatch } from "./history-watch.ts";
 import type { SummaryJob } from "./job.ts";
@@ -51,6 +52,8 @@ export class Engine {
 	/** The evidence of the step that is being carried out. */
 	evidence: Evidence = {};
 	turn: Turn | undefined;
+	/** The last look at what a summary would keep and lose, and where the session then stood. */
+	forecast: (Forecast & { size: number; runs: number }) | undefined;
 	/** What the next `summarize` effect starts. */
 	order: Order | undefined;
 	job: SummaryJob | undefined;

@@ -5,12 +5,10 @@ import { findCut } from "../context/cut.ts";
 import { summaryInstruction } from "../context/instruction.ts";
 import { type PiPreparation, piRequestChars } from "../context/pi-estimate.ts";
 import { splitAt, turnsOf, type View } from "../context/view.ts";
-import type { Alternative, Source } from "../machine/index.ts";
-import { type Choice, checkpointPays, type Outlook } from "../policy/index.ts";
-import { measure, outlookOf, ownSource } from "./assess.ts";
+import type { Alternative } from "../machine/index.ts";
 import type { Sent } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
-import { type Profile, tailChars, toTokens } from "./profile.ts";
+import type { Profile } from "./profile.ts";
 import type { Trigger } from "./stored.ts";
 
 export interface Order {
@@ -70,40 +68,4 @@ function piPreparation(view: View): PiPreparation {
 		turnPrefixMessages: [],
 		previousSummary: first?.type === "compaction" ? first.summary : undefined,
 	};
-}
-
-export interface Proposal<C> {
-	choice: C;
-	/** Set when the choice is a summary and there is something to summarize. `engine.order` is then ready. */
-	source?: Source;
-	native: boolean;
-}
-
-/**
- * Lets the policy choose. Reading the session is dear, so it first chooses on typical sizes, and only when that is a
- * summary does it choose again on the real cut.
- */
-export function propose<C extends Choice<string>>(
-	engine: Engine,
-	terms: { profile: Profile; size: number; trigger: Trigger; mayStart: boolean },
-	choose: (outlook: Outlook) => C,
-): Proposal<C> {
-	const { profile, size, trigger } = terms;
-	const usual = ownSource(engine, profile, size);
-	const first = choose(outlookOf(engine, profile, { size }, usual));
-	if (first.move !== "summarize" || !terms.mayStart) return { choice: first, native: false };
-
-	const view = closedView(engine);
-	const firstKeptEntryId = findCut(view, tailChars(profile));
-	if (!firstKeptEntryId) return { choice: first, native: false };
-	const order = orderFor(engine, { profile, trigger, view, firstKeptEntryId, plain: true });
-	const source = order.instruction ? usual : "plain";
-	const tailTokens = toTokens(profile, measure(turnsOf(splitAt(view, firstKeptEntryId).kept)).chars);
-	const outlook = outlookOf(engine, profile, { size, tailTokens }, source);
-	const choice = choose(outlook);
-	if (choice.move !== "summarize") return { choice, native: false };
-
-	engine.order = { ...order, alternatives: choice.alternatives };
-	const wish = profile.provider.checkpoints && profile.settings.nativeCheckpoint;
-	return { choice, source, native: wish === "always" || (wish === "auto" && checkpointPays(outlook)) };
 }

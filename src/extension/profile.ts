@@ -7,10 +7,9 @@ import { type Lifetime, type Provider, providerFor, type Tier } from "../provide
 import { type Settings, settingsFor } from "./settings.ts";
 import type { Move } from "./settings-schema.ts";
 
-/** On real sessions this short tail with this working set kept more in view than Pi's 20k tail, at the same cost. */
-const TAIL_TOKENS = 8000;
-const WORKING_SET_TOKENS = 15_000;
-/** In a small window each takes at most this share, so that a summary still frees most of it. */
+/** A few tool rounds. On real sessions a short tail and a working set keep more in view than Pi's 20k tail. */
+const TAIL_TOKENS = 6000;
+/** In a small window the tail takes at most this share, so that a summary still frees most of it. */
 const WINDOW_SHARE = 0.12;
 
 type PiSettings = ReturnType<ExtensionAPI["getSettings"]>;
@@ -27,7 +26,6 @@ export interface Profile {
 	tailTokens: number;
 	/** The user set Pi's `keepRecentTokens`. */
 	tailIsUsers: boolean;
-	workingSetTokens: number;
 	autoCompaction: boolean;
 	warming: NonNullable<PiSettings["cacheWarming"]>;
 	thinkingBudgets: PiSettings["thinkingBudgets"];
@@ -52,7 +50,6 @@ export function profileOf(model: Model<Api>, ours: Settings, pis: PiSettings, le
 		ceiling,
 		tailTokens: compaction.keepRecentTokens ?? Math.min(TAIL_TOKENS, share),
 		tailIsUsers: compaction.keepRecentTokens !== undefined,
-		workingSetTokens: settings.disabledMoves.includes("workingSet") ? 0 : Math.min(WORKING_SET_TOKENS, share),
 		// Without a window there is no telling when a summary is due.
 		autoCompaction: (compaction.enabled ?? true) && ceiling > 0,
 		warming: pis.cacheWarming ?? "idle",

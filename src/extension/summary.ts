@@ -4,9 +4,10 @@ import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
 import { sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
 import { isValidCut } from "../context/cut.ts";
 import { type ComposedSummary, composeSummary } from "../context/summary.ts";
-import { replacedChars, splitAt } from "../context/view.ts";
+import { replacedChars, splitAt, turnsOf, type View } from "../context/view.ts";
+import { type Forecast, measure, workingSetOf } from "./assess.ts";
 import type { Engine } from "./engine.ts";
-import { type Profile, promptTokens, toChars } from "./profile.ts";
+import { type Profile, promptTokens, toTokens } from "./profile.ts";
 import type { Bill } from "./side-request.ts";
 import { type CompactionDetails, type HeldSummary, SUMMARY_USAGE, type SummaryCard, VERSION } from "./stored.ts";
 
@@ -15,27 +16,36 @@ export interface Summary extends HeldSummary {
 	unbooked: Bill[];
 	/** The narrative with our additions, as of the last time that it was about to be used. */
 	text?: ComposedSummary;
+	forecast?: Forecast;
 	/** Which message the cut is at: how many before it have the same role and time. */
 	anchor?: { role: string; timestamp: number; repeat: number };
 	/** Set once it has been sent or answered. From then on it is applied whatever that costs. */
 	card?: SummaryCard;
 }
 
-/** The additions are made afresh each time, because files change and needs move on while a summary is held. */
-export function composed(engine: Engine, profile: Profile, summary: Summary): Summary {
-	const { sessionManager } = engine.ctx;
-	const { narrative, firstKeptEntryId } = summary;
-	const view = sessionManager.buildSessionProjection().entries;
-	if (!isValidCut(view, firstKeptEntryId)) throw new Error(`The context cannot be cut at entry ${firstKeptEntryId}`);
+export function compose(
+	engine: Engine,
+	profile: Profile,
+	cut: { view: View; firstKeptEntryId: string; narrative: string },
+): { text: ComposedSummary; forecast: Forecast } {
+	const tailChars = measure(turnsOf(splitAt(cut.view, cut.firstKeptEntryId).kept)).chars;
 	const text = composeSummary({
-		narrative,
-		branch: sessionManager.getBranch(),
-		view,
-		firstKeptEntryId,
-		workingSetChars: toChars(profile, profile.workingSetTokens),
+		...cut,
+		...workingSetOf(engine, profile, replacedChars(cut.view, cut.firstKeptEntryId) + tailChars),
+		branch: engine.ctx.sessionManager.getBranch(),
 		access: engine.access(),
 		protectedTools: profile.settings.protectedTools,
 	});
+	const kept = toTokens(profile, text.summary.length - text.additionsAt + tailChars);
+	return { text, forecast: { kept, lostUses: text.lostUses } };
+}
+
+/** The additions are made afresh each time, because files change and needs move on while a summary is held. */
+export function composed(engine: Engine, profile: Profile, summary: Summary): Summary {
+	const { narrative, firstKeptEntryId } = summary;
+	const view = engine.ctx.sessionManager.buildSessionProjection().entries;
+	if (!isValidCut(view, firstKeptEntryId)) throw new Error(`The context cannot be cut at entry ${firstKeptEntryId}`);
+	const { text, forecast } = compose(engine, profile, { view, firstKeptEntryId, narrative });
 	const { replaced, kept } = splitAt(view, firstKeptEntryId);
 	const first = kept.flatMap((entry) => entry.messages).find(({ role }) => role !== "system");
 	const anchor = first && {
@@ -43,7 +53,13 @@ export function composed(engine: Engine, profile: Profile, summary: Summary): Su
 		timestamp: first.timestamp,
 		repeat: replaced.flatMap((entry) => entry.messages).filter((message) => isAt(message, first)).length,
 	};
-	return { ...summary, text, anchor, savedChars: replacedChars(view, firstKeptEntryId) - text.summary.length };
+	return {
+		...summary,
+		text,
+		forecast,
+		anchor,
+		savedChars: replacedChars(view, firstKeptEntryId) - text.summary.length,
+	};
 }
 
 function isAt(message: AgentMessage, place: { role: string; timestamp: number }): boolean {

@@ -2,7 +2,7 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
-import { type Evidence, MAX_FAILURES } from "../machine/index.ts";
+import type { Evidence } from "../machine/index.ts";
 import { chooseSummary } from "../policy/index.ts";
 import type { Payload } from "../providers/index.ts";
 import { currentSize, evidenceOf, heldSize, measure, outlookOf } from "./assess.ts";
@@ -10,9 +10,9 @@ import type { Sent } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
 import { safeError } from "./journal.ts";
 import { learn, learnCache, learnPause } from "./lessons.ts";
-import { propose } from "./order.ts";
 import { type Basis, basisOf, type Shaper, shaperFor, withdrawRefused } from "./payload.ts";
 import { allows, costOf, type Profile, promptTokens, tokenUsage } from "./profile.ts";
+import { isFree, propose } from "./proposal.ts";
 import { tierFor } from "./retention.ts";
 import type { FoldCard } from "./stored.ts";
 import { planView, type ViewPlan } from "./views.ts";
@@ -48,7 +48,8 @@ export function onRequest(engine: Engine, messages: AgentMessage[]): AgentMessag
 	if (returning && tally.quietSeconds !== undefined) learnPause(engine, profile, tally.quietSeconds);
 	const before = measure(messages);
 	const size = cache.estimate(profile, before.chars);
-	const outlook = outlookOf(engine, profile, { size, fixedChars: before.fixedChars });
+	const forecast = engine.summary?.forecast;
+	const outlook = outlookOf(engine, profile, { size, fixedChars: before.fixedChars, forecast });
 	const planned = engine.isOn
 		? engine.attempt(() => planView(engine, profile, outlook, { ...before, messages }))
 		: undefined;
@@ -143,11 +144,6 @@ export function onReply(engine: Engine, reply: AssistantMessage): void {
 		{ type: "reply", summary: source ?? "none", ready: source === "cached", permitted, native },
 		{ ...evidence, alternatives: choice?.alternatives },
 	);
-}
-
-/** Whether the tables could start a job at all. It only saves the work of preparing one that they would refuse. */
-export function isFree({ position: { work, asked, failures } }: Engine): boolean {
-	return (work === "idle" || work === "holding") && !asked && failures < MAX_FAILURES;
 }
 
 function record(

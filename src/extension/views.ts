@@ -4,9 +4,9 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { applyFolds, type Fold, planFolds, planImageFolds } from "../context/fold.ts";
 import { type Alternative, type Facts, MAX_FAILURES } from "../machine/index.ts";
 import { chooseSummary, chooseView, isWorthShrinking, type Outlook } from "../policy/index.ts";
-import { heldSize, isTrusted, type Measure } from "./assess.ts";
+import { heldSize, isTrusted, type Measure, workingSetOf } from "./assess.ts";
 import type { Engine } from "./engine.ts";
-import { allows, type Profile, tailChars, toChars, toTokens } from "./profile.ts";
+import { allows, type Profile, tailChars, toTokens } from "./profile.ts";
 import type { FoldCard } from "./stored.ts";
 import { composed, overlay } from "./summary.ts";
 
@@ -46,9 +46,9 @@ export function planView(
 
 	const held = heldSize(engine, profile, size);
 	// A summary written for a break that was short waits until one would be due anyway.
-	const isSpare = engine.summary?.making.trigger === "idle" && cached > size / 2;
-	const offered = isSpare && chooseSummary(outlook, held).move !== "apply" ? undefined : held;
-	let choice = chooseView(outlook, cached, { held: offered });
+	const isSpare = engine.summary?.making.trigger === "idle";
+	const due = held !== undefined && (!isSpare || chooseSummary(outlook, held).move === "apply");
+	let choice = chooseView(outlook, cached, { held: due || cached <= size / 2 ? held : undefined, due });
 	if (engine.summary && held !== undefined && (choice.move === "apply" || engine.summary.card)) {
 		// Bytes that were sent once stay as they were.
 		if (!engine.summary.card) engine.summary = composed(engine, profile, engine.summary);
@@ -57,7 +57,7 @@ export function planView(
 	}
 
 	const why = whyFold(engine, profile, outlook, cached);
-	const folds = why ? foldsNow(engine, profile, profile.workingSetTokens) : [];
+	const folds = why ? foldsNow(engine, profile, request.chars - request.fixedChars) : [];
 	if (why && folds.length > 0) {
 		choice = chooseView(outlook, cached, { folded: size - savedTokens(profile, folds) });
 		if (choice.move === "fold") return folded({ why, folds }, choice.alternatives);
@@ -109,8 +109,9 @@ function imageFolds(engine: Engine, profile: Profile, maxImageBytes: number): Fo
 	return planImageFolds({ ...foldScope(engine, profile), maxImageBytes });
 }
 
-export function foldsNow(engine: Engine, profile: Profile, workingSetTokens: number): Fold[] {
-	const sizes = { keepChars: tailChars(profile), workingSetChars: toChars(profile, workingSetTokens) };
+/** The working set is a share of `messageChars`, so with 0 only recent and protected results stay. */
+export function foldsNow(engine: Engine, profile: Profile, messageChars: number): Fold[] {
+	const sizes = { keepChars: tailChars(profile), ...workingSetOf(engine, profile, messageChars) };
 	return planFolds({ ...foldScope(engine, profile), ...sizes, cwd: engine.ctx.cwd, readFile });
 }
 

@@ -9,6 +9,8 @@ export interface Break {
 	awaySeconds: number;
 	/** A slow tool, after which the run goes on for certain. */
 	inRun: boolean;
+	/** A headless session that has had one run, which is often all that it was started for. */
+	oneOff: boolean;
 	/** From one touch of the cache to the next decision. */
 	intervalSeconds: number;
 	/** What this break has cost so far. */
@@ -29,6 +31,8 @@ export interface IdleChoice extends Choice<IdleMove> {
 
 /** The budget ends a break's spending long before this many decisions. */
 const STEPS = 48;
+/** The chance that a one-off session is over when its run ends, beside the chance that any session is. */
+const ONE_OFF_ENDS = 0.2;
 
 /** Solves backwards over the expiries to come, with and without a new summary in hand. */
 export function planBreak(outlook: Outlook, pause: Break): IdleChoice {
@@ -82,7 +86,8 @@ function returnChances({ situation }: Outlook, pause: Break, step: number): { so
 	const never = stillAway(pauses, Infinity);
 	const seconds = pause.awaySeconds + step * pause.intervalSeconds;
 	const now = stillAway(pauses, seconds);
-	const open = pause.inRun ? now - never : now;
+	const over = pause.oneOff ? ONE_OFF_ENDS / (1 - ONE_OFF_ENDS) : 0;
+	const open = pause.inRun ? now - never : now + over;
 	if (open <= 0) return { soon: 0, ever: 1 };
 	return { soon: (now - stillAway(pauses, seconds + pause.intervalSeconds)) / open, ever: (now - never) / open };
 }

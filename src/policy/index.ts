@@ -1,6 +1,7 @@
 export * from "./choice.ts";
 export * from "./idle.ts";
 export * from "./learning.ts";
+export * from "./loss.ts";
 export * from "./moves.ts";
 export * from "./outlook.ts";
 export * from "./pauses.ts";

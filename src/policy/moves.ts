@@ -1,6 +1,7 @@
 /** The decisions inside a run: which view a request is sent on, and whether to write a summary now. */
 import type { Facts } from "../machine/index.ts";
 import { type Choice, cheapest } from "./choice.ts";
+import { lossOf } from "./loss.ts";
 import type { Outlook } from "./outlook.ts";
 import { rateAt } from "./prices.ts";
 import { leadOf } from "./situation.ts";
@@ -14,6 +15,8 @@ const CHECKPOINT_KEEPS = 0.25;
 export interface Offers {
 	held?: number;
 	folded?: number;
+	/** The held summary was written because shrinking had become the cheapest move. Weighing that again would only dither. */
+	due?: boolean;
 }
 
 export function isWorthShrinking({ situation: { size, minSize, maxSize } }: Outlook, after: number): boolean {
@@ -38,7 +41,7 @@ export function chooseView(outlook: Outlook, cached: number, offers: Offers): Ch
 		after === undefined || mustKeep || !isWorthShrinking(outlook, after) ? undefined : outlook.shrinking(after, cached);
 	const shrinks = { apply: costOf(offers.held), fold: costOf(offers.folded) };
 	const choice = cheapest({ keep: outlook.keeping(cached), ...shrinks });
-	const mustShrink = size >= maxSize && (shrinks.apply ?? shrinks.fold) !== undefined;
+	const mustShrink = (size >= maxSize || offers.due) && (shrinks.apply ?? shrinks.fold) !== undefined;
 	return mustShrink ? { ...choice, move: cheapest(shrinks).move } : choice;
 }
 
@@ -59,8 +62,9 @@ export function chooseSummary(outlook: Outlook, held?: number): Choice<"wait" | 
 }
 
 export function checkpointPays(outlook: Outlook): boolean {
-	const { size, rates, learned } = outlook.situation;
+	const { size, rates, learned, lostUses } = outlook.situation;
 	return (
-		learned.checkpointShare * rateAt(rates, size).input * size < CHECKPOINT_KEEPS * outlook.loss(size - outlook.floor)
+		learned.checkpointShare * rateAt(rates, size).input * size <
+		CHECKPOINT_KEEPS * lossOf(outlook.situation, size - outlook.floor, lostUses)
 	);
 }

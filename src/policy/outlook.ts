@@ -3,19 +3,10 @@
  * the session from the size that it leaves. The rest is rent, the re-reading of the context on every request, until
  * the session ends or shrinks again at the best size for that. docs/decisions.md derives it.
  */
-import { MISS_LIMIT } from "./learning.ts";
+import { lossOf, rentAt, USUAL_LOST_USES } from "./loss.ts";
 import { promptCost, rateAt, uncachedCost } from "./prices.ts";
-import { floorOf, horizonOf, type Priority, type Situation } from "./situation.ts";
+import { floorOf, horizonOf, type Situation } from "./situation.ts";
 
-/**
- * The price of dropping a long history from view, in uncached input tokens. It stands for the recalls that follow and
- * for the details that the model no longer knows to ask for. This is the `priority` setting.
- */
-const LOSS: Record<Priority, number> = { context: 1_000_000, balanced: 200_000, cost: 40_000 };
-/** Later work mostly needs recent output, so the first tokens dropped are the dearest: this many carry half the loss. */
-const HALF_LOSS_TOKENS = 40_000;
-/** Half of the later uses of an output come within this many requests. A session that ends sooner misses fewer. */
-const HALF_LOSS_REQUESTS = 40;
 /** The summary instruction, which is never cached. */
 const INSTRUCTION = 500;
 /** A plain request cuts each tool result short, which leaves about half of a context. */
@@ -51,27 +42,15 @@ export class Outlook {
 
 	/** The next request on a context that was shrunk to `after`, and all that follows. An edit rewrites every message. */
 	shrinking(after: number, cached: number): number {
-		const { rates, size, fixed } = this.situation;
-		return promptCost(rates, after, Math.min(cached, fixed)) + this.loss(size - after) + this.from(after);
-	}
-
-	loss(dropped: number): number {
-		const { priority, rates } = this.situation;
-		const amount = Math.max(dropped, 0) / (Math.max(dropped, 0) + HALF_LOSS_TOKENS);
-		const chance = this.#horizon / (this.#horizon + HALF_LOSS_REQUESTS);
-		return LOSS[priority] * rateAt(rates, 0).input * amount * chance;
+		const { rates, size, fixed, lostUses } = this.situation;
+		const loss = lossOf(this.situation, size - after, lostUses);
+		return promptCost(rates, after, Math.min(cached, fixed)) + loss + this.from(after);
 	}
 
 	summaryCall(size: number): number {
 		const { rates, plainRates, source, fixed, learned } = this.situation;
 		if (source === "plain") return uncachedCost(plainRates, (size - fixed) * PLAIN_SHARE, learned.summaryTokens);
 		return promptCost(rates, size + INSTRUCTION, size) + rateAt(rates, size).output * learned.summaryTokens;
-	}
-
-	/** One request's re-reading. Where the cache keeps missing, every request pays to write it. */
-	#rent(size: number): number {
-		const { rates, learned } = this.situation;
-		return promptCost(rates, size, learned.misses.turn >= MISS_LIMIT.turn ? 0 : size);
 	}
 
 	/** Tries each later size as the one at which to shrink. `total` gets the cost until then and the chance to get there. */
@@ -86,11 +65,11 @@ export class Outlook {
 		do {
 			const step = size * (GRID - 1);
 			const goesOn = Math.exp(-step / learned.growth / this.#horizon);
-			rent += lasts * (1 - goesOn) * this.#horizon * this.#rent(size + step / 2);
+			rent += lasts * (1 - goesOn) * this.#horizon * (size + step / 2) * rentAt(this.situation, size);
 			lasts *= goesOn;
 			size += step;
 			if (size >= last || (size >= minSize && priority !== "context")) {
-				const shrink = this.summaryCall(size) + rewrite + this.loss(size - this.floor);
+				const shrink = this.summaryCall(size) + rewrite + lossOf(this.situation, size - this.floor, USUAL_LOST_USES);
 				least = Math.min(least, total(rent + lasts * shrink, lasts));
 			}
 		} while (size < last);

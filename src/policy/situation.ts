@@ -15,8 +15,10 @@ export interface Situation {
 	size: number;
 	/** The system prompt and tools, which no move removes. */
 	fixed: number;
-	/** What a summary keeps word for word: the recent messages and the working set. */
+	/** What a summary keeps beside its narrative: the recent messages, the working set and the other additions. */
 	kept: number;
+	/** How often the results that a move now would drop are expected to be needed again. */
+	lostUses: number;
 	/** Where Pi compacts. */
 	ceiling: number;
 	minSize: number;
@@ -28,8 +30,6 @@ export interface Situation {
 	runs: number;
 }
 
-/** The user's requests, the index of outputs and the file lists that code adds to a summary. */
-const ADDITIONS = 2500;
 /** One round of large outputs. Pi caps a result at 50 KB, some 16k tokens. */
 const BURST = 16_000;
 /** Even a young session has about a run or two ahead of it. */
@@ -37,7 +37,7 @@ const SHORTEST_HORIZON = 20;
 
 /** The context right after a summary. */
 export function floorOf({ fixed, kept, learned }: Situation): number {
-	return fixed + learned.summaryTokens + ADDITIONS + kept;
+	return fixed + learned.summaryTokens + kept;
 }
 
 /** How much the context may grow while a summary is written, with room for twice the usual and a burst. */

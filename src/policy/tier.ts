@@ -28,7 +28,7 @@ export function chooseTier(outlook: Outlook, offer: TierOffer): Choice<"short" |
 	}
 
 	const breakCost = (lifetime: number): number => {
-		const pause = { ...offer, awaySeconds: lifetime, intervalSeconds: lifetime, inRun: false, spent: 0 };
+		const pause = { ...offer, awaySeconds: lifetime, intervalSeconds: lifetime, inRun: false, oneOff: false, spent: 0 };
 		const away = stillAway(learned.pauses, lifetime);
 		const returns = away - stillAway(learned.pauses, Infinity);
 		return away * planBreak(outlook, pause).expected - returns * outlook.keeping(size);
