@@ -40,7 +40,7 @@ passOrExit(
 );
 
 // A broken invariant can make the model infinite, so the search ends at the first one.
-const graph = new Graph(model, (state) => invariants.some((name) => model.evaluate(name, state) !== true));
+const graph = new Graph(model, (state) => invariants.some((name) => !model.holds(name, state)));
 passOrExit(`${invariants.length} invariants`, [
 	...checkAssumptions(model),
 	...invariants.flatMap((name) => checkInvariant(graph, name)),

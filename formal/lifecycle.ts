@@ -38,7 +38,7 @@ export function lifecycleOf(graph: Graph): Lifecycle {
 			next: perform ? [] : labels.map((label) => targets.get(label) ?? null),
 		};
 	});
-	return { events: labels.flatMap((label) => label.event ?? []), stops };
+	return { events: labels.flatMap(({ event }) => (event ? [event] : [])), stops };
 }
 
 export function stopAt({ stops }: Lifecycle, id: number): Stop {

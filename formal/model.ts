@@ -4,7 +4,7 @@ import { action, type Mode } from "./tla/action.ts";
 import { definitionFormula, type State } from "./tla/formula.ts";
 import { type Definition, moduleScope, type Scope } from "./tla/scope.ts";
 import { declared, type Node, parse } from "./tla/syntax.ts";
-import { asSet, type RecordValue, type Value } from "./tla/values.ts";
+import { asBoolean, asSet, type RecordValue, type Value } from "./tla/values.ts";
 
 export class Model {
 	readonly sources: Sources;
@@ -34,6 +34,10 @@ export class Model {
 
 	evaluate(name: string, state: State = [], args: Value[] = []): Value {
 		return definitionFormula(this.definition(name))(state, [], args);
+	}
+
+	holds(predicate: string, state: State): boolean {
+		return asBoolean(this.evaluate(predicate, state));
 	}
 
 	members(setName: string): Value[] {

@@ -9,7 +9,7 @@ import { field, kindOf, type Node, operandsOf, part, unitsOf } from "./tla/synta
 import { equal } from "./tla/values.ts";
 
 export function checkInvariant(graph: Graph, name: string): Failure[] {
-	const id = graph.vertices.findIndex(({ state }) => graph.model.evaluate(name, state) !== true);
+	const id = graph.vertices.findIndex(({ state }) => !graph.model.holds(name, state));
 	return id < 0
 		? []
 		: [{ check: name, message: "broken by the last step", steps: stepsAlong(graph, graph.pathTo(id)) }];

@@ -1,0 +1,66 @@
+import { readFileSync, rmSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { assertPathOfModel } from "../../formal/trace.ts";
+import { LOG_VERSION, Runner } from "../../src/machine/index.ts";
+
+const SUMMARY = [
+	{ type: "request", returning: true, move: "keep", wayBack: true },
+	{ type: "reply", summary: "cached", ready: true, permitted: true, native: true },
+	{ type: "proof", job: 1, same: true, plain: false },
+	{ type: "finished", job: 0, outcome: "ok" },
+	{ type: "finished", job: 1, outcome: "ok" },
+	{ type: "boundary", replied: true },
+];
+
+function createLog(events, session = "a") {
+	const log = [];
+	const observe = (step, index) => log.push({ version: LOG_VERSION, kind: "step", at: 0, session, index, ...step });
+	const runner = new Runner({ observe, perform() {} });
+	for (const event of events) runner.send(event);
+	return log;
+}
+
+/** The message and the saved trace of a log that must be refused. */
+function refusalOf(log) {
+	try {
+		assertPathOfModel(log);
+	} catch ({ message }) {
+		const file = message.split("Saved as ")[1];
+		const saved = readFileSync(file, "utf8").trim().split("\n");
+		rmSync(file);
+		return { message, saved: saved.map((line) => JSON.parse(line)) };
+	}
+	throw new Error("The log was accepted");
+}
+
+describe("assertPathOfModel", () => {
+	it("accepts interleaved sessions, notes, and a session that starts over", () => {
+		const other = createLog(SUMMARY, "b");
+		const note = { version: LOG_VERSION, kind: "spent", at: 0, session: "a" };
+		const mixed = createLog(SUMMARY).flatMap((step, index) => [step, note, other[index]]);
+		expect(() => assertPathOfModel([...mixed, ...createLog(SUMMARY)])).not.toThrow();
+	});
+
+	it("refuses an event that the model's world cannot send, and shows and saves the steps up to it", () => {
+		const log = createLog([SUMMARY[0], SUMMARY[0], SUMMARY[1]]);
+		const { message, saved } = refusalOf(log);
+		expect(message).toContain("never sends this request");
+		expect(message).toContain("0  request(returning move=keep wayBack) -> warm idle turnOpen");
+		expect(saved).toMatchObject([
+			{ kind: "step", index: 0, to: log[0].to },
+			{ kind: "step", index: 1, event: SUMMARY[0] },
+		]);
+	});
+
+	it.each([
+		["effects in another order", (step) => step.effects.reverse(), "[summarize(source=cached), checkpoint]"],
+		["another state", (step) => Object.assign(step.to, { work: "holding" }), "gives warm compacting.native"],
+		["another start", (step) => Object.assign(step.from, { cache: "cold" }), "does not start at"],
+		["a gap", (step) => Object.assign(step, { index: 2 }), "has the index 2"],
+		["an unknown event", (step) => Object.assign(step, { event: { type: "nap" } }), "has no event"],
+	])("refuses %s", (_, change, text) => {
+		const log = createLog(SUMMARY);
+		change(log[1]);
+		expect(refusalOf(log).message).toContain(text);
+	});
+});
