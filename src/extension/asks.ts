@@ -7,7 +7,7 @@ import type {
 import { findCut } from "../context/cut.ts";
 import { replacedChars } from "../context/view.ts";
 import { cachedPath, type Evidence, type Facts, type ThermosEvent } from "../machine/index.ts";
-import { leavesRoom } from "../policy/index.ts";
+import { isEnough } from "../policy/index.ts";
 import { evidenceOf, measure, outlookOf, pathOf } from "./assess.ts";
 import type { Engine } from "./engine.ts";
 import { safeError } from "./journal.ts";
@@ -84,7 +84,7 @@ function assessAsk(engine: Engine, profile: Profile, request: SessionBeforeCompa
 	const outlook = outlookOf(engine, profile, { size, fixedChars });
 	const saved = savedByWorkInHand(engine, profile, outlook.floor - outlook.situation.fixed - profile.tailTokens);
 	// After an overflow the provider's limit may be lower than the catalog's window, so only a deep cut will do.
-	const enough = saved > 0 && leavesRoom(outlook, size - saved) && (trigger !== "overflow" || saved > size / 2);
+	const enough = isEnough(outlook, size - saved) && (trigger !== "overflow" || saved > size / 2);
 	const known = { overflowed: trigger === "overflow", quotable: order.instruction !== undefined };
 	const path = pathOf(engine, profile, size, known);
 	return {

@@ -17,18 +17,14 @@ const REMEMBER_AFTER_MS = 3000;
 /** A refresh that takes longer has missed its moment. */
 const REFRESH_TIMEOUT_MS = 60_000;
 
-export function mayRefresh(profile: Profile, inRun: boolean): boolean {
-	return allows(profile, "refresh") && piWouldWarm(profile, inRun);
-}
-
-export function maySummarizeIdle(profile: Profile, inRun: boolean): boolean {
-	const wanted = profile.settings.compactBeforeExpiry ?? piWouldWarm(profile, inRun);
-	return wanted && profile.autoCompaction && allows(profile, "idleSummary");
-}
-
 /** Pi's `cacheWarming` is the user's word on spending between requests. */
-function piWouldWarm({ warming }: Profile, inRun: boolean): boolean {
-	return warming === "idle" || (warming === "streaming" && inRun);
+export function mayRefresh(profile: Profile, inRun: boolean): boolean {
+	return allows(profile, "refresh") && (profile.warming === "idle" || (profile.warming === "streaming" && inRun));
+}
+
+export function maySummarizeIdle(profile: Profile): boolean {
+	const wanted = profile.settings.compactBeforeExpiry ?? profile.warming === "idle";
+	return wanted && profile.autoCompaction && allows(profile, "idleSummary");
 }
 
 /** The last request with the least output, where that would renew its cache. */
@@ -71,7 +67,7 @@ function cool(engine: Engine, profile: Profile, clock: CacheClock): void {
 	const refreshable = isTrusted(profile) && refreshPayload(engine, profile) !== undefined;
 	const may = {
 		refresh: wasUsed && mayRefresh(profile, tally.running),
-		summarize: wasUsed && maySummarizeIdle(profile, tally.running),
+		summarize: wasUsed && maySummarizeIdle(profile),
 	};
 	const pause = {
 		awaySeconds: tally.quietSeconds ?? 0,

@@ -8,7 +8,7 @@ import { type Settings, settingsFor } from "./settings.ts";
 import type { Move } from "./settings-schema.ts";
 
 /** A few tool rounds. On real sessions a short tail and a working set keep more in view than Pi's 20k tail. */
-const TAIL_TOKENS = 6000;
+const TAIL_TOKENS = 5000;
 /** In a small window the tail takes at most this share, so that a summary still frees most of it. */
 const WINDOW_SHARE = 0.12;
 

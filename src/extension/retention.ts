@@ -31,6 +31,6 @@ export function tierFor(engine: Engine, profile: Profile, outlook: () => Outlook
 		longSeconds: provider.longRetention === "prefix" ? PREFIX_SECONDS : lifetimeOf(profile, "long", false).seconds,
 		premium: writeLong - write,
 		canRefresh: mayRefresh(profile, false) && (!last?.payload || provider.refresh(last.payload) !== undefined),
-		canSummarize: maySummarizeIdle(profile, false),
+		canSummarize: maySummarizeIdle(profile),
 	});
 }

@@ -40,6 +40,7 @@ export interface Turn {
 export function onRequest(engine: Engine, messages: AgentMessage[]): AgentMessage[] | undefined {
 	const { tally, cache, ctx } = engine;
 	closeTurn(engine);
+	engine.turn = undefined;
 	const profile = engine.profile();
 	if (!profile) return undefined;
 	engine.catchUp(profile);

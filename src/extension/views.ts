@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { applyFolds, type Fold, planFolds, planImageFolds } from "../context/fold.ts";
 import { type Alternative, type Facts, MAX_FAILURES } from "../machine/index.ts";
-import { chooseSummary, chooseView, isWorthShrinking, type Outlook } from "../policy/index.ts";
+import { chooseSummary, chooseView, isWorthShrinking, Outlook } from "../policy/index.ts";
 import { heldSize, isTrusted, type Measure, workingSetOf } from "./assess.ts";
 import type { Engine } from "./engine.ts";
 import { allows, type Profile, tailChars, toTokens } from "./profile.ts";
@@ -59,7 +59,9 @@ export function planView(
 	const why = whyFold(engine, profile, outlook, cached);
 	const folds = why ? foldsNow(engine, profile, request.chars - request.fixedChars) : [];
 	if (why && folds.length > 0) {
-		choice = chooseView(outlook, cached, { folded: size - savedTokens(profile, folds) });
+		const lostUses = folds.reduce((sum, { need }) => sum + need, 0);
+		const withFolds = new Outlook({ ...outlook.situation, lostUses });
+		choice = chooseView(withFolds, cached, { folded: size - savedTokens(profile, folds) });
 		if (choice.move === "fold") return folded({ why, folds }, choice.alternatives);
 	}
 	return { move: "keep", messages, alternatives: choice.alternatives };

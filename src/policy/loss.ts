@@ -6,23 +6,23 @@ import { horizonOf, type Priority, type Situation } from "./situation.ts";
 /**
  * The price of needing something that is out of view, in tokens re-read. It stands for the recall, and for what the
  * model no longer knows to ask for. Re-reading is most of the bill on every model, so in this unit a priority strikes
- * the same balance on all of them. Balanced is about twenty requests on a context of 110k tokens.
+ * the same balance on all of them. Balanced is about sixteen requests on a context of 100k tokens.
  */
-const PRICE_IN_READS: Record<Priority, number> = { context: 22_000_000, balanced: 2_200_000, cost: 550_000 };
+const PRICE_IN_READS: Record<Priority, number> = { context: 20_000_000, balanced: 1_600_000, cost: 400_000 };
 /** Later work mostly needs recent output, so the first tokens dropped are the dearest: this many carry half the loss. */
-const HALF_LOSS_TOKENS = 20_000;
+const HALF_LOSS_TOKENS = 5000;
 /** Half of the later uses of an output come within this many requests. A session that ends sooner misses fewer. */
-const HALF_LOSS_REQUESTS = 20;
+const HALF_LOSS_REQUESTS = 15;
 /** A summary drops about one expected use. The estimate for one summary is noisy, so it moves the loss only a little. */
 export const USUAL_LOST_USES = 1;
 const ESTIMATE_WEIGHT = 0.2;
-const MOST_LOST_USES = 3;
+const MOST_LOST_USES = 2;
 /** About how many requests a carried result is re-read before the next summary. */
-const CARRIED_REQUESTS = 90;
+const CARRIED_REQUESTS = 60;
 /** Fixed caps, so that summaries never grow. They seldom bind: most results do not earn their place. */
-const WORKING_SET_CAP: Record<Priority, number> = { context: 100_000, balanced: 40_000, cost: 40_000 };
+const WORKING_SET_CAP: Record<Priority, number> = { context: 100_000, balanced: 50_000, cost: 50_000 };
 /** Whatever is needed, a move must still free most of the context. */
-const WORKING_SET_SHARE = 0.25;
+const WORKING_SET_SHARE = 0.3;
 
 type Terms = Pick<Situation, "rates" | "learned" | "priority">;
 

@@ -28,8 +28,13 @@ export function isPressing({ situation }: Outlook): boolean {
 	return situation.size + leadOf(situation) >= situation.ceiling || situation.size >= situation.maxSize;
 }
 
+/** Whether a summary that leaves this size answers a request for a compaction, so that Pi will not ask again at once. */
+export function isEnough({ situation: { size, ceiling } }: Outlook, after: number): boolean {
+	return after < size && after <= ceiling * (1 - LEAST_GAIN);
+}
+
 /** Whether a context of this size has room to go on before another summary is due. */
-export function leavesRoom({ situation }: Outlook, after: number): boolean {
+function leavesRoom({ situation }: Outlook, after: number): boolean {
 	return after + leadOf(situation) < situation.ceiling && after < situation.maxSize;
 }
 

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Type } from "typebox";
 import { expect, onTestFinished } from "vitest";
+import { assertPathOfModel } from "../../formal/trace.ts";
 import thermos from "../../src/index.ts";
 import { installClock } from "../../src/replay/clock.ts";
 import { Filler } from "../../src/replay/filler.ts";
@@ -161,6 +162,7 @@ export async function openScenario(options = {}) {
 			try {
 				await close();
 				const log = await s.log();
+				assertPathOfModel(log);
 				if (!expectErrors) expect(log.filter((record) => record.kind === "error")).toEqual([]);
 			} finally {
 				clock.uninstall();
