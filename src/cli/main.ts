@@ -1,10 +1,14 @@
 #!/usr/bin/env node
 import manifest from "../../package.json" with { type: "json" };
 import { type Command, EXIT, exitCodeOf, UsageError } from "./command.ts";
+import { inspectCommand } from "./inspect.ts";
 import { replayCommand } from "./replay.ts";
 import { serveJobs, WORKER_ARGUMENT } from "./workers.ts";
 
-const COMMANDS = new Map<string, Command>([["replay", replayCommand]]);
+const COMMANDS = new Map<string, Command>([
+	["replay", replayCommand],
+	["inspect", inspectCommand],
+]);
 
 const HELP = `Usage: pi-thermos <command> [options]
 

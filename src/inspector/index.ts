@@ -1,0 +1,6 @@
+export { MAX_FILE_BYTES } from "./lines.ts";
+export { renderPage } from "./page.ts";
+export type { PageData } from "./page-data.ts";
+export { readPageData } from "./read-file.ts";
+export { readLog } from "./read-log.ts";
+export { type Inspector, type LiveSource, serveInspector } from "./serve.ts";

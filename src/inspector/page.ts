@@ -1,0 +1,42 @@
+/** The inspector as one HTML file that loads nothing. */
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import type { PageData } from "./page-data.ts";
+
+/** This code runs from src/inspector/ or, bundled, from dist/cli/. Both are two levels below the package. */
+function asset(path: string): string {
+	// A browser hashes inline text with LF line ends, whatever git checked out.
+	return readFileSync(new URL(`../../${path}`, import.meta.url), "utf8").replaceAll("\r\n", "\n");
+}
+
+const allow = (inline: string): string => `'sha256-${createHash("sha256").update(inline).digest("base64")}'`;
+
+export function renderPage(data: PageData): string {
+	const script = asset("src/inspector/client.generated.js");
+	const style = asset("src/inspector/client/page.css");
+	const statechart = asset("docs/statechart.generated.svg");
+	const statechartStyle = /<style>(.*)<\/style>/s.exec(statechart)?.[1] ?? "";
+	const policy = [
+		"default-src 'none'",
+		`script-src ${allow(script)}`,
+		`style-src ${allow(style)} ${allow(statechartStyle)}`,
+		`connect-src ${data.live ? "'self'" : "'none'"}`,
+		"base-uri 'none'",
+		"form-action 'none'",
+		"require-trusted-types-for 'script'",
+	];
+	// Text from a session enters only here, as JSON that cannot close its element.
+	const json = JSON.stringify(data).replaceAll("<", "\\u003c");
+	return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>pi-thermos inspector</title>
+<style>${style}</style>
+${asset("src/inspector/client/body.html").replace("<!-- statechart -->", () => statechart)}
+<script type="application/json" id="data">${json}</script>
+<script>${script}</script>
+</html>
+`;
+}

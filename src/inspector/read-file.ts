@@ -1,0 +1,43 @@
+/** Works out what to show for a file: a decision log, a counterexample or a Pi session. */
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import type { LogRecord } from "../machine/index.ts";
+import { type OnDamage, readLines } from "./lines.ts";
+import type { PageData, PageRecord } from "./page-data.ts";
+import { readLog } from "./read-log.ts";
+import { sessionIdOf, sessionRecords } from "./read-session.ts";
+
+/** Rotation can cut a session in two. */
+function readWithRotated(log: string, onDamage: OnDamage): LogRecord[] {
+	return [`${log}.1`, log].filter((file) => existsSync(file)).flatMap((file) => readLog(file, onDamage));
+}
+
+/** `log` is the decision log in which a session's records are looked up. Damaged lines are left out with a notice. */
+export function readPageData(file: string, log: string): Required<Omit<PageData, "live">> {
+	const notices: string[] = [];
+	const damage: string[] = [];
+	const onDamage: OnDamage = (problem) => damage.push(problem);
+
+	function readRecords(): PageRecord[] {
+		const lines = readLines(file, onDamage);
+		const first = lines.next().value;
+		if (!first) throw new Error(`${file}: empty`);
+		const { type, kind }: { type?: unknown; kind?: unknown } = Object(first.value);
+		if (kind !== undefined) return readWithRotated(file, onDamage);
+		if (type !== "session") throw new Error(`${first.place}: neither a decision log nor a Pi session`);
+
+		const id = sessionIdOf(first);
+		const logged = readWithRotated(log, onDamage).filter(({ session }) => session === id);
+		if (logged.length > 0) return logged;
+		notices.push(
+			`${log} has no decisions of session ${id}: it ran without pi-thermos, elsewhere, or too long ago. ` +
+				"The page shows only the sizes, costs and compactions in the session file.",
+		);
+		return sessionRecords(id, lines, onDamage);
+	}
+
+	const records = readRecords();
+	if (damage[0] && records.length === 0) throw new Error(damage[0]);
+	if (damage[0]) notices.push(`${damage[0]}. Damaged lines left out: ${damage.length}.`);
+	return { title: basename(file), records, notices };
+}
