@@ -1,7 +1,7 @@
 /**
  * How often each result is expected to be needed again:
  *
- *     2 × size / (size + 20,000) × (1 + returns) / (1 + idle replies / 10) / (1 + prompts since)
+ *     2 × size / (size + 20,000) × (1 + returns) / (1 + idle replies / 10) / (1 + prompts since / 2)
  *
  * docs/recall.md gives the reason for each factor, and the features that made no difference.
  */
@@ -23,6 +23,8 @@ const FRESH_USES = 2;
 const HALF_SIZE_CHARS = 20_000;
 /** Need halves over this many replies without a use, then falls more slowly. */
 const HALVING_REPLIES = 10;
+/** A new prompt may turn to other work, though many only steer the same work. */
+const HALVING_PROMPTS = 2;
 /** A quote this soon is the use that the result was fetched for, and says nothing of a return to it. */
 const FIRST_USE_REPLIES = 3;
 /** So that one busy spell does not hold a result for good. */
@@ -72,10 +74,11 @@ function expectedUses(output: Output, uses: readonly Moment[], returns: number, 
 	const size = sizeOf(output.result);
 	if (size < MIN_CHARS) return 0;
 	const idle = now.replies - Math.max(output.at.replies, ...uses.map((use) => use.replies));
-	// Each new prompt may turn to other work.
 	const prompts = now.prompts - output.at.prompts;
 	const substance = (FRESH_USES * size) / (size + HALF_SIZE_CHARS);
-	return (substance * (1 + Math.min(returns, MAX_RETURNS))) / (1 + idle / HALVING_REPLIES) / (1 + prompts);
+	return (
+		(substance * (1 + Math.min(returns, MAX_RETURNS))) / (1 + idle / HALVING_REPLIES) / (1 + prompts / HALVING_PROMPTS)
+	);
 }
 
 /** When each original was recalled. Turning up in a search of everything does not count. */

@@ -34,6 +34,8 @@ export interface Situation {
 const BURST = 16_000;
 /** Even a young session has about a run or two ahead of it. */
 const SHORTEST_HORIZON = 20;
+/** Published sessions go on about as long again as they have lasted. They were chosen for their length, so expect less. */
+const LASTS_AGAIN = 0.6;
 
 /** The context right after a summary. */
 export function floorOf({ fixed, kept, learned }: Situation): number {
@@ -47,9 +49,9 @@ export function leadOf({ learned, ceiling }: Situation): number {
 }
 
 /**
- * The requests still to come. A session tends to go on for about as long as it has lasted. One that is still in its
- * first run may be a single task, which ends with that run.
+ * The requests still to come. The longer a session has lasted, the longer it tends to go on. One that is still in
+ * its first run may be a single task, which ends with that run.
  */
 export function horizonOf({ requests, runs }: Situation): number {
-	return Math.max(SHORTEST_HORIZON, runs > 1 ? requests : requests / 2);
+	return Math.max(SHORTEST_HORIZON, LASTS_AGAIN * (runs > 1 ? requests : requests / 2));
 }
