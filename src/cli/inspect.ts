@@ -30,8 +30,8 @@ const OPTIONS = {
 export const decisionLogIn = (agentDir: string): string => join(agentDir, "thermos", "decisions.jsonl");
 
 /** Returns the page's path. Like the log, the page is for its owner alone. */
-export function writeInspector(file: string, log: string, out?: string): string {
-	const data = readPageData(file, log);
+export function writeInspector(file: string, { log, out }: { log?: string; out?: string }): string {
+	const data = readPageData(file, log ?? decisionLogIn(getAgentDir()));
 	data.notices.forEach(warn);
 	const page = resolve(out ?? join(mkdtempSync(join(tmpdir(), "pi-thermos-")), "inspector.html"));
 	writeFileSync(page, renderPage(data), { mode: 0o600 });
@@ -51,7 +51,7 @@ async function run(args: string[]): Promise<number> {
 	if (values.out !== undefined && !/\.html?$/i.test(values.out)) {
 		throw new UsageError(`--out needs a file that ends in .html, not "${values.out}"`);
 	}
-	console.log(printable(writeInspector(file, values.log ?? decisionLogIn(getAgentDir()), values.out)));
+	console.log(printable(writeInspector(file, values)));
 	return EXIT.ok;
 }
 

@@ -1,5 +1,5 @@
-/** `npm run demo`: one generated session through the real Pi, with and without the extension. Needs no key. */
-import { mkdtempSync, realpathSync } from "node:fs";
+/** The demo: one generated session through the real Pi, with and without the extension. Needs no key. */
+import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { inView } from "./comparison.ts";
@@ -51,10 +51,4 @@ export function describeDemo({ model, pi, thermos }: Demo): string {
 		row("Results in view when needed", (outcome) => percent(inView(outcome))),
 	]);
 	return `${pi.responses} responses on ${model}, at list prices, from a simulated provider.\n\n${bills}`;
-}
-
-if (process.argv[1] && realpathSync(process.argv[1]) === import.meta.filename) {
-	console.log("Running a generated coding session with breaks through Pi, without and with pi-thermos...\n");
-	const demo = await runDemo();
-	console.log(`${describeDemo(demo)}\n\nThe session with pi-thermos: ${demo.thermos.sessionFile}`);
 }

@@ -5,7 +5,7 @@ import { type Lane, lanesOf } from "./lanes.ts";
 import type { Moment } from "./moments.ts";
 
 /** Room for a lane's name and value on the left, and for its scale on the right. */
-const LEFT = 120;
+const LEFT = 140;
 const RIGHT = 56;
 const GAP = 7;
 const AXIS_HEIGHT = 16;
@@ -47,7 +47,7 @@ export class Chart {
 		this.#readouts = [];
 		let top = 0;
 		const lanes = lanesOf({ moments, xs: this.#xs, right }).map((lane) => {
-			const readout = shape("text", { class: "readout", x: LEFT - 10, y: lane.name.includes(" ") ? 26 : 10 });
+			const readout = shape("text", { class: "readout", x: LEFT - 10, y: 10 });
 			const place = { "data-lane": lane.name, transform: `translate(0 ${top})` };
 			this.#readouts.push([lane, readout]);
 			top += lane.height + GAP;

@@ -10,13 +10,7 @@ import { changesOf, isPossible } from "./statechart.ts";
 
 type Field = [name: string, ...content: Child[]];
 
-const NOTE_NAMES = new Map([
-	["refresh", "refreshed"],
-	["spent", "other spending"],
-]);
-
-export const nameOf = (record: PageRecord): string =>
-	isStep(record) ? record.event.type : (NOTE_NAMES.get(record.kind) ?? record.kind);
+export const nameOf = (record: PageRecord): string => (isStep(record) ? record.event.type : record.kind);
 
 const line = (...children: Child[]): HTMLElement => element("div", "", ...children);
 const faint = (text: string): HTMLElement => element("span", "faint", text);

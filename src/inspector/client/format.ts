@@ -7,7 +7,8 @@ export const count = (value: number): string => whole.format(value);
 export const shortCount = (value: number): string => short.format(value);
 export const tokens = (value: number): string => `${count(value)} tokens`;
 export const dollars = (value: number): string => `$${value.toFixed(value === 0 || Math.abs(value) >= 1 ? 2 : 4)}`;
-export const cost = (value: number, priced: boolean): string => (priced ? dollars(value) : tokens(value));
+/** Always to four places, because the alternatives of one step can be a hair apart. */
+export const cost = (value: number, priced: boolean): string => (priced ? `$${value.toFixed(4)}` : tokens(value));
 
 export const clock = (at: number): string => new Date(at).toLocaleTimeString(undefined, { hourCycle: "h23" });
 

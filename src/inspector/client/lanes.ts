@@ -83,7 +83,7 @@ export function lanesOf(plot: Plot): Lane[] {
 	return [
 		...lineLane(plot, "context", ({ contextTokens }) => contextTokens, format.shortCount),
 		...lineLane(plot, "cost", ({ dollars }) => dollars, format.dollars),
-		...lineLane(plot, "cost in tokens", ({ unpricedTokens }) => unpricedTokens, format.shortCount),
+		...lineLane(plot, "cost, tokens", ({ unpricedTokens }) => unpricedTokens, format.shortCount),
 		...bandLane(plot, "cache"),
 		...bandLane(plot, "work"),
 		...MOVES.flatMap((move) => markLane(plot, move)),

@@ -9,8 +9,9 @@ const ROW_PIXELS = 24;
 
 function gistOf({ record }: Moment): string {
 	if (!isStep(record)) return record.error ?? "";
-	const states = changesOf(record).map(({ to }) => `→ ${to}`);
-	return [...states, reasonOf(record) ?? record.effects.map(({ type }) => type).join(", ")].filter(Boolean).join("  ");
+	const reached = changesOf(record).map(({ to }) => to);
+	const states = reached.length > 0 && `→ ${reached.join(", ")}`;
+	return [states, reasonOf(record) ?? record.effects.map(({ type }) => type).join(", ")].filter(Boolean).join(" · ");
 }
 
 export class Timeline {
