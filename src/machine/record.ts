@@ -60,9 +60,9 @@ export interface StepRecord extends Line, Step, Evidence {
 	index: number;
 }
 
-/** Something that is no step: a refresh that came back, the bill of a cancelled job, an error of our own. */
+/** Something that is no step: a refresh that came back, or an error of our own. */
 export interface NoteRecord extends Line, Evidence {
-	kind: "refresh" | "spent" | "error";
+	kind: "refresh" | "error";
 }
 
 export type LogRecord = StepRecord | NoteRecord;

@@ -36,7 +36,7 @@ function refusalOf(log) {
 describe("assertPathOfModel", () => {
 	it("accepts interleaved sessions, notes, and a session that starts over", () => {
 		const other = createLog(SUMMARY, "b");
-		const note = { version: LOG_VERSION, kind: "spent", at: 0, session: "a" };
+		const note = { version: LOG_VERSION, kind: "refresh", at: 0, session: "a" };
 		const mixed = createLog(SUMMARY).flatMap((step, index) => [step, note, other[index]]);
 		expect(() => assertPathOfModel([...mixed, ...createLog(SUMMARY)])).not.toThrow();
 	});
