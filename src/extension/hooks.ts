@@ -10,6 +10,7 @@ import { purgeRecallFiles, serveRecallFiles } from "./recall-files.ts";
 import { registerRecall } from "./recall-tool.ts";
 import { closeSession, lookForRivals, onModelSwitch, onRunEnd, onTreeJump, openSession } from "./session.ts";
 import { closeTurn, onPayload, onReply, onRequest } from "./turns.ts";
+import { registerCommand } from "./ui/command.ts";
 
 export function install(pi: ExtensionAPI): void {
 	let engine: Engine | undefined;
@@ -20,6 +21,7 @@ export function install(pi: ExtensionAPI): void {
 	const enterAsync = <T>(work: (engine: Engine) => Promise<T>): Promise<T | undefined> | undefined =>
 		enter((open) => work(open).catch((error) => void open.report(error)));
 
+	registerCommand(pi, () => engine);
 	pi.on("session_start", async (_event, ctx) => {
 		if (engine) await closeSession(engine);
 		try {
