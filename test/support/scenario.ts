@@ -55,6 +55,7 @@ export async function openScenario(options = {}) {
 	const filler = new Filler();
 	const outputs = new Map();
 	const clock = installClock();
+	let finishing: Promise<void> | undefined;
 
 	const probe = {
 		name: "probe",
@@ -158,18 +159,24 @@ export async function openScenario(options = {}) {
 			return (await s.log()).flatMap((record) => record.effects ?? []);
 		},
 
-		async finish() {
-			try {
-				await close();
-				const log = await s.log();
-				assertPathOfModel(log);
-				if (!expectErrors) expect(log.filter((record) => record.kind === "error")).toEqual([]);
-			} finally {
-				clock.uninstall();
-				if (!options.agentDir) rmSync(agentDir, { recursive: true, force: true });
-			}
+		/** Closes Pi and checks the log. Only the first call does anything. */
+		finish() {
+			finishing ??= finish();
+			return finishing;
 		},
 	};
+
+	async function finish() {
+		try {
+			await close();
+			const log = await s.log();
+			assertPathOfModel(log);
+			if (!expectErrors) expect(log.filter((record) => record.kind === "error")).toEqual([]);
+		} finally {
+			clock.uninstall();
+			if (!options.agentDir) rmSync(agentDir, { recursive: true, force: true });
+		}
+	}
 
 	async function close() {
 		await clock.run(s.host.close());

@@ -1,0 +1,162 @@
+import { describe, expect, it } from "vitest";
+import { fallbackReasons } from "../../spec/reasons.ts";
+import thermos from "../../src/index.ts";
+import { authorOf, MINUTE, NARRATIVE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
+
+const SMALL_WINDOW = "anthropic/claude-opus-4-5";
+const isOurs = (request) => authorOf(request) === "cached";
+
+/** Our request gets this reply, and Pi's a good one. */
+const replying = (reply) => ({
+	sends: true,
+	async reach(s) {
+		s.summarize = (request) => (isOurs(request) ? reply : { text: NARRATIVE });
+		await s.work(40_000);
+		await s.compact();
+	},
+});
+
+/** Makes one of the session manager's methods throw while our handler for this event runs. */
+function breaking(event, method) {
+	const broken = () => {
+		throw new Error("Planted fault");
+	};
+	return {
+		before: [(pi) => pi.on(event, (_, ctx) => void Object.assign(ctx.sessionManager, { [method]: broken }))],
+		after: [(pi) => pi.on(event, (_, ctx) => void delete ctx.sessionManager[method])],
+		expectErrors: true,
+	};
+}
+
+const after = (change, options) => ({
+	options,
+	async reach(s) {
+		await s.work(40_000);
+		await change(s);
+		await s.compact();
+	},
+});
+
+const WAYS = {
+	internal_error: after(() => {}, breaking("session_before_compact", "buildSessionProjection")),
+	unsupported_api: after(() => {}, { model: "google/gemini-3.1-pro-preview" }),
+	model_switched: after((s) => s.switchTo("anthropic/claude-sonnet-4-6")),
+	history_edited: after((s) => s.clock.run(s.session.navigateTree(s.entries("message").at(-2).id))),
+	cache_expired: after((s) => s.wait(6 * MINUTE)),
+	cache_unused: after(() => {}, { env: { PI_CACHE_RETENTION: "none" }, before: [withoutCacheMarkers] }),
+	prefix_differs: after(() => {}, { before: [stampingRequests] }),
+	overflow: {
+		options: { model: SMALL_WINDOW, simulator: { models: { "claude-opus-4-5": { contextWindow: 60_000 } } } },
+		reach: (s) => s.work(60_000),
+	},
+	no_room: {
+		options: { model: SMALL_WINDOW, settings: { compaction: { enabled: false } } },
+		async reach(s) {
+			await s.work(192_000, { tokensPerRound: 16_000 });
+			await s.compact();
+		},
+	},
+	boundary_unquotable: {
+		options: { settings: { compaction: { keepRecentTokens: 100 } } },
+		async reach(s) {
+			await s.work(40_000);
+			s.replies.push({ thinking: s.filler.output(2000, 25).text });
+			await s.prompt();
+			await s.compact();
+		},
+	},
+	provider_error: { ...after((s) => s.sim.inject(529, { when: isOurs })), sends: true },
+	summary_empty: replying({ text: "" }),
+	summary_cut_off: replying({ text: "## Goal\nFinish the par", stop: "length" }),
+	summary_refused: replying({ text: "", stop: "refusal" }),
+	summary_tool_call: replying({ toolCalls: [{ name: "bash", arguments: { command: "touch ran" } }] }),
+	summary_not_smaller: replying({ text: `## Goal\n${"Finish the parser. ".repeat(9000)}`, outputTokens: 4000 }),
+};
+
+function withoutCacheMarkers(pi) {
+	const strip = (key, value) => (key === "cache_control" ? undefined : value);
+	pi.on("before_provider_request", ({ payload }) => JSON.parse(JSON.stringify(payload, strip)));
+}
+
+function stampingRequests(pi) {
+	pi.on("before_provider_request", ({ payload }) =>
+		JSON.parse(JSON.stringify(payload).replace("Go on.", "[Mon] Go on.")),
+	);
+}
+
+async function fallBack(way) {
+	const s = await scenario({ thermos: ONLY_WHEN_ASKED, ...way.options });
+	await way.reach(s);
+	return s;
+}
+
+describe("Pi's compaction", () => {
+	it.each(Object.keys(fallbackReasons))("runs for the reason %s, and the session goes on", async (reason) => {
+		const s = await fallBack(WAYS[reason]);
+
+		expect(s.cards()).toMatchObject([{ outcome: "fallback", reason, landed: true }]);
+		expect((await s.effects()).filter(({ type }) => type === "delegate")).toEqual([{ type: "delegate", reason }]);
+		expect(s.entries("compaction")).toMatchObject([{ fromHook: false }]);
+		expect(s.sent("cached")).toHaveLength(WAYS[reason].sends ? 1 : 0);
+		await s.prompt();
+		expect(s.sent("turn").at(-1).status).toBe(200);
+		expect(s.sent("turn").at(-1).request.contains(NARRATIVE)).toBe(true);
+	});
+
+	it("writes nothing to the cache again after it expired", async () => {
+		const s = await fallBack(WAYS.cache_expired);
+		const compacting = s.sim.ledger.slice(s.sent("turn").length);
+		expect(compacting).toEqual(s.sent("pi"));
+		expect(new Set(compacting.map(({ usage }) => usage.cacheWrite))).toEqual(new Set([0]));
+	});
+
+	it("is told apart from ours by where the prefix differs", async () => {
+		const [{ mismatch }] = (await fallBack(WAYS.prefix_differs)).cards();
+		expect(mismatch).toMatchObject({ where: expect.stringContaining("messages[0]"), rebuilt: "Go on." });
+		expect(mismatch.sent).toContain("[Mon]");
+	});
+
+	it.each([
+		["only file lists", "<read-files>\nsrc/parser.ts\n</read-files>", "summary_empty"],
+		["a tool call as text", '<tool_call>\n{"name": "bash", "arguments": {}}\n</tool_call>', "summary_tool_call"],
+		["a refusal in words", "I'm sorry, but I can't help with that.", "summary_refused"],
+	])("runs after a reply of %s, which is paid for and not kept", async (_, text, reason) => {
+		const s = await fallBack(replying({ text, outputTokens: 500 }));
+		const billed = s.sim.ledger.reduce((sum, { cost }) => sum + cost, 0);
+		expect(s.cards()).toMatchObject([{ reason }]);
+		expect(s.entries("compaction")[0].summary).not.toContain(text);
+		expect(s.session.getSessionStats().cost).toBeCloseTo(billed, 4);
+	});
+
+	it("never runs the tool that the summarizer called", async () => {
+		const s = await fallBack(WAYS.summary_tool_call);
+		expect(s.entries("message").filter(({ message }) => message.toolName === "bash")).toEqual([]);
+	});
+});
+
+describe("an error of our own", () => {
+	it.each([
+		["context_with_system", "getLeafId"],
+		["before_provider_request", "getSessionId"],
+		["message_end", "getLeafId"],
+	])("in %s breaks no turn, and is reported once", async (event, method) => {
+		const s = await scenario(breaking(event, method));
+		await s.work(20_000);
+
+		expect(s.sent("turn").map(({ status }) => status)).toEqual([200, 200, 200]);
+		expect(s.host.notifications).toEqual([{ type: "warning", message: expect.stringContaining("Planted fault") }]);
+	});
+});
+
+describe("a Pi that is too old", () => {
+	it("gets one message, and works as it does without us", async () => {
+		const onOldPi = (pi) => thermos({ ...pi, appendUsage: undefined });
+		const s = await scenario({ plain: true, before: [onOldPi] });
+		await s.work(40_000);
+		await s.compact();
+		expect(s.host.notifications).toEqual([
+			{ type: "warning", message: expect.stringMatching(/needs Pi 1\.\S+ or newer/) },
+		]);
+		expect(s.entries("compaction")).toMatchObject([{ fromHook: false }]);
+	});
+});
