@@ -64,7 +64,7 @@ export interface PiHost {
 	close(): Promise<void>;
 }
 
-/** These adapters reach their provider without the global `fetch`, where no simulator can stand in. */
+/** These adapters reach their provider without the global `fetch`, so only a server on loopback can stand in. */
 const UNREACHABLE_APIS = new Set(["bedrock-converse-stream", "google-vertex"]);
 
 function setEnv(values: Record<string, string | undefined>): void {
@@ -106,7 +106,9 @@ function runtimeFactory(options: PiOptions): CreateAgentSessionRuntimeFactory {
 		if (failure) throw new Error(`${failure.path}: ${failure.error}`);
 		const model = services.modelRuntime.getModel(provider, id);
 		if (!model) throw new Error(`Pi knows no model ${options.model}`);
-		if (UNREACHABLE_APIS.has(model.api)) throw new Error(`${options.model} uses ${model.api}, which is not simulated`);
+		if (UNREACHABLE_APIS.has(model.api) && URL.parse(model.baseUrl)?.hostname !== "127.0.0.1") {
+			throw new Error(`${options.model} uses ${model.api}, which is not simulated`);
+		}
 		const created = await createAgentSessionFromServices({
 			services,
 			sessionManager,
