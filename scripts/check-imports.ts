@@ -26,12 +26,13 @@ const PLACES: Record<string, Allowed> = {
 	"src/policy/": { values: [], types: ["src/machine/"] },
 	"src/context/": { values: [] },
 	"src/providers/": { values: [] },
-	"src/extension/": { values: [...ENGINE, "src/inspector/"] },
-	"src/inspector/": { values: ["src/machine/"] },
+	"src/files/": { values: [] },
+	"src/extension/": { values: [...ENGINE, "src/files/", "src/inspector/"] },
+	"src/inspector/": { values: ["src/files/", "src/machine/"] },
 	// The simulator judges the engine, so they share nothing.
 	"src/replay/simulator/": { values: [] },
-	"src/replay/": { values: [] },
-	"src/cli/": { values: ["src/inspector/", "src/replay/", "package.json"] },
+	"src/replay/": { values: ["src/files/"] },
+	"src/cli/": { values: ["src/files/", "src/inspector/", "src/replay/", "package.json"] },
 	"src/index.ts": { values: ["src/extension/"] },
 	"src/library.ts": { values: ["src/machine/", "src/policy/"] },
 };

@@ -1,5 +1,7 @@
 /** What every subcommand shares: its form, exit codes and the checking of options. */
+import { accessSync, constants } from "node:fs";
 import { availableParallelism } from "node:os";
+import { dirname } from "node:path";
 import { printable } from "../replay/tables.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
@@ -23,6 +25,13 @@ export function workerCount(jobs: string | undefined): number {
 	if (jobs === undefined) return availableParallelism();
 	if (!/^[1-9]\d*$/.test(jobs)) throw new UsageError(`--jobs must be a whole number above 0, not "${jobs}"`);
 	return Number(jobs);
+}
+
+/** For before the work starts. The ending keeps a slip such as `--html *.jsonl` from overwriting a session or a log. */
+export function checkPageFile(option: string, file: string | undefined): void {
+	if (file === undefined) return;
+	if (!/\.html?$/i.test(file)) throw new UsageError(`${option} needs a file that ends in .html, not "${file}"`);
+	accessSync(dirname(file), constants.W_OK);
 }
 
 export function warn(message: string): void {

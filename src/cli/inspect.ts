@@ -4,14 +4,17 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { MAX_FILE_BYTES, readPageData, renderPage } from "../inspector/index.ts";
+import { MAX_FILE_BYTES } from "../files/json-lines.ts";
+import { decisionLogIn } from "../files/places.ts";
+import { MEGABYTE } from "../files/text.ts";
+import { readPageData, renderPage } from "../inspector/index.ts";
 import { printable } from "../replay/tables.ts";
-import { type Command, EXIT, UsageError, warn } from "./command.ts";
+import { type Command, checkPageFile, EXIT, UsageError, warn } from "./command.ts";
 
 const HELP = `Usage: pi-thermos inspect <file> [options]
 
 Writes the statechart inspector as one page that works offline, and prints its path. The file is a decision log,
-a counterexample of the model checker, or a Pi session, of at most ${MAX_FILE_BYTES / 2 ** 20} MB.
+a counterexample of the model checker, or a Pi session, of at most ${MAX_FILE_BYTES / MEGABYTE} MB.
 
 Options:
   --out <file>   Where to write the page; must end in .html. Default: a new temporary folder
@@ -27,7 +30,7 @@ const OPTIONS = {
 	help: { type: "boolean", short: "h" },
 } as const;
 
-export const decisionLogIn = (agentDir: string): string => join(agentDir, "thermos", "decisions.jsonl");
+export { decisionLogIn };
 
 /** Returns the page's path. Like the log, the page is for its owner alone. */
 export function writeInspector(file: string, { log, out }: { log?: string; out?: string }): string {
@@ -47,10 +50,7 @@ async function run(args: string[]): Promise<number> {
 	const [file, ...others] = positionals;
 	if (file === undefined || others.length > 0)
 		throw new UsageError(`inspect takes one file, not ${positionals.length}`);
-	// The ending keeps a slip from overwriting a session or a log.
-	if (values.out !== undefined && !/\.html?$/i.test(values.out)) {
-		throw new UsageError(`--out needs a file that ends in .html, not "${values.out}"`);
-	}
+	checkPageFile("--out", values.out);
 	console.log(printable(writeInspector(file, values)));
 	return EXIT.ok;
 }

@@ -1,15 +1,16 @@
 /** `pi-thermos replay`. */
-import { accessSync, constants, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { MAX_FILE_BYTES, MAX_NESTING } from "../replay/json-lines.ts";
+import { MAX_FILE_BYTES, MAX_NESTING } from "../files/json-lines.ts";
+import { MEGABYTE } from "../files/text.ts";
 import { FALLBACK_MODEL, modelOf, resolveModel } from "../replay/models.ts";
 import { renderPage } from "../replay/page.ts";
 import { allPolicies, fitsWindow, MOVES } from "../replay/policies.ts";
 import { readSources } from "../replay/sources.ts";
 import { textReport } from "../replay/tables.ts";
-import { type Command, EXIT, oneOf, UsageError, warn, workerCount } from "./command.ts";
+import { type Command, checkPageFile, EXIT, oneOf, UsageError, warn, workerCount } from "./command.ts";
 import { runPlan } from "./plan.ts";
 
 const MODES = ["tui", "rpc", "print", "json"] as const;
@@ -34,7 +35,7 @@ Options:
   --jobs <n>         Worker processes. Default: one for each core
   -h, --help         Show this help
 
-A file that is damaged, over ${MAX_FILE_BYTES / 2 ** 20} MB or nested over ${MAX_NESTING} levels deep is reported and left out.
+A file that is damaged, over ${MAX_FILE_BYTES / MEGABYTE} MB or nested over ${MAX_NESTING} levels deep is reported and left out.
 Exit code: 0 if everything was replayed, 1 if something was left out, 2 for a wrong option.`;
 
 const OPTIONS = {
@@ -56,12 +57,6 @@ function modelOption(name: string): string {
 	}
 }
 
-/** Checked before the long work. The ending keeps `--html *.jsonl` from overwriting a session. */
-function checkPageFile(file: string): void {
-	if (!/\.html?$/i.test(file)) throw new UsageError(`--html needs a file that ends in .html, not "${file}"`);
-	accessSync(dirname(file), constants.W_OK);
-}
-
 async function run(args: string[]): Promise<number> {
 	const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
 	if (values.help) {
@@ -73,7 +68,7 @@ async function run(args: string[]): Promise<number> {
 	const without = values.without?.map((move) => oneOf("--without", move, MOVES));
 	const chosen = values.policies?.split(",").map((id) => oneOf("--policies", id.trim(), POLICY_IDS));
 	const workers = workerCount(values.jobs);
-	if (values.html !== undefined) checkPageFile(values.html);
+	checkPageFile("--html", values.html);
 
 	const paths = positionals.length > 0 ? positionals : [join(getAgentDir(), "sessions")];
 	const { sources, problems } = readSources(paths);

@@ -2,11 +2,16 @@
  * What was learned about each model, kept across sessions in one file that all Pi processes share.
  * A process saves its changes rather than its values, so it never overwrites what another has learned.
  */
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { errorMessage, firstOnly, makeFolderFor, PRIVATE_FILE_MODE, privatePath, withLock } from "./private-files.ts";
+import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { learnedDataIn } from "../files/places.ts";
+import { MEGABYTE, readText } from "../files/text.ts";
+import { errorMessage, firstOnly, makeFolderFor, PRIVATE_FILE_MODE, withLock } from "./private-files.ts";
 import { isJsonObject } from "./schema-salvage.ts";
 
 const VERSION = 1;
+
+/** A model takes a few kilobytes, so this is room for thousands. */
+const MAX_BYTES = 16 * MEGABYTE;
 
 /** Changes kept for another try after a failed save: hours of work, yet little memory if the disk never recovers. */
 const MAX_UNSAVED_CHANGES = 1000;
@@ -28,7 +33,7 @@ export interface LearnedStoreOptions<T> {
 
 export function openLearnedStore<T>(options: LearnedStoreOptions<T>): LearnedStore<T> {
 	const { isValid, initial } = options;
-	const path = privatePath(options.agentDir, "learned.json");
+	const path = learnedDataIn(options.agentDir);
 	const warn = firstOnly(options.warn);
 	const warnUnusable = (error: unknown): void =>
 		warn(`${path} cannot be used, so what is learned now may not outlast this session: ${errorMessage(error)}`);
@@ -79,7 +84,7 @@ export function openLearnedStore<T>(options: LearnedStoreOptions<T>): LearnedSto
 /** Skips what is damaged, which the next save replaces. Throws for a file that must not be replaced. */
 function readModels<T>(path: string, isValid: (value: unknown) => value is T, onDamage: () => void): Map<string, T> {
 	if (!existsSync(path)) return new Map();
-	const file = parseObject(new TextDecoder().decode(readFileSync(path)));
+	const file = parseObject(readText(path, MAX_BYTES));
 	if (typeof file.version === "number" && file.version > VERSION) {
 		throw new Error(`it has version ${file.version}, from a newer pi-thermos, and is left as it is`);
 	}

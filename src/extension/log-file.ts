@@ -1,10 +1,12 @@
 /** The decision log's file: JSON Lines that several Pi processes append to, written off the path of a turn. */
 import { renameSync, statSync } from "node:fs";
-import { open } from "node:fs/promises";
-import { errorMessage, firstOnly, makeFolderFor, PRIVATE_FILE_MODE, privatePath, withLock } from "./private-files.ts";
+import { type FileHandle, open } from "node:fs/promises";
+import { decisionLogIn, rotated } from "../files/places.ts";
+import { MEGABYTE } from "../files/text.ts";
+import { errorMessage, firstOnly, makeFolderFor, PRIVATE_FILE_MODE, withLock } from "./private-files.ts";
 
 /** Weeks of decisions, and still quick to open in the inspector. One older file is kept beside it. */
-export const MAX_LOG_BYTES = 5 * 1024 * 1024;
+export const MAX_LOG_BYTES = 5 * MEGABYTE;
 
 export interface LogFile {
 	path: string;
@@ -15,7 +17,7 @@ export interface LogFile {
 }
 
 export function openLog(options: { agentDir: string; warn: (message: string) => void }): LogFile {
-	const path = privatePath(options.agentDir, "decisions.jsonl");
+	const path = decisionLogIn(options.agentDir);
 	const warn = firstOnly(options.warn);
 	const warnDropped = (error: unknown): void =>
 		warn(`${path} cannot be written, so decisions are missing from it: ${errorMessage(error)}`);
@@ -45,15 +47,23 @@ async function appendText(path: string, text: string): Promise<void> {
 	await makeFolderFor(path);
 	if (isFull(path)) {
 		// Checked again under the lock: a second rotation would replace the old file with an almost empty one.
-		await withLock(path, () => isFull(path) && renameSync(path, `${path}.1`));
+		await withLock(path, () => isFull(path) && renameSync(path, rotated(path)));
 	}
 	// One write call, which the system appends whole. `appendFile` splits long text, and others could get in between.
-	const file = await open(path, "a", PRIVATE_FILE_MODE);
+	const file = await open(path, "a+", PRIVATE_FILE_MODE);
 	try {
-		await file.write(text);
+		await file.write((await endsMidLine(file)) ? `\n${text}` : text);
 	} finally {
 		await file.close();
 	}
+}
+
+/** A full disk or a killed process can leave half a line, which would take the next record with it. */
+async function endsMidLine(file: FileHandle): Promise<boolean> {
+	const { size } = await file.stat();
+	if (size === 0) return false;
+	const { buffer } = await file.read(Buffer.alloc(1), 0, 1, size - 1);
+	return buffer.toString() !== "\n";
 }
 
 function isFull(path: string): boolean {

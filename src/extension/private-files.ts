@@ -1,6 +1,6 @@
-/** What our files in Pi's agent folder share: their place, their permissions, their lock and how they fail. */
+/** What our files in Pi's agent folder share: their permissions, their lock and how they fail. */
 import { mkdir } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import lockfile from "proper-lockfile";
 
 export const PRIVATE_FILE_MODE = 0o600;
@@ -11,10 +11,6 @@ const STALE_LOCK_MS = 2000;
 
 /** Between 3 and 4 seconds in all: long enough to outlast a stale lock, short enough to wait for at exit. */
 const LOCK_RETRIES = { retries: 35, minTimeout: 5, maxTimeout: 110, randomize: true };
-
-export function privatePath(agentDir: string, name: string): string {
-	return join(agentDir, "thermos", name);
-}
 
 export async function makeFolderFor(path: string): Promise<void> {
 	await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });

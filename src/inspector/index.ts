@@ -1,4 +1,3 @@
-export { MAX_FILE_BYTES } from "./lines.ts";
 export { renderPage } from "./page.ts";
 export type { PageData } from "./page-data.ts";
 export { readPageData } from "./read-file.ts";

@@ -1,32 +1,36 @@
 /** Works out what to show for a file: a decision log, a counterexample or a Pi session. */
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
+import { FileError, type OnDamage, readLines } from "../files/json-lines.ts";
+import { rotated } from "../files/places.ts";
+import { readSessionHeader } from "../files/session-header.ts";
 import type { LogRecord } from "../machine/index.ts";
-import { type OnDamage, readLines } from "./lines.ts";
 import type { PageData, PageRecord } from "./page-data.ts";
 import { readLog } from "./read-log.ts";
-import { sessionIdOf, sessionRecords } from "./read-session.ts";
+import { sessionRecords } from "./read-session.ts";
 
 /** Rotation can cut a session in two. */
 function readWithRotated(log: string, onDamage: OnDamage): LogRecord[] {
-	return [`${log}.1`, log].filter((file) => existsSync(file)).flatMap((file) => readLog(file, onDamage));
+	return [rotated(log), log].filter((file) => existsSync(file)).flatMap((file) => readLog(file, onDamage));
 }
 
 /** `log` is the decision log in which a session's records are looked up. Damaged lines are left out with a notice. */
 export function readPageData(file: string, log: string): Required<Omit<PageData, "live">> {
 	const notices: string[] = [];
-	const damage: string[] = [];
+	const damage: FileError[] = [];
 	const onDamage: OnDamage = (problem) => damage.push(problem);
 
 	function readRecords(): PageRecord[] {
 		const lines = readLines(file, onDamage);
 		const first = lines.next().value;
-		if (!first) throw new Error(`${file}: empty`);
+		// Only a log can do without its first line, and a log is read again from its start.
+		const [damagedStart] = damage.splice(0);
+		if (!first) throw damagedStart ?? new FileError({ file }, "empty");
 		const { type, kind }: { type?: unknown; kind?: unknown } = Object(first.value);
 		if (kind !== undefined) return readWithRotated(file, onDamage);
-		if (type !== "session") throw new Error(`${first.place}: neither a decision log nor a Pi session`);
+		if (type !== "session") throw damagedStart ?? new FileError(first, "neither a decision log nor a Pi session");
 
-		const id = sessionIdOf(first);
+		const { id } = readSessionHeader(first);
 		const logged = readWithRotated(log, onDamage).filter(({ session }) => session === id);
 		if (logged.length > 0) return logged;
 		notices.push(
@@ -37,7 +41,7 @@ export function readPageData(file: string, log: string): Required<Omit<PageData,
 	}
 
 	const records = readRecords();
-	if (damage[0] && records.length === 0) throw new Error(damage[0]);
-	if (damage[0]) notices.push(`${damage[0]}. Damaged lines left out: ${damage.length}.`);
+	if (damage[0] && records.length === 0) throw damage[0];
+	if (damage[0]) notices.push(`${damage[0].message}. Damaged lines left out: ${damage.length}.`);
 	return { title: basename(file), records, notices };
 }

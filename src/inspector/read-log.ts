@@ -1,7 +1,7 @@
 /** Reads a decision log or a counterexample. */
 import { Type } from "typebox";
+import { FileError, ifSound, type OnDamage, readLines, refuse } from "../files/json-lines.ts";
 import { LOG_VERSION, type LogRecord } from "../machine/index.ts";
-import { checked, type OnDamage, readLines, refuse } from "./lines.ts";
 
 /** The last moment that a `Date` can hold. */
 const Time = Type.Number({ minimum: 0, maximum: 8.64e15 });
@@ -57,9 +57,9 @@ export function readLog(path: string, onDamage: OnDamage = refuse): LogRecord[] 
 	for (const line of readLines(path, onDamage)) {
 		const { version, kind }: { version?: unknown; kind?: unknown } = Object(line.value);
 		if (typeof version === "number" && version > LOG_VERSION) {
-			refuse(`${line.place}: log format ${version} is newer than ${LOG_VERSION}. Update pi-thermos to read it`);
+			throw new FileError(line, `log format ${version} is newer than ${LOG_VERSION}. Update pi-thermos to read it`);
 		}
-		const record = checked(kind === "step" ? Step : Note, line, onDamage);
+		const record = ifSound(kind === "step" ? Step : Note, line, onDamage);
 		if (record) records.push(record as LogRecord);
 	}
 	return records;

@@ -1,14 +1,11 @@
 /** What a Pi session file tells by itself: sizes, costs and compactions. None of its text is kept. */
 import { Type } from "typebox";
-import { checked, type Line, type OnDamage, refuse } from "./lines.ts";
+import { ifSound, type Line, type OnDamage } from "../files/json-lines.ts";
 import type { SessionRecord } from "./page-data.ts";
 import { Tokens } from "./read-log.ts";
 
-/** The formats from 1 up to this one agree on all that is read here. */
-const NEWEST_FORMAT = 3;
-
-const Header = Type.Object({ id: Type.String(), version: Type.Optional(Type.Number()) });
 const Usage = Type.Object({ ...Tokens.properties, cost: Type.Object({ total: Type.Number() }) });
+/** All of Pi's session formats agree on what is read here. */
 const Entry = Type.Object({
 	type: Type.String(),
 	timestamp: Type.String({ format: "date-time" }),
@@ -23,14 +20,6 @@ const Entry = Type.Object({
 		}),
 	),
 });
-
-export function sessionIdOf(header: Line): string {
-	const { id = "", version = 1 } = checked(Header, header, refuse) ?? {};
-	if (version > NEWEST_FORMAT) {
-		refuse(`${header.place}: session format ${version} is newer than ${NEWEST_FORMAT}. Update pi-thermos to read it`);
-	}
-	return id;
-}
 
 function billOf({ input, output, cacheRead, cacheWrite, cost }: Type.Static<typeof Usage>): Partial<SessionRecord> {
 	const tokens = input + output + cacheRead + cacheWrite;
@@ -54,7 +43,7 @@ function recordOf(entry: Type.Static<typeof Entry>, session: string): SessionRec
 
 export function sessionRecords(session: string, entries: Iterable<Line>, onDamage: OnDamage): SessionRecord[] {
 	return Array.from(entries, (line) => {
-		const entry = checked(Entry, line, onDamage);
+		const entry = ifSound(Entry, line, onDamage);
 		return entry && recordOf(entry, session);
 	}).filter((record) => record !== undefined);
 }

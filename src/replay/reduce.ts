@@ -1,7 +1,6 @@
 /** Reduces the active branch of a Pi session file to a shape. */
 import type { AssistantMessage, Message, ToolCall } from "@earendil-works/pi-ai";
 import {
-	CURRENT_SESSION_VERSION,
 	convertToLlm,
 	type FileEntry,
 	migrateSessionEntries,
@@ -10,22 +9,19 @@ import {
 	sessionEntryToContextMessages,
 } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { checked, FileError, type Line } from "./json-lines.ts";
+import { checked, FileError, type Line } from "../files/json-lines.ts";
+import { readSessionHeader } from "../files/session-header.ts";
 import type { Call, ResultEvent, Shape, ShapeEvent } from "./shape.ts";
 import { UseFinder } from "./uses.ts";
 
 /** Pi's own estimate, used to take the first prompt out of the first request's reported size. */
 const ESTIMATED_CHARS_PER_TOKEN = 4;
 
-const Header = Type.Object({
-	id: Type.String(),
-	version: Type.Optional(Type.Integer({ minimum: 1, maximum: CURRENT_SESSION_VERSION })),
-});
 const Entry = Type.Object({ type: Type.String(), timestamp: Type.String() });
 const TreeNode = Type.Object({ id: Type.String(), parentId: Type.Union([Type.String(), Type.Null()]) });
 
 /** Migrates in memory: `SessionManager.open` would rewrite an old file. */
-function activeBranch(header: Line, lines: Line[]): Line[] {
+function activeBranch(header: Line, lines: Line[], damage: FileError[]): Line[] {
 	for (const line of lines) checked(Entry, line);
 	const entries = [header, ...lines].map((line) => line.value as FileEntry);
 	migrateSessionEntries(entries);
@@ -33,7 +29,10 @@ function activeBranch(header: Line, lines: Line[]): Line[] {
 	for (const line of lines) {
 		const { id, parentId } = checked(TreeNode, line);
 		if (byId.has(id)) throw new FileError(line, "an earlier entry has the same id");
-		if (parentId !== null && !byId.has(parentId)) throw new FileError(line, "its parent is not an earlier entry");
+		if (parentId !== null && !byId.has(parentId)) {
+			const lost = damage.findLast(({ place }) => (place.number ?? 0) < line.number);
+			throw lost ?? new FileError(line, "its parent is not an earlier entry");
+		}
 		byId.set(id, line);
 	}
 	const branch = SessionManager.inMemory(undefined, undefined, entries).getBranch();
@@ -139,16 +138,22 @@ class Reducer {
 	}
 }
 
-export function reduceSession(header: Line, lines: Line[]): Shape {
-	const { id } = checked(Header, header);
+/**
+ * `damage` is the lines that are not JSON. Pi carries on below a line that a crash tore, so such a line counts only if
+ * a later entry builds on it.
+ */
+export function reduceSession(header: Line, lines: Line[], damage: FileError[]): Shape {
+	const { id, version } = readSessionHeader(header);
+	// In the first format each entry builds on the line before it.
+	if (version === 1 && damage[0]) throw damage[0];
 	const reducer = new Reducer();
-	for (const line of activeBranch(header, lines)) {
+	for (const line of activeBranch(header, lines, damage)) {
 		try {
 			reducer.add(line.value as SessionEntry);
 		} catch (error) {
 			throw new FileError(line, `not a valid session entry: ${(error as Error).message}`);
 		}
 	}
-	if (!reducer.origin) throw new FileError({ file: header.file }, "no response to replay");
+	if (!reducer.origin) throw damage[0] ?? new FileError({ file: header.file }, "no response to replay");
 	return { id, ...reducer.origin, events: reducer.events };
 }

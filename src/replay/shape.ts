@@ -1,8 +1,8 @@
 /** A shape is a session with its text removed: only sizes, times and token counts. Stored as JSON Lines. */
 import { type Static, Type } from "typebox";
-import { checked, FileError, type Line } from "./json-lines.ts";
+import { checked, FileError, type Line } from "../files/json-lines.ts";
 
-export const SHAPE_VERSION = 1;
+const SHAPE_VERSION = 1;
 /** The most characters in one message: replay makes up as many, and no context window holds a fifth of this. */
 const MAX_CHARS = 20_000_000;
 /** Providers refuse a request long before it has this many images. */

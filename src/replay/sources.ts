@@ -1,7 +1,7 @@
 /** Finds and reads what there is to replay: Pi session files and shapes. Only ever reads. */
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { FileError, readJsonLines } from "./json-lines.ts";
+import { FileError, readLines } from "../files/json-lines.ts";
 import { reduceSession } from "./reduce.ts";
 import { parseShape, type Shape } from "./shape.ts";
 
@@ -11,16 +11,18 @@ export interface Source {
 }
 
 export function readShape(file: string): Shape {
-	const [header, ...lines] = readJsonLines(file);
+	const damage: FileError[] = [];
+	const [header, ...lines] = readLines(file, (problem) => damage.push(problem));
+	const first: { shape?: unknown; type?: unknown } = Object(header?.value);
+	if (header && first.type === "session") return reduceSession(header, lines, damage);
+	if (damage[0]) throw damage[0];
 	if (!header) throw new FileError({ file }, "empty");
-	const first: { shape?: unknown; type?: unknown } = Object(header.value);
-	if (first.shape !== undefined) return parseShape(header, lines);
-	if (first.type === "session") return reduceSession(header, lines);
-	throw new FileError(header, "neither a Pi session nor a shape");
+	if (first.shape === undefined) throw new FileError(header, "neither a Pi session nor a shape");
+	return parseShape(header, lines);
 }
 
 function filesAt(path: string): string[] {
-	if (!statSync(path).isDirectory()) return [path];
+	if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
 	const names = readdirSync(path, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".jsonl"));
 	return names.sort().map((name) => join(path, name));
 }

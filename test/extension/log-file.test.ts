@@ -8,8 +8,8 @@ import { scratchFolder } from "./scratch-folder.ts";
 
 const readRecords = (path) =>
 	readFileSync(path, "utf8")
-		.trimEnd()
 		.split("\n")
+		.filter(Boolean)
 		.map((line) => JSON.parse(line));
 
 describe("openLog", () => {
@@ -38,6 +38,15 @@ describe("openLog", () => {
 		const path = join(agentDir, "thermos/decisions.jsonl");
 		expect(statSync(`${path}.1`).size).toBeGreaterThanOrEqual(MAX_LOG_BYTES);
 		expect(new Set([`${path}.1`, path].flatMap(readRecords).map((record) => record.id)).size).toBe(300);
+	});
+
+	it("starts a new line after one that was torn", async () => {
+		const log = openLog({ agentDir: scratchFolder({ "thermos/decisions.jsonl": '{"n":' }), warn: expect.unreachable });
+		for (const n of [1, 2]) {
+			log.append({ n });
+			await log.flush();
+		}
+		expect(readFileSync(log.path, "utf8")).toBe('{"n":\n{"n":1}\n{"n":2}\n');
 	});
 
 	it("warns once when it cannot write, even if warning throws", async () => {

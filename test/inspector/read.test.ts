@@ -1,7 +1,8 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { MAX_FILE_BYTES, readLog, readPageData } from "../../src/inspector/index.ts";
+import { MAX_FILE_BYTES } from "../../src/files/json-lines.ts";
+import { readLog, readPageData } from "../../src/inspector/index.ts";
 import { scratchFolder } from "../extension/scratch-folder.ts";
 import { jsonLines, sessionFile, story } from "./fixtures.ts";
 
@@ -74,8 +75,16 @@ describe("readPageData", () => {
 		expect(notices).toEqual([expect.stringMatching(/log:16: not valid JSON. Damaged lines left out: 1/)]);
 	});
 
+	it("reads on when the first line of the log is the torn one", () => {
+		const files = { log: `{"torn\n${LOG}`, s: sessionFile("one") };
+		const notices = [expect.stringMatching(/log:1: not valid JSON. Damaged lines left out: 1/)];
+		expect([read("log", files), read("s", files)]).toMatchObject(Array(2).fill({ records: RECORDS, notices }));
+	});
+
 	it.each([
 		["", "f: empty"],
+		['{"torn', "f:1: not valid JSON"],
+		[sessionFile("one").replace("}", ""), "f:1: not valid JSON"],
 		["a,b\n1,2\n", "f:1: not valid JSON"],
 		['{"name":"x"}', "f:1: neither a decision log nor a Pi session"],
 		[sessionFile("one", 4), "f:1: session format 4 is newer than 3"],

@@ -1,8 +1,8 @@
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { MAX_FILE_BYTES } from "../../src/files/json-lines.ts";
 import { generateShape } from "../../src/replay/generate.ts";
-import { MAX_FILE_BYTES } from "../../src/replay/json-lines.ts";
 import { readShape, readSources } from "../../src/replay/sources.ts";
 import { jsonLines, scratchFolder, shapeFile } from "./fixtures.ts";
 
@@ -66,6 +66,7 @@ describe("reading a session file", () => {
 		["CRLF", CLEAN.replaceAll("\n", "\r\n")],
 		["blank lines", `\n${CLEAN.replaceAll("\n", "\n \n")}`],
 		["a torn last line", `${CLEAN}{"type":"mess`],
+		["a torn line that Pi carried on below", withLine3(`{"type":"mess\n${JSON.stringify(entries(3)[2])}`)],
 	])("gives the same for %s, and leaves the file alone", (_, content) => {
 		const file = join(scratchFolder({ "s.jsonl": content }), "s.jsonl");
 		expect(readShape(file)).toEqual(shapeOf(CLEAN));
@@ -79,10 +80,11 @@ describe("reading a session file", () => {
 
 	it.each([
 		["s.jsonl:3: not valid JSON", withLine3("{")],
+		["s.jsonl:3: not valid JSON", jsonLines(entries(1)).split("\n").with(2, "{").join("\n")],
 		["s.jsonl:3: nested more than", withLine3("[".repeat(5000) + "]".repeat(5000))],
 		["s.jsonl:3: its parent is not an earlier entry", withEntry3({ parentId: "e1" })],
 		["s.jsonl:3: not a valid session entry", withEntry3({ message: { role: "assistant" } })],
-		["s.jsonl:1: version", jsonLines(entries(4))],
+		["s.jsonl:1: session format 4 is newer than 3", jsonLines(entries(4))],
 		["s.jsonl:1: neither a Pi session nor a shape", "null\n"],
 		["s.jsonl: no response to replay", jsonLines(entries(3).slice(0, 2))],
 		["s.jsonl: empty", ""],
@@ -100,7 +102,7 @@ describe("reading a folder", () => {
 		const { sources, problems } = readSources([folder, join(folder, "gone")]);
 		expect(sources).toEqual([{ file: join(folder, "b.jsonl"), shape }]);
 		expect(problems).toEqual(
-			["gone: ENOENT", "a.jsonl:2: chars", "c.jsonl: larger than"].map((part) => expect.stringContaining(part)),
+			["a.jsonl:2: chars", "c.jsonl: larger than", "gone: no such file"].map((part) => expect.stringContaining(part)),
 		);
 	});
 });

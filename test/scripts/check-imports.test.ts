@@ -12,6 +12,7 @@ describe("violationsOf", () => {
 		["src/extension/a.ts", 'import { a } from "@earendil-works/pi-ai/api/anthropic-messages";'],
 		["src/inspector/a.ts", 'import { instance } from "@viz-js/viz";'],
 		["src/replay/simulator/dialects/a.ts", 'import { a } from "../../../providers/prices.ts";'],
+		["src/files/a.ts", 'import { a } from "../machine/index.ts";'],
 		["src/cli/a.ts", 'import { a } from "vitest";'],
 		["src/utils/a.ts", ""],
 	])("rejects in %s: %s", (path, source) => {

@@ -1,0 +1,11 @@
+/** Where our files are in Pi's agent folder. */
+import { join } from "node:path";
+
+const FOLDER = "thermos";
+
+export const learnedDataIn = (agentDir: string): string => join(agentDir, FOLDER, "learned.json");
+
+export const decisionLogIn = (agentDir: string): string => join(agentDir, FOLDER, "decisions.jsonl");
+
+/** Where a full log goes. */
+export const rotated = (log: string): string => `${log}.1`;
