@@ -1,9 +1,11 @@
 /** Reads our settings from Pi's global settings.json. A project's files never apply: these settings spend money. */
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SettingsManager } from "@earendil-works/pi-coding-agent";
 import { type TSchema, Type } from "typebox";
 import { Value } from "typebox/value";
+import { checkSyntax } from "../files/json.ts";
+import { MEGABYTE, readText } from "../files/text.ts";
 import { errorMessage } from "./private-files.ts";
 import { isJsonObject, salvage } from "./schema-salvage.ts";
 import { SETTINGS_KEY, type Settings, SettingsSchema } from "./settings-schema.ts";
@@ -11,6 +13,9 @@ import { SETTINGS_KEY, type Settings, SettingsSchema } from "./settings-schema.t
 export type { Settings };
 
 type Report = (problem: string) => void;
+
+/** A thousand times a long settings file. */
+const MAX_BYTES = 4 * MEGABYTE;
 
 const { enabled, summaryModel, summaryThinkingLevel } = SettingsSchema.properties;
 
@@ -44,8 +49,25 @@ export function settingsFor(settings: Settings, model: { provider: string; id: s
 /** Pi's global settings alone. `pi.getSettings()` would merge the project's into them. */
 export function readGlobalSettings(agentDir: string, report?: Report): Record<string, unknown> {
 	const manager = SettingsManager.create(agentDir, agentDir, { projectTrusted: false });
-	for (const { error } of manager.drainErrors()) report?.(unreadable(join(agentDir, "settings.json"), error));
+	const path = join(agentDir, "settings.json");
+	// Pi's error has no line, so the file is read again for one.
+	for (const { error } of manager.drainErrors()) report?.(unreadable(path, mistakeIn(path) ?? error));
 	return { ...manager.getGlobalSettings() };
+}
+
+function readChecked(path: string): string {
+	const text = readText(path, MAX_BYTES);
+	checkSyntax(text);
+	return text;
+}
+
+function mistakeIn(path: string): unknown {
+	try {
+		readChecked(path);
+		return undefined;
+	} catch (error) {
+		return error;
+	}
 }
 
 function readDualCompaction(agentDir: string, report: Report): Record<string, unknown> {
@@ -54,7 +76,7 @@ function readDualCompaction(agentDir: string, report: Report): Record<string, un
 	let file: unknown;
 	try {
 		// In that file null stands for "not set".
-		file = JSON.parse(new TextDecoder().decode(readFileSync(path)), (_key, value) => value ?? undefined);
+		file = JSON.parse(readChecked(path), (_key, value) => value ?? undefined);
 	} catch (error) {
 		report(unreadable(path, error));
 	}

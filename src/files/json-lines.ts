@@ -1,12 +1,11 @@
 /** Reads JSON Lines: sessions, shapes and logs. Every complaint names the file, the line and the cause. */
 import type { Static, TSchema } from "typebox";
 import { Value } from "typebox/value";
+import { MAX_NESTING, TOO_DEEP } from "./json.ts";
 import { MEGABYTE, readText } from "./text.ts";
 
 /** Half of the longest string that Node can hold, and ten times a very long session. */
 export const MAX_FILE_BYTES = 256 * MEGABYTE;
-/** Session entries nest about ten deep; thousands would overflow the stack of whatever walks them. */
-export const MAX_NESTING = 200;
 
 /** How every line starts, even one that a crash cut short. */
 const RECORD_START = /^\s*\{\s*"/;
@@ -43,9 +42,7 @@ export function* readLines(file: string, onDamage: OnDamage): Generator<Line, un
 	for (const [index, text] of texts.entries()) {
 		if (text.trim() === "") continue;
 		const line = { file, number: index + 1, value: parse(text) };
-		if (nestsDeeperThan(line.value, MAX_NESTING)) {
-			throw new FileError(line, `nested more than ${MAX_NESTING} levels deep`);
-		}
+		if (nestsDeeperThan(line.value, MAX_NESTING)) throw new FileError(line, TOO_DEEP);
 		if (line.value !== undefined) yield line;
 		else if (index === first && !RECORD_START.test(text)) {
 			throw new FileError(line, "not valid JSON. Expected UTF-8 text with one JSON object a line");

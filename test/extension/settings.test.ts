@@ -82,10 +82,27 @@ describe("loadSettings", () => {
 		]);
 	});
 
-	it("names a file that is not JSON", () => {
-		expect(loadFiles({ "settings.json": "{ thermos", [DUAL_CONFIG]: "{" })).toEqual({
+	it.each([
+		['{\n"enabled": False\n}', "line 2: invalid symbol"],
+		['{\r\n"enabled": false,\r\n}', "line 3: property name expected"],
+		['\uFEFF{\n// mine\n"enabled": false }', "line 2: this file cannot have comments"],
+		['{\n"enabled": false', "line 2: close brace expected"],
+	])("names the file, line and cause for %j", (text, cause) => {
+		expect(loadFiles({ "settings.json": text, [DUAL_CONFIG]: text })).toEqual({
 			settings: DEFAULTS,
-			problems: [expect.stringContaining("settings.json cannot be"), expect.stringContaining("config.json cannot be")],
+			problems: ["settings.json", "config.json"].map((name) =>
+				expect.stringContaining(`${name} cannot be read, so its settings do not apply: ${cause}`),
+			),
+		});
+	});
+
+	it.each([
+		["line 1: nested more than 200 levels deep", `{"enabled":${"[".repeat(9000)}${"]".repeat(9000)}}`],
+		["larger than 4 MB", `${" ".repeat(5_000_000)}{}`],
+	])("says of pi-dual-compaction's file: %s", (cause, text) => {
+		expect(loadFiles({ [DUAL_CONFIG]: text })).toEqual({
+			settings: DEFAULTS,
+			problems: [expect.stringContaining(cause)],
 		});
 	});
 
