@@ -13,6 +13,8 @@ const INSTRUCTION = 500;
 const PLAIN_SHARE = 0.5;
 /** Sizes are compared in steps of 4%. Cost is flat near its least, so finer steps gain nothing. */
 const GRID = 1.04;
+/** A share of an empty context is no step at all. */
+const LEAST_STEP = 100;
 
 export class Outlook {
 	readonly situation: Situation;
@@ -61,9 +63,9 @@ export class Outlook {
 		let least = Infinity;
 		let rent = 0;
 		let lasts = 1;
-		let size = start;
+		let size = Math.max(start, 0);
 		do {
-			const step = size * (GRID - 1);
+			const step = Math.max(size * (GRID - 1), LEAST_STEP);
 			const goesOn = Math.exp(-step / learned.growth / this.#horizon);
 			rent += lasts * (1 - goesOn) * this.#horizon * (size + step / 2) * rentAt(this.situation, size);
 			lasts *= goesOn;
