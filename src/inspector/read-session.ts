@@ -1,6 +1,6 @@
 /** What a Pi session file tells by itself: sizes, costs and compactions. None of its text is kept. */
 import { Type } from "typebox";
-import { ifSound, type Line, type OnDamage } from "../files/json-lines.ts";
+import { FileError, ifSound, type Line, type OnDamage } from "../files/json-lines.ts";
 import type { SessionRecord } from "./page-data.ts";
 import { Tokens } from "./read-log.ts";
 
@@ -8,7 +8,7 @@ const Usage = Type.Object({ ...Tokens.properties, cost: Type.Object({ total: Typ
 /** All of Pi's session formats agree on what is read here. */
 const Entry = Type.Object({
 	type: Type.String(),
-	timestamp: Type.String({ format: "date-time" }),
+	timestamp: Type.String(),
 	tokensBefore: Type.Optional(Type.Number()),
 	usage: Type.Optional(Usage),
 	message: Type.Optional(
@@ -44,6 +44,8 @@ function recordOf(entry: Type.Static<typeof Entry>, session: string): SessionRec
 export function sessionRecords(session: string, entries: Iterable<Line>, onDamage: OnDamage): SessionRecord[] {
 	return Array.from(entries, (line) => {
 		const entry = ifSound(Entry, line, onDamage);
-		return entry && recordOf(entry, session);
+		if (entry && Date.parse(entry.timestamp) >= 0) return recordOf(entry, session);
+		if (entry) onDamage(new FileError(line, "its timestamp is not a time"));
+		return undefined;
 	}).filter((record) => record !== undefined);
 }

@@ -69,6 +69,13 @@ describe("readPageData", () => {
 		expect(JSON.stringify(records)).not.toContain("secret");
 	});
 
+	it("takes the timestamps that Pi takes, and names a line with any other", () => {
+		const clean = read("s", { s: sessionFile("three") });
+		expect(read("s", { s: sessionFile("three").replace(/(?<=\d)T(?=\d)/g, " ") }).records).toEqual(clean.records);
+		const { notices } = read("s", { s: sessionFile("three") + jsonLines([{ type: "label", timestamp: "noon" }]) });
+		expect(notices.at(-1)).toMatch(/s:\d+: its timestamp is not a time/);
+	});
+
 	it("leaves out a line that a killed process tore, and says so", () => {
 		const { records, notices } = read("log", { log: `${LOG}{"torn\n${LOG}` });
 		expect(records).toHaveLength(30);
