@@ -3,6 +3,7 @@ import { Value } from "typebox/value";
 import { describe, expect, it } from "vitest";
 import { loadSettings, settingsFor } from "../../src/extension/settings.ts";
 import { SettingsSchema } from "../../src/extension/settings-schema.ts";
+import { MOVES } from "../../src/replay/policies.ts";
 import { scratchFolder } from "./scratch-folder.ts";
 
 const DUAL_CONFIG = "extensions/pi-dual-compaction/config.json";
@@ -44,6 +45,10 @@ describe("loadSettings", () => {
 		};
 		const text = `\uFEFF${JSON.stringify({ thermos }, null, 2).replaceAll("\n", "\r\n")}`;
 		expect(loadFiles({ "settings.json": text })).toStrictEqual({ settings: thermos, problems: [] });
+	});
+
+	it("knows the same moves as replay, which may not import them", () => {
+		expect(SettingsSchema.properties.disabledMoves.items.enum).toEqual(MOVES);
 	});
 
 	it("ignores a project's settings", () => {
