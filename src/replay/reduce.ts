@@ -17,6 +17,9 @@ import { UseFinder } from "./uses.ts";
 /** Pi's own estimate, used to take the first prompt out of the first request's reported size. */
 const ESTIMATED_CHARS_PER_TOKEN = 4;
 
+/** No response takes a year. A start in epoch seconds, taken for milliseconds, is decades early. */
+const MAX_RESPONSE_MS = 365 * 24 * 60 * 60 * 1000;
+
 const Entry = Type.Object({ type: Type.String(), timestamp: Type.String() });
 const TreeNode = Type.Object({ id: Type.String(), parentId: Type.Union([Type.String(), Type.Null()]) });
 
@@ -107,6 +110,8 @@ class Reducer {
 
 	#addResponse(message: AssistantMessage, end: number): void {
 		const { provider, model, usage } = message;
+		const t = this.#time(message.timestamp);
+		if (end - t > MAX_RESPONSE_MS) throw new Error("its message's timestamp is not in epoch milliseconds");
 		const promptTokens = usage.input + usage.cacheRead + usage.cacheWrite;
 		if (!Number.isInteger(promptTokens + usage.output)) throw new Error("its usage is not in whole tokens");
 		if (promptTokens > 0) {
@@ -121,7 +126,7 @@ class Reducer {
 		this.#callIds = calls.map((call) => call.id);
 		this.events.push({
 			kind: "assistant",
-			t: this.#time(message.timestamp),
+			t,
 			end,
 			textChars: text.length,
 			usage: { output: usage.output },

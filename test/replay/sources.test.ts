@@ -84,6 +84,7 @@ describe("reading a session file", () => {
 		["s.jsonl:3: nested more than", withLine3("[".repeat(5000) + "]".repeat(5000))],
 		["s.jsonl:3: its parent is not an earlier entry", withEntry3({ parentId: "e1" })],
 		["s.jsonl:3: not a valid session entry", withEntry3({ message: { role: "assistant" } })],
+		["s.jsonl:3: not a valid session entry: its message's timestamp", withEntry3({ timestamp: "2026-01-05" })],
 		["s.jsonl:1: session format 4 is newer than 3", jsonLines(entries(4))],
 		["s.jsonl:1: neither a Pi session nor a shape", "null\n"],
 		["s.jsonl: no response to replay", jsonLines(entries(3).slice(0, 2))],
