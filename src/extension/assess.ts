@@ -52,15 +52,16 @@ export function pathOf(
 ): Decision<"cachedPath"> {
 	const { last } = engine.cache;
 	const { provider, model, learned } = profile;
+	const provable = provider.proof === "bridge" || last?.payload !== undefined || last?.fingerprint !== undefined;
 	// A custom provider can speak a known API without ever showing us a payload.
-	const shown = last?.model !== profile.key || last.payload !== undefined || last.fingerprint !== undefined;
+	const hidden = last?.model === profile.key && last.transcript !== undefined && !provable;
 	return cachedPath({
 		observed: true,
-		supported: provider.proof === "bridge" || (provider.proof === "payload" && shown),
+		supported: provider.proof !== "none" && !hidden,
 		overflowed: false,
 		sameModel: last === undefined || last.model === profile.key,
 		sameHistory: !last?.edited,
-		cacheUsed: last?.used === true && isTrusted(profile),
+		cacheUsed: last?.used === true && provable && isTrusted(profile),
 		cacheAlive: engine.cache.isAlive(profile),
 		room: model.contextWindow - size - RESERVED_TOKENS >= learned.summaryTokens * SUMMARY_SLACK,
 		quotable: true,

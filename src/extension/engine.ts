@@ -71,7 +71,8 @@ export class Engine {
 
 	constructor(options: EngineOptions) {
 		const { pi, ctx, agentDir } = options;
-		const warn = (message: string): void => this.tell(message, "warning");
+		// One broken folder breaks both of our files.
+		const warn = (message: string): void => this.tellOnce("files", message, "warning");
 		const entries = ctx.sessionManager.getEntries();
 		this.#options = options;
 		this.pi = pi;
@@ -147,7 +148,8 @@ export class Engine {
 
 	report(error: unknown): void {
 		this.journal.note("error", { error: safeError(error) });
-		this.tellOnce("error", `internal error, so the session was left as it was: ${safeError(error)}`, "warning");
+		const what = error instanceof Error && "syscall" in error ? "a file could not be used" : "internal error";
+		this.tellOnce("error", `${what}, so the session was left as it was: ${safeError(error)}`, "warning");
 	}
 
 	tell(message: string, level: "info" | "warning" = "info"): void {

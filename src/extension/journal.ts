@@ -46,5 +46,5 @@ export class Journal {
 /** An error's text as it may be logged or shown: short, and without long tokens such as keys and encrypted data. */
 export function safeError(error: unknown): string {
 	const text = error instanceof Error ? error.message : String(error);
-	return text.replace(/\bsk-[\w*-]+|[\w+=.-]{60,}/g, "…").slice(0, ERROR_CHARS);
+	return text.replace(/\bsk-[\w*-]+|[\w+=.-]{60,}|(?=[\w-]*\d)[\w-]{32,}/g, "…").slice(0, ERROR_CHARS);
 }

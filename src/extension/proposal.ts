@@ -1,7 +1,7 @@
 /** Lets the policy choose whether to write a summary of our own, and prepares the job if it does. */
 import { findCut } from "../context/cut.ts";
 import { MAX_FAILURES, type Source } from "../machine/index.ts";
-import { type Choice, checkpointPays, type Outlook } from "../policy/index.ts";
+import { type Choice, checkpointPays, isPressing, type Outlook } from "../policy/index.ts";
 import { outlookOf, ownSource } from "./assess.ts";
 import type { Engine } from "./engine.ts";
 import { closedView, orderFor } from "./order.ts";
@@ -56,5 +56,8 @@ export function propose<C extends Choice<string>>(
 
 	engine.order = { ...order, alternatives: choice.alternatives };
 	const wish = profile.provider.checkpoints && profile.settings.nativeCheckpoint;
-	return { choice, source, native: wish === "always" || (wish === "auto" && checkpointPays(outlookBy(source))) };
+	const outlook = outlookBy(source);
+	// A summary that Pi is about to ask for counts as asked for.
+	const wanted = isPressing(outlook) || checkpointPays(outlook);
+	return { choice, source, native: wish === "always" || (wish === "auto" && wanted) };
 }

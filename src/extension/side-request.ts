@@ -1,9 +1,12 @@
 /** Requests of our own, beside the session's. They go through Pi's registry, so its serializer and auth apply. */
-import type { Api, AssistantMessage, Context, Model, SimpleStreamOptions, Usage } from "@earendil-works/pi-ai";
+import type { Api, AssistantMessage, Context, Message, Model, SimpleStreamOptions, Usage } from "@earendil-works/pi-ai";
 import type { Sent } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
 import { learnCache } from "./lessons.ts";
 import { type Profile, promptTokens } from "./profile.ts";
+
+/** Pi's own words, which a request must repeat to hit the cache. */
+const BLOCKED_IMAGE = "Image reading is disabled.";
 
 export interface Bill {
 	provider: string;
@@ -35,7 +38,18 @@ export function sendAsSession(
 	const { sessionManager, thinkingLevel } = engine.ctx;
 	const reasoning = thinkingLevel === "off" ? undefined : thinkingLevel;
 	const session = { sessionId: sessionManager.getSessionId(), reasoning, thinkingBudgets };
-	return sendTo(engine, model, context, { ...session, ...provider.sideOptions, ...options });
+	const messages = engine.pi.getSettings().images?.blockImages ? context.messages.map(withoutImages) : context.messages;
+	return sendTo(engine, model, { ...context, messages }, { ...session, ...provider.sideOptions, ...options });
+}
+
+/** Pi puts one note in the place of each run of blocked images, but only in the session's own requests. */
+function withoutImages(message: Message): Message {
+	if ((message.role !== "user" && message.role !== "toolResult") || typeof message.content === "string") return message;
+	const content = message.content.flatMap((block, index, blocks) => {
+		if (block.type !== "image") return block;
+		return blocks[index - 1]?.type === "image" ? [] : { type: "text" as const, text: BLOCKED_IMAGE };
+	});
+	return { ...message, content };
 }
 
 /** Tells the statechart that the cache is alive, if its clock says so. */

@@ -43,6 +43,12 @@ function threshold(changes) {
 	return size;
 }
 
+describe("the outlook", () => {
+	it.each([0, -500])("is finite for a context that is reckoned at %i tokens", (size) => {
+		expect(Number.isFinite(createOutlook({ size: 0 }).from(size))).toBe(true);
+	});
+});
+
 describe("promptCost", () => {
 	it("reprices the whole request above a long-context tier", () => {
 		const card = [...RATES, { above: 100, input: 2, output: 10, read: 0.1, write: 2.5 }];

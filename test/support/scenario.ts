@@ -21,7 +21,7 @@ export const NARRATIVE = "## Goal\nFinish the parser.\n\n## Next Steps\n1. Run t
 /** Leaves the context alone unless it is asked, so that a test sees only the moves that it makes itself. */
 export const ONLY_WHEN_ASKED = { disabledMoves: ["backgroundSummary", "idleSummary", "fold", "refresh", "longCache"] };
 
-const CHARS_PER_TOKEN = 3.2;
+export const CHARS_PER_TOKEN = 3.2;
 
 /** Ours or Pi's. An applied summary has the same headings, but Pi wraps it in a tag. */
 export function asksForSummary({ kind, lastUserText }) {
