@@ -1,5 +1,5 @@
 /** Permissions do not stop root, so a file where a folder should be stands for a read-only disk. */
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { decisionLogIn, learnedDataIn } from "../../src/files/places.ts";
@@ -69,15 +69,13 @@ describe("costs one warning and no turn", () => {
 		expect(readFileSync(learnedDataIn(s.agentDir), "utf8")).toBe(newer);
 	});
 
-	it("a file where the recall files should be", async () => {
-		const s = await open(scratchFolder({ cache: "in the way" }), {
-			allowedTools: ["probe", "read"],
-			expectErrors: true,
-		});
+	it("a file that gets in the way of the recall files after a fold", async () => {
+		const s = await open(scratchFolder(), { allowedTools: ["probe", "read"], expectErrors: true });
 		await s.work(40_000);
 		await s.prompt("/thermos fold");
 		await s.prompt();
 		const [path] = /\S*pi-thermos\/recall\/\S+\.txt/.exec(s.entries("context_edit")[0].replacement.content[0].text);
+		writeFileSync(join(s.agentDir, "cache"), "in the way");
 		const read = { toolCalls: [{ name: "read", arguments: { path } }] };
 		s.replies.push(read, read);
 		await s.prompt();
