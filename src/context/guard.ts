@@ -7,7 +7,7 @@ const NOTE = "[Output of a tool call that is no longer in the conversation]";
 
 /** Turns results that lost their call into plain text. A sound or unknown payload comes back as the same object. */
 export function guardPayload(payload: Record<string, unknown>): Record<string, unknown> {
-	const { messages, contents, input } = payload;
+	const { messages, contents, input, context } = payload;
 	if (isList(messages)) {
 		// Each repair sees only its own dialect's results, so the dialect need not be known.
 		const repaired = repairToolMessages(repairBlocks(repairBlocks(messages, ANTHROPIC), BEDROCK));
@@ -16,6 +16,10 @@ export function guardPayload(payload: Record<string, unknown>): Record<string, u
 	if (isList(contents)) {
 		const repaired = repairBlocks(contents, GEMINI);
 		return repaired === contents ? payload : { ...payload, contents: repaired };
+	}
+	if (isRecord(context) && isList(context.messages)) {
+		const repaired = repairPiMessages(context.messages);
+		return repaired === context.messages ? payload : { ...payload, context: { ...context, messages: repaired } };
 	}
 	// When the server holds the earlier turns, the calls are there.
 	if (isList(input) && !payload.previous_response_id && !payload.conversation && !payload.previous_interaction_id) {
@@ -118,14 +122,29 @@ function repairToolMessages(messages: Item[]): Item[] {
 	});
 }
 
+/** Pi's own format, which a gateway passes to one of Pi's adapters. Those leave out a reply that failed. */
+function repairPiMessages(messages: Item[]): Item[] {
+	let open: unknown[] = [];
+	const isResult = (message: Item): boolean => message.role === "toolResult";
+	return replaceOrphans(messages, isResult, (message) => {
+		const { role, content, stopReason, timestamp } = message;
+		if (role === "assistant" || role === "user") {
+			const blocks = isList(content) && stopReason !== "error" && stopReason !== "aborted" ? content : [];
+			open = blocks.filter(({ type }) => type === "toolCall").map(({ id }) => id);
+		}
+		if (!isResult(message) || answer(open, message.toolCallId)) return undefined;
+		return { role: "user", content: noted(content, typedText), timestamp };
+	});
+}
+
 /** Responses and Gemini Interactions, where calls and results are items of one flat list. */
 function repairItems(items: Item[]): Item[] {
-	const called = new Set<unknown>();
+	const open: unknown[] = [];
 	const isResult = ({ type }: Item): boolean =>
 		type === "function_call_output" || type === "custom_tool_call_output" || type === "function_result";
 	return replaceOrphans(items, isResult, (item) => {
-		if (item.type === "function_call" || item.type === "custom_tool_call") called.add(item.call_id ?? item.id);
-		if (!isResult(item) || called.has(item.call_id)) return undefined;
+		if (item.type === "function_call" || item.type === "custom_tool_call") open.push(item.call_id ?? item.id);
+		if (!isResult(item) || answer(open, item.call_id)) return undefined;
 		if (item.type === "function_result") return { type: "user_input", content: noted(item.result, typedText) };
 		return { role: "user", content: noted(item.output, (text) => ({ type: "input_text", text })) };
 	});

@@ -13,6 +13,7 @@ const APIS = [
 	"google-generative-ai",
 	"google-interactions",
 	"bedrock-converse-stream",
+	"pi-messages",
 ];
 
 const user = { role: "user", content: "Go.", timestamp: 0 };
@@ -68,6 +69,13 @@ describe.each(APIS)("guardPayload on %s", (api) => {
 		expect(text.match(RESULT)).toHaveLength(1);
 		expect(text).toMatch(/REAL.*no longer in the conversation.*LOST/);
 		expect(guardPayload(guarded)).toBe(guarded);
+	});
+
+	it("does not take an earlier call with the same id for the lost one", async () => {
+		const payload = await payloadOf(api, [user, call("read"), result("read", "REAL"), result("read", "LOST")]);
+		const text = JSON.stringify(guardPayload(payload));
+		expect(text.match(RESULT)).toHaveLength(1);
+		expect(text).toMatch(/REAL.*no longer in the conversation.*LOST/);
 	});
 });
 
