@@ -3,7 +3,11 @@ import { section } from "./sections.ts";
 import { fenced, fitting, headAndTail, oneLine, plural } from "./text.ts";
 import { type Branch, latestEdits, textOf } from "./view.ts";
 
-/** The first request sets the rules and the newest the task. Longer ones are mostly pasted material. */
+/** For all the requests that are quoted. */
+const QUOTED_CHARS = 14_000;
+/** The first request sets the rules and the newest the task, so they stay whole while together they fit this. */
+const WHOLE_ANCHORS_CHARS = 12_000;
+/** One that is longer still is mostly pasted material, and keeps this much of its two ends. */
 const ANCHOR_CHARS = 4000;
 /** What they keep even when the summary has no room. */
 const MIN_ANCHOR_CHARS = 500;
@@ -26,9 +30,8 @@ export function requestsSection(branch: Branch, end: number, room: number): stri
 	const [first, newest] = [requests[0], requests.at(-1)];
 	if (!first || !newest) return "";
 
-	const anchors = new Set([first, newest]);
-	const anchorChars = Math.min(ANCHOR_CHARS, Math.max(MIN_ANCHOR_CHARS, room / anchors.size));
-	const lines = new Map([...anchors].map((request) => [request, quoted(request, anchorChars)]));
+	const anchors = anchorSizes([...new Set([first, newest])], room);
+	const lines = new Map([...anchors].map(([request, chars]) => [request, quoted(request, chars)]));
 	const left = (): number => room - section("user-requests", [INTRODUCTION, ...lines.values()]).length;
 
 	// Of equal requests ("continue") the newest is enough.
@@ -39,7 +42,8 @@ export function requestsSection(branch: Branch, end: number, room: number): stri
 		const taken = fitting(waiting, Math.min(cap, left()), (request) => render(request).length + 1);
 		for (const request of taken) lines.set(request, render(request));
 	};
-	add(BETWEEN_CHARS, (request) => quoted(request, BETWEEN_CHARS));
+	const quotedChars = anchors.values().reduce((sum, chars) => sum + chars);
+	add(Math.min(BETWEEN_CHARS, QUOTED_CHARS - quotedChars), (request) => quoted(request, BETWEEN_CHARS));
 	add(LISTED_CHARS, ({ id, text }) => `[${id}] begins: ${oneLine(text, FIRST_WORDS_CHARS)}`);
 
 	const missing = between.filter((request) => !lines.has(request)).length;
@@ -47,6 +51,16 @@ export function requestsSection(branch: Branch, end: number, room: number): stri
 		missing > 0 ? `${INTRODUCTION} Not listed: ${plural(missing, "message")}.` : INTRODUCTION,
 		...requests.flatMap((request) => lines.get(request) ?? []),
 	]);
+}
+
+/** How much of each anchor is quoted. A cut can lose a rule, so what one leaves over may keep the other whole. */
+function anchorSizes(anchors: readonly Request[], room: number): Map<Request, number> {
+	const share = Math.min(ANCHOR_CHARS, Math.max(MIN_ANCHOR_CHARS, room / anchors.length));
+	const sizes = new Map(anchors.map((anchor) => [anchor, Math.min(anchor.text.length, share)]));
+	const spare = Math.min(WHOLE_ANCHORS_CHARS, room) - sizes.values().reduce((sum, chars) => sum + chars);
+	const long = anchors.filter(({ text }) => text.length > share);
+	for (const anchor of fitting(long, spare, ({ text }) => text.length - share)) sizes.set(anchor, anchor.text.length);
+	return sizes;
 }
 
 function quoted({ id, text }: Request, chars: number): string {
