@@ -7,17 +7,23 @@ export function textFileName(handle: string): string {
 	return `${handle}.txt`;
 }
 
+/** UTF-8 cannot hold an unpaired surrogate; JSON can. */
+export function jsonFileName(handle: string): string {
+	return `${handle}.json`;
+}
+
 export function imageFileName(handle: string, image: ImageContent, index: number): string {
 	return `${handle}-${index + 1}.${/^image\/(\w+)$/.exec(image.mimeType)?.[1] ?? "img"}`;
 }
 
 /** The way back to one original, for its placeholder. */
-export function wayBack(access: Access, handle: string, images: readonly ImageContent[]): string {
+export function wayBack(access: Access, handle: string, text: string, images: readonly ImageContent[]): string {
 	switch (access.via) {
 		case "tool":
 			return `${access.name} with this handle returns it exactly.`;
 		case "files": {
 			const names = [textFileName(handle), ...images.map((image, index) => imageFileName(handle, image, index))];
+			if (!text.isWellFormed()) names.push(jsonFileName(handle));
 			return `The original is in ${names.map((name) => `${access.directory}/${name}`).join(" and ")}`;
 		}
 		case "none":

@@ -9,7 +9,7 @@ import { historyOf } from "./outputs.ts";
 import { placeholderFor } from "./placeholder.ts";
 import { canRead, isRereadable, type ReadFile } from "./rereadable.ts";
 import { fitting } from "./text.ts";
-import { type Branch, imagesOf, latestEdits, sizeOf, turnOf, turnsOf, type View } from "./view.ts";
+import { type Branch, imagesOf, latestEdits, sizeOf, textOf, turnOf, turnsOf, type View } from "./view.ts";
 import { byNeedPerChar, earnsItsPlace } from "./working-set.ts";
 
 export interface Fold {
@@ -44,6 +44,8 @@ export interface FoldInput extends FoldScope {
 	cwd: string;
 	/** Without it, nothing is folded when `access` is "none". */
 	readFile?: ReadFile;
+	/** The request that is about to go out, which has the changes of other extensions' hooks. */
+	request?: readonly AgentMessage[];
 }
 
 /** Below this a placeholder saves too little to be worth a recall. */
@@ -54,8 +56,10 @@ const JUST_RECALLED_REPLIES = 20;
 interface Candidate extends Rated {
 	repeat: number;
 	charsAfter: number;
-	/** Replies since it came. At 0 the model has not seen it. */
+	/** Replies since it came, failed ones too. */
 	age: number;
+	/** The model has answered it. */
+	seen: boolean;
 }
 
 /** Every fold that may be made now: superseded results first, then the least needed per character. */
@@ -66,8 +70,9 @@ export function planFolds(input: FoldInput): Fold[] {
 		access.via !== "none" || (readFile !== undefined && isRereadable(output, cwd, readFile));
 
 	const old = candidates(input)
-		.filter((output) => output.age > 0 && output.charsAfter >= keepChars && sizeOf(output.result) >= MIN_CHARS)
+		.filter((output) => output.seen && output.charsAfter >= keepChars && sizeOf(output.result) >= MIN_CHARS)
 		.filter((output) => output.age > JUST_RECALLED_REPLIES || !isRecall(output, access))
+		.filter(input.request ? isIntactIn(input.request) : () => true)
 		.filter(hasWayBack)
 		.sort(byNeedPerChar);
 	const needed = old.filter((output) => earnsItsPlace(output, input.minNeedPerChar));
@@ -81,20 +86,36 @@ export function planFolds(input: FoldInput): Fold[] {
 }
 
 /**
- * The oldest results with images, however recent, until the request's images fit `maxImageBytes` as base64. Images
+ * The oldest results with images, however recent, when the request's images are over `maxImageBytes` as base64. Images
  * are few tokens but many bytes, so they can break a provider's limit on the body long before any compaction.
  */
 export function planImageFolds(input: FoldScope & { maxImageBytes: number }): Fold[] {
-	let excess = turnsOf(input.view).reduce((sum, turn) => sum + imageBytes(turn), 0) - input.maxImageBytes;
-	if (excess <= 0 || input.access.via === "none") return [];
+	const { view, access, maxImageBytes } = input;
+	let left = sum(turnsOf(view).map(imageBytes));
+	if (left <= maxImageBytes || access.via === "none") return [];
+	const images = candidates(input).filter(({ result }) => imageBytes(result) > 0);
+	const fixed = left - sum(images.map(({ result }) => imageBytes(result)));
+	const newest = images.at(-1);
 	const folds: Fold[] = [];
-	for (const output of candidates(input)) {
-		const bytes = imageBytes(output.result);
-		if (excess <= 0 || bytes === 0) continue;
-		folds.push(foldOf(output, input.access));
-		excess -= bytes;
+	for (const output of images) {
+		// Going down to half leaves room for many more images before the cache is rewritten again.
+		if (left <= (output.seen ? maxImageBytes / 2 : maxImageBytes)) break;
+		// Beside images that cannot be folded, every new one would go unseen, and so would its recall.
+		if (output === newest && !output.seen && fixed > 0) break;
+		folds.push(foldOf(output, access));
+		left -= imageBytes(output.result);
 	}
 	return folds;
+}
+
+/** The largest results that the model has yet to see, until the rest fit `maxChars`. No summary can take them out. */
+export function planOversizeFolds(input: FoldScope & { maxChars: number }): Fold[] {
+	if (input.access.via === "none") return [];
+	const unseen = candidates(input)
+		.filter(({ seen, result }) => !seen && sizeOf(result) >= MIN_CHARS)
+		.sort((a, b) => sizeOf(a.result) - sizeOf(b.result));
+	const staying = new Set(fitting(unseen, input.maxChars, ({ result }) => sizeOf(result)));
+	return unseen.filter((output) => !staying.has(output)).map((output) => foldOf(output, input.access));
 }
 
 /** The messages as Pi will project them once the folds are stored as `context_edit` entries. */
@@ -113,8 +134,10 @@ function candidates({ view, branch, protectedTools }: FoldScope): Candidate[] {
 	const places = new Map<string, { repeat: number; end: number }>();
 	const repeatOf = repeatCounter();
 	let total = 0;
+	let answered = 0;
 	for (const entry of view) {
 		const turn = turnOf(entry);
+		if (turn?.role === "assistant") answered = total;
 		if (turn) total += sizeOf(turn);
 		if (turn?.role === "toolResult") places.set(entry.sourceEntry.id, { repeat: repeatOf(turn), end: total });
 	}
@@ -124,8 +147,16 @@ function candidates({ view, branch, protectedTools }: FoldScope): Candidate[] {
 		const place = places.get(output.id);
 		if (!place || edits.has(output.id) || protectedTools.includes(output.call.name)) return [];
 		const age = history.now.replies - output.at.replies;
-		return { ...output, repeat: place.repeat, charsAfter: total - place.end, age };
+		return { ...output, repeat: place.repeat, charsAfter: total - place.end, age, seen: place.end <= answered };
 	});
+}
+
+/** A hook may have hidden something in a result, and a placeholder's key lines would show it. */
+function isIntactIn(request: readonly AgentMessage[]): (output: Candidate) => boolean {
+	const repeatOf = repeatCounter();
+	const results = request.filter((message) => message.role === "toolResult");
+	const sent = new Map(results.map((result) => [`${repeatOf(result)} ${identityOf(result)}`, result.content]));
+	return ({ repeat, result, text }) => textOf(sent.get(`${repeat} ${identityOf(result)}`)).includes(text);
 }
 
 function foldOf(output: Candidate, access: Access): Fold {
@@ -154,7 +185,11 @@ function isRecall({ call, result }: Candidate, access: Access): boolean {
 }
 
 function imageBytes(message: AgentMessage): number {
-	return "content" in message ? imagesOf(message.content).reduce((sum, { data }) => sum + data.length, 0) : 0;
+	return "content" in message ? sum(imagesOf(message.content).map(({ data }) => data.length)) : 0;
+}
+
+function sum(numbers: readonly number[]): number {
+	return numbers.reduce((total, number) => total + number, 0);
 }
 
 function identityOf({ timestamp, toolCallId }: Fold | ToolResultMessage): string {

@@ -39,7 +39,7 @@ export function placeholderFor({ id, call, result }: Output, access: Access): st
 		`[folded · ${labelOf(call)} · ${status} · ${size.join(", ")} · handle ${id}]`,
 		// In a file, "error" is only a word.
 		...keyLines(text, call.name !== "read"),
-		`Do not guess the rest. ${wayBack(access, id, images)}`,
+		`Do not guess the rest. ${wayBack(access, id, text, images)}`,
 	].join("\n");
 }
 

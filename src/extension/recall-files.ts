@@ -1,10 +1,11 @@
 /** Recall for when an allowlist hides the tool: an original is written to a private file just before a tool opens it. */
 import { randomUUID } from "node:crypto";
+import { accessSync, constants, lstatSync } from "node:fs";
 import { chmod, lstat, mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
-import { imageFileName, textFileName } from "../context/access.ts";
+import { imageFileName, jsonFileName, textFileName } from "../context/access.ts";
 import { findOriginal, type Original, originalsOf } from "../context/handles.ts";
 import type { Branch } from "../context/view.ts";
 
@@ -31,6 +32,25 @@ export function recallDirectory(sessionId: string): string {
 	return join(recallRoot(), sessionId.replace(/^\W|[^\w-]/g, "_"));
 }
 
+/** Whether files could be written there now. It creates nothing. */
+export function canWriteTo(directory: string): boolean {
+	try {
+		const stats = (path: string) => lstatSync(path, { throwIfNoEntry: false });
+		if (levelsOf(directory).some((level) => stats(level)?.isDirectory() === false)) return false;
+		let existing = directory;
+		while (!stats(existing) && existing !== dirname(existing)) existing = dirname(existing);
+		accessSync(existing, constants.W_OK);
+		return true;
+	} catch {
+		return false;
+	}
+}
+
+/** The folders that are ours, outermost first. Those above them are the user's, and may be links. */
+function levelsOf(directory: string): string[] {
+	return [dirname(recallRoot()), recallRoot(), directory];
+}
+
 /**
  * For the `tool_call` hook: writes the files that the call names, or all of them if it names only the folder. The folder
  * may be another session's, since a fork keeps its parent's placeholders. Rejects when a file cannot be written safely.
@@ -45,7 +65,7 @@ export async function serveRecallFiles(event: ToolCallEvent, ctx: ExtensionConte
 		const originals = wanted(branch, handle).filter((original) => SAFE_HANDLE.test(original.handle));
 		if (originals.length === 0) continue;
 		const directory = join(recallRoot(), folder);
-		for (const level of [dirname(recallRoot()), recallRoot(), directory]) await makePrivateDirectory(level);
+		for (const level of levelsOf(directory)) await makePrivateDirectory(level);
 		for (const original of originals) await writeOriginal(directory, original);
 	}
 }
@@ -81,8 +101,7 @@ async function makePrivateDirectory(path: string): Promise<void> {
 
 async function writeOriginal(directory: string, { handle, text, images }: Original): Promise<void> {
 	await writePrivateFile(join(directory, textFileName(handle)), text);
-	// UTF-8 cannot hold an unpaired surrogate; JSON can.
-	if (!text.isWellFormed()) await writePrivateFile(join(directory, `${handle}.json`), JSON.stringify(text));
+	if (!text.isWellFormed()) await writePrivateFile(join(directory, jsonFileName(handle)), JSON.stringify(text));
 	for (const [index, image] of images.entries()) {
 		await writePrivateFile(join(directory, imageFileName(handle, image, index)), Buffer.from(image.data, "base64"));
 	}

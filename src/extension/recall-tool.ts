@@ -4,7 +4,7 @@ import { Type } from "typebox";
 import type { Access } from "../context/access.ts";
 import { RECALL_TOOL_NAMES, type RecallDetails } from "../context/handles.ts";
 import { recall } from "../context/recall.ts";
-import { FILE_TOOLS, recallDirectory } from "./recall-files.ts";
+import { canWriteTo, FILE_TOOLS, recallDirectory } from "./recall-files.ts";
 
 // Every word here is paid for on every request.
 const DESCRIPTION =
@@ -45,14 +45,13 @@ export function registerRecall(pi: ExtensionAPI, renderers: RecallRenderers = {}
 	return name;
 }
 
-/** The tool if it is active, else files if a tool can read them. A session that is not saved leaves no files. */
+/** The tool if it is active, else files if we can write them and a tool can read them. A session that is not saved leaves no files. */
 export function currentAccess(pi: ExtensionAPI, ctx: ExtensionContext, toolName: string): Access {
 	const active = pi.getActiveTools();
 	if (active.includes(toolName) && isOurs(pi, toolName)) return { via: "tool", name: toolName };
-	if (ctx.sessionManager.getSessionFile() && FILE_TOOLS.some((name) => active.includes(name))) {
-		return { via: "files", directory: recallDirectory(ctx.sessionManager.getSessionId()) };
-	}
-	return { via: "none" };
+	if (!ctx.sessionManager.getSessionFile() || !FILE_TOOLS.some((name) => active.includes(name))) return { via: "none" };
+	const directory = recallDirectory(ctx.sessionManager.getSessionId());
+	return canWriteTo(directory) ? { via: "files", directory } : { via: "none" };
 }
 
 function isOurs(pi: ExtensionAPI, toolName: string): boolean {

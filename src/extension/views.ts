@@ -1,17 +1,19 @@
 /** Which view of the session a request is sent on: as it is, on the held summary, or with folds. */
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { applyFolds, type Fold, planFolds, planImageFolds } from "../context/fold.ts";
+import { applyFolds, type Fold, planFolds, planImageFolds, planOversizeFolds } from "../context/fold.ts";
 import { type Alternative, type Facts, MAX_FAILURES } from "../machine/index.ts";
 import { chooseSummary, chooseView, isWorthShrinking, Outlook } from "../policy/index.ts";
 import { heldSize, isTrusted, type Measure, workingSetOf } from "./assess.ts";
 import type { Engine } from "./engine.ts";
-import { allows, type Profile, tailChars, toTokens } from "./profile.ts";
+import { allows, type Profile, tailChars, toChars, toTokens } from "./profile.ts";
 import type { FoldCard } from "./stored.ts";
 import { composed, overlay } from "./summary.ts";
 
 /** Bedrock refuses a body over 20 MB and Anthropic one over 32 MB, however few tokens it holds. */
 const MAX_IMAGE_BYTES = 16_000_000;
+/** In a request that is over the window, new results may keep this share of it. A summary can make that much room. */
+const NEW_RESULTS_SHARE = 0.5;
 
 export interface FoldPlan {
 	why: FoldCard["why"];
@@ -26,12 +28,9 @@ export interface ViewPlan {
 	folding?: FoldPlan;
 }
 
-export function planView(
-	engine: Engine,
-	profile: Profile,
-	outlook: Outlook,
-	request: Measure & { messages: AgentMessage[] },
-): ViewPlan {
+type Request = Measure & { messages: AgentMessage[] };
+
+export function planView(engine: Engine, profile: Profile, outlook: Outlook, request: Request): ViewPlan {
 	const { messages } = request;
 	const { size } = outlook.situation;
 	const cached = expectedCached(engine, profile);
@@ -41,7 +40,7 @@ export function planView(
 		alternatives,
 		folding,
 	});
-	const forced = forcedFolds(engine, profile, request);
+	const forced = forcedFolds(engine, profile, size, request);
 	if (forced) return folded(forced);
 
 	const held = heldSize(engine, profile, size);
@@ -57,7 +56,7 @@ export function planView(
 	}
 
 	const why = whyFold(engine, profile, outlook, cached);
-	const folds = why ? foldsNow(engine, profile, request.chars - request.fixedChars) : [];
+	const folds = why ? foldsFor(engine, profile, request.chars - request.fixedChars, messages) : [];
 	if (why && folds.length > 0) {
 		const lostUses = folds.reduce((sum, { need }) => sum + need, 0);
 		const withFolds = new Outlook({ ...outlook.situation, lostUses });
@@ -90,15 +89,21 @@ function whyFold(engine: Engine, profile: Profile, outlook: Outlook, cached: num
 	return cached > 0 && noSummary && chooseSummary(outlook).move !== "wait" ? "no_summary" : undefined;
 }
 
-function forcedFolds(engine: Engine, profile: Profile, { imageBytes }: Measure): FoldPlan | undefined {
-	const wanted = engine.foldWanted;
+/** Folds that are not weighed: the provider would refuse the request without them, or the user asked for them. */
+function forcedFolds(engine: Engine, profile: Profile, size: number, request: Request): FoldPlan | undefined {
+	const { contextWindow } = profile.model;
+	if (contextWindow > 0 && size > contextWindow) {
+		const maxChars = toChars(profile, contextWindow * NEW_RESULTS_SHARE);
+		const folds = planOversizeFolds({ ...foldScope(engine, profile), maxChars });
+		if (folds.length > 0) return { why: "no_summary", folds };
+	}
+	if (request.imageBytes > MAX_IMAGE_BYTES) {
+		const folds = planImageFolds({ ...foldScope(engine, profile), maxImageBytes: MAX_IMAGE_BYTES });
+		if (folds.length > 0) return { why: "images", folds };
+	}
+	const folds = engine.foldWanted ? foldsFor(engine, profile, 0, request.messages) : [];
 	engine.foldWanted = false;
-	const plans: FoldPlan[] = [
-		// Folding down to half leaves room for many more images before the cache is rewritten again.
-		{ why: "images", folds: imageBytes > MAX_IMAGE_BYTES ? imageFolds(engine, profile, MAX_IMAGE_BYTES / 2) : [] },
-		{ why: "asked", folds: wanted ? foldsNow(engine, profile, 0) : [] },
-	];
-	return plans.find(({ folds }) => folds.length > 0);
+	return folds.length > 0 ? { why: "asked", folds } : undefined;
 }
 
 function foldScope(engine: Engine, { settings }: Profile) {
@@ -107,14 +112,14 @@ function foldScope(engine: Engine, { settings }: Profile) {
 	return { view, branch: sessionManager.getBranch(), access: engine.access(), protectedTools: settings.protectedTools };
 }
 
-function imageFolds(engine: Engine, profile: Profile, maxImageBytes: number): Fold[] {
-	return planImageFolds({ ...foldScope(engine, profile), maxImageBytes });
-}
-
 /** The working set is a share of `messageChars`, so with 0 only recent and protected results stay. */
 export function foldsNow(engine: Engine, profile: Profile, messageChars: number): Fold[] {
+	return foldsFor(engine, profile, messageChars, undefined);
+}
+
+function foldsFor(engine: Engine, profile: Profile, messageChars: number, request: AgentMessage[] | undefined): Fold[] {
 	const sizes = { keepChars: tailChars(profile), ...workingSetOf(engine, profile, messageChars) };
-	return planFolds({ ...foldScope(engine, profile), ...sizes, cwd: engine.ctx.cwd, readFile });
+	return planFolds({ ...foldScope(engine, profile), ...sizes, cwd: engine.ctx.cwd, readFile, request });
 }
 
 export function savedTokens(profile: Profile, folds: readonly Fold[]): number {
@@ -126,7 +131,8 @@ export function savedTokens(profile: Profile, folds: readonly Fold[]): number {
 
 function readFile(path: string): string | undefined {
 	try {
-		return readFileSync(path, "utf8");
+		// Reading a pipe or a device could block Pi for good.
+		return statSync(path).isFile() ? readFileSync(path, "utf8") : undefined;
 	} catch {
 		return undefined;
 	}

@@ -60,6 +60,15 @@ describe("planFolds", () => {
 		expect(plan(session)).toEqual([]);
 	});
 
+	it("does not take a failed reply for having seen a result", () => {
+		const session = createSession();
+		session.bash("unseen");
+		session.say("", { stopReason: "error" });
+		expect(plan(session)).toEqual([]);
+		session.say("Seen.");
+		expect(plan(session)).toHaveLength(1);
+	});
+
 	it("spares recalled output for a while, by tool or by file", async () => {
 		const session = createSession();
 		const original = session.bash("log");
@@ -112,16 +121,16 @@ describe("planFolds", () => {
 });
 
 describe("planImageFolds", () => {
-	it("folds the oldest images, however recent, until the rest fit", () => {
+	it("folds the oldest images, however recent, until the rest take half the limit", () => {
 		const session = createSession();
 		const image = { ...IMAGE, data: "A".repeat(1000) };
 		session.user([image]);
 		session.bash("text");
-		const shots = [1, 2, 3, 4].map((n) => session.read(`${n}.png`, [image]));
-		const folds = planImageFolds({ ...scope(session), maxImageBytes: 3500 });
-		expect(targets(folds)).toEqual(shots.slice(0, 2));
+		const shots = [1, 2, 3, 4, 5, 6].map((n) => session.read(`${n}.png`, [image]));
+		const folds = planImageFolds({ ...scope(session), maxImageBytes: 6000 });
+		expect(targets(folds)).toEqual(shots.slice(0, 4));
 		expect(folds[0].placeholder).toContain("1 image");
-		expect(planImageFolds({ ...scope(session), maxImageBytes: 5000 })).toEqual([]);
+		expect(planImageFolds({ ...scope(session), maxImageBytes: 7000 })).toEqual([]);
 		expect(planImageFolds({ ...scope(session), access: { via: "none" }, maxImageBytes: 0 })).toEqual([]);
 	});
 });

@@ -1,0 +1,173 @@
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { lines } from "../context/session.ts";
+import { scratchFolder } from "../extension/scratch-folder.ts";
+import {
+	foldAll,
+	handleIn,
+	handlesOf,
+	lastRequest,
+	moveOn,
+	recalled,
+	refusals,
+	SMALL,
+	summarizeAll,
+	summaryIn,
+} from "../support/originals.ts";
+import { HOUR, scenario } from "../support/scenario.ts";
+
+const EAGER = { thermos: { maxContextTokens: 30_000 } };
+const STEADY = { tokensPerRound: 3000, ms: 10_000 };
+const warnings = (s) => s.host.notifications.flatMap(({ type, message }) => (type === "warning" ? message : []));
+const command = (name) => (pi) => pi.registerCommand(name, { handler: async () => {} });
+
+/** Pi's settings with a stand-in for this package installed. */
+function installed(name, commandName) {
+	const folder = scratchFolder({
+		[`${name}/package.json`]: { name, pi: { extensions: ["./index.js"] } },
+		[`${name}/index.js`]: `export default (pi) => pi.registerCommand("${commandName}", { handler: async () => {} });`,
+	});
+	return { packages: [join(folder, name)] };
+}
+
+describe("beside another context manager", () => {
+	it.each([
+		["pi-zip", "zip"],
+		["pi-cached-compaction", "cached-compaction"],
+		["pi-dual-compaction", "dual-compact"],
+		["pi-context-prune", "prune"],
+	])("%s: pauses, and says once how to remove it", async (name, commandName) => {
+		const settings = installed(name, commandName);
+		const s = await scenario({ ...EAGER, settings });
+		await s.work(60_000);
+		await s.wait(3 * HOUR);
+		await s.prompt("/thermos on");
+		await foldAll(s);
+		await s.compact();
+		expect(warnings(s)).toEqual([
+			expect.stringMatching(`paused, because ${name} .*: pi remove ${settings.packages[0]}$`),
+		]);
+		expect(await s.effects()).toEqual([{ type: "standAside" }]);
+		expect([...s.sent("cached"), ...s.sent("plain")]).toEqual([]);
+		expect([...s.entries("context_edit"), ...s.cards()]).toEqual([]);
+		expect(s.entries("compaction")).toHaveLength(1);
+	});
+
+	it("keeps recall and the guard, and takes over again once the other is removed", async () => {
+		const s = await scenario(SMALL);
+		s.call(lines("log"));
+		await s.prompt();
+		const handles = (await foldAll(s)).map(handleIn);
+		s.session.sessionManager.appendCompaction("The work has begun.", handles[0], 0);
+		await s.restart({ settings: { ...SMALL.settings, ...installed("pi-zip", "zip") } });
+		expect(await recalled(s, handles)).toEqual([lines("log")]);
+		expect(warnings(s)).toHaveLength(1);
+		expect(refusals(s)).toEqual([]);
+
+		await s.restart();
+		await s.prompt(lines("a long request"));
+		expect(await summarizeAll(s)).toContain("<user-requests>");
+		expect(warnings(s)).toEqual([]);
+	});
+
+	it("pauses for one that shows itself only when the session starts", async () => {
+		const late = (pi) => pi.on("session_start", () => command("dual-compact")(pi));
+		const s = await scenario({ ...EAGER, after: [late] });
+		await s.work(60_000, STEADY);
+		expect(warnings(s)).toEqual([expect.stringContaining("pi-dual-compaction")]);
+		expect(s.sent("cached")).toEqual([]);
+	});
+});
+
+describe("beside an extension that only writes summaries", () => {
+	const writer = (ms) => (pi) => {
+		command("my-summary")(pi);
+		pi.on("session_before_compact", async ({ preparation: { firstKeptEntryId, tokensBefore } }) => {
+			await new Promise((resolve) => setTimeout(resolve, ms));
+			return { compaction: { summary: "Their summary.", firstKeptEntryId, tokensBefore } };
+		});
+	};
+
+	it.each([1, 30_000])("lets its summary stand, also after %i ms, and goes on with our own", async (ms) => {
+		const s = await scenario({ thermos: { maxContextTokens: 60_000 }, after: [writer(ms)] });
+		await s.work(40_000, { prompt: "Never push." });
+		await s.compact();
+		await s.prompt();
+		expect(summaryIn(lastRequest(s))).toContain("Their summary.");
+		expect(s.cards()).toEqual([]);
+
+		await s.restart();
+		await s.work(60_000, STEADY);
+		expect(s.cards()[0]).toMatchObject({ outcome: "summary", trigger: "background" });
+		expect(summaryIn(lastRequest(s))).toContain("Never push.");
+		expect(warnings(s)).toEqual([]);
+	});
+
+	it("answers in its place when loaded after it, since Pi takes the last answer", async () => {
+		const s = await scenario({ ...SMALL, before: [writer(1)] });
+		await s.work(10_000);
+		expect(await summarizeAll(s)).toContain("<user-requests>");
+		expect(warnings(s)).toEqual([]);
+	});
+});
+
+describe("another extension's edit", () => {
+	const SECRET = `token=hunter2\n${lines("env")}`;
+	const REDACTED = `token=[hidden]\n${lines("env")}`;
+
+	/** An extension that stores the drafts that it is given at the end of the next turn. */
+	function editor() {
+		const drafts = [];
+		const extension = (pi) => pi.on("turn_end", ({ entries }) => ({ entries: [...entries, ...drafts.splice(0)] }));
+		return {
+			extension,
+			redact: (targetId) => drafts.push({ type: "context_edit", targetId, replacement: { content: REDACTED } }),
+		};
+	}
+
+	async function withSecret(place, options = {}) {
+		const { extension, redact } = editor();
+		const s = await scenario({ ...SMALL, ...options, [place]: [extension] });
+		s.call(SECRET);
+		s.call(lines("log"));
+		await s.work(10_000);
+		await moveOn(s);
+		redact(handlesOf(s, "toolResult")[0]);
+		return s;
+	}
+
+	it("is not folded, and does not stop other folds", async () => {
+		const s = await withSecret("before");
+		expect(await foldAll(s)).toHaveLength(2);
+		expect(lastRequest(s).contains(REDACTED)).toBe(true);
+	});
+
+	it("is not undone by the working set, and does not stop cached summaries", async () => {
+		// Results of a protected tool are the first to be carried.
+		const s = await withSecret("before", { thermos: { ...SMALL.thermos, protectedTools: ["probe"] } });
+		await s.work(30_000);
+		expect(await summarizeAll(s)).toContain(lines("log"));
+		expect(lastRequest(s).contains("hunter2")).toBe(false);
+		expect(s.cards()).toMatchObject([{ making: { source: "cached" } }]);
+	});
+
+	it.each(["before", "after"])("stands when it comes in the very turn of our fold, loaded %s us", async (place) => {
+		const s = await withSecret(place);
+		await s.prompt("/thermos fold");
+		await s.prompt();
+		await s.prompt();
+		expect([REDACTED, "hunter2"].map((text) => lastRequest(s).contains(text))).toEqual([true, false]);
+	});
+
+	it("that comes from its context hook is not undone by a placeholder's key lines", async () => {
+		const hides = (pi) =>
+			pi.on("context", ({ messages }) => ({
+				messages: JSON.parse(JSON.stringify(messages).replaceAll("hunter2", "[hidden]")),
+			}));
+		const s = await scenario({ ...SMALL, before: [hides] });
+		s.call(SECRET);
+		await s.work(10_000);
+		expect(await foldAll(s)).toHaveLength(1);
+		expect(s.sent().filter(({ request }) => request.contains("hunter2")).length).toBe(0);
+	});
+});
