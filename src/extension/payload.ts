@@ -5,6 +5,7 @@ import type { Facts } from "../machine/index.ts";
 import type { Checkpoint, Payload, Tier } from "../providers/index.ts";
 import type { Engine } from "./engine.ts";
 import type { Profile } from "./profile.ts";
+import { reviewRoutingId } from "./routing.ts";
 import { detailsOf, store } from "./stored.ts";
 
 /** The summary that a request is built on. */
@@ -17,6 +18,8 @@ export interface Shaper {
 	shape(payload: Payload): Payload;
 	/** The checkpoint that `shape` puts in. */
 	replayed?: Checkpoint;
+	/** Whether `shape` has added a routing id of ours. */
+	routed?: boolean;
 }
 
 export function basisOf(entry: CompactionEntry | undefined): Basis | undefined {
@@ -42,9 +45,14 @@ export async function shaperFor(
 		(payload) => (basis && replayed && provider.checkpoints?.replay(payload, replayed, basis)) ?? payload,
 		guardPayload,
 		(payload) => provider.withCacheFields(payload, cacheFields),
-		(payload) => (learned.routingRefused ? payload : provider.withRoutingId(payload, routing)),
+		(payload) => {
+			const routed = learned.routingRefused ? payload : provider.withRoutingId(payload, routing);
+			shaper.routed = routed !== payload;
+			return routed;
+		},
 	];
-	return { replayed, shape: (payload) => changes.reduce((shaped, change) => change(shaped), payload) };
+	const shaper: Shaper = { replayed, shape: (payload) => changes.reduce((shaped, change) => change(shaped), payload) };
+	return shaper;
 }
 
 /** Who a checkpoint made now would belong to. */
@@ -64,17 +72,14 @@ async function replayable(engine: Engine, profile: Profile, stored: unknown): Pr
 	return engine.send({ type: "checkpoint", found }).includes("replay") ? intact : undefined;
 }
 
-/** If the provider refused something that we added, withdraws it for good and says so. */
+/** If the provider refused something that we added, withdraws it and says so. Returns whether to try again. */
 export function withdrawRefused(engine: Engine, profile: Profile, shaper: Shaper | undefined, error: string): boolean {
-	const { provider, learned, key } = profile;
-	if (shaper?.replayed && provider.checkpoints?.isRejection(error)) {
-		engine.retired.add(shaper.replayed.digest);
-		store(engine.pi, "thermos:retired", { digest: shaper.replayed.digest });
-		engine.tell("the provider rejected the native checkpoint. The text summary takes its place.", "warning");
-	} else if (!learned.routingRefused && provider.refusesRoutingId(error)) {
-		engine.learned.update(key, (old) => ({ ...old, routingRefused: true }));
-		engine.tell(`${key} refuses metadata.user_id, so it is no longer sent.`);
-	} else return false;
+	if (!shaper?.replayed || !profile.provider.checkpoints?.isRejection(error)) {
+		return engine.isOn && reviewRoutingId(engine, profile, shaper?.routed === true, error);
+	}
+	engine.retired.add(shaper.replayed.digest);
+	store(engine.pi, "thermos:retired", { digest: shaper.replayed.digest });
+	engine.tell("the provider rejected the native checkpoint. The text summary takes its place.", "warning");
 	engine.cache.markEdited();
 	return true;
 }

@@ -1,4 +1,5 @@
 // Relays that speak Anthropic's format and spread requests over a pool of accounts, each with a cache of its own.
+import { type AssistantMessage, isContextOverflow } from "@earendil-works/pi-ai";
 import type { Layer, Payload } from "./types.ts";
 import { at, digestOf, hostOf, isRecord, listOf } from "./wire.ts";
 
@@ -12,8 +13,12 @@ export const relay: Layer = (model) => {
 			const user_id = `user_${digestOf(sessionId)}_account__session_${sessionId}`;
 			return { ...payload, metadata: { ...(isRecord(payload.metadata) ? payload.metadata : {}), user_id } };
 		},
-		// Some gateways put keys with these names into every error body; only a mention in the text counts.
-		refusesRoutingId: (errorMessage) => /\b(metadata|user_id)\b(?!\\*":)/i.test(errorMessage),
+		routingRefusal(errorMessage) {
+			// Some gateways put keys with these names into every error body; only a mention in the text counts.
+			if (/\b(metadata|user_id)\b(?!\\*":)/i.test(errorMessage)) return "named";
+			const isOverflow = isContextOverflow({ stopReason: "error", errorMessage } as AssistantMessage);
+			return /^400\b/.test(errorMessage) && !isOverflow ? "possible" : undefined;
+		},
 	};
 };
 

@@ -65,7 +65,8 @@ export interface Provider {
 
 	/** Adds an id by which a relay that pools accounts can keep a session on the account that holds its cache. */
 	withRoutingId(payload: Payload, options: { sessionId: string; oauth: boolean }): Payload;
-	refusesRoutingId(errorMessage: string): boolean;
+	/** Whether an error can be a refusal of that id: `named` if it says so, `possible` if it gives no known cause. */
+	routingRefusal(errorMessage: string): "named" | "possible" | undefined;
 
 	rates(): Rates;
 	/** The dollars of one reply, 0 for an unpriced model. `longWrites` comes from `longWritesIn`. */

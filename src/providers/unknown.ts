@@ -23,7 +23,7 @@ export function unknownProvider(model: Model<Api>): Provider {
 		longRetention: "none",
 		withCacheFields: (payload) => payload,
 		withRoutingId: (payload) => payload,
-		refusesRoutingId: () => false,
+		routingRefusal: () => undefined,
 		longWritesIn: () => undefined,
 	};
 }

@@ -151,9 +151,10 @@ describe("the routing id", () => {
 		const chat = await openConversation("opencode-go/claude-haiku-5-5");
 		chat.simulator.inject("reject-user-id");
 		const { errorMessage } = await chat.send({ messages: [user("Hello")] }, { onPayload: chat.shape });
-		expect(chat.provider.refusesRoutingId(errorMessage)).toBe(true);
+		expect(chat.provider.routingRefusal(errorMessage)).toBe("named");
 		const unrelated = '400 {"error":{"message":"prompt is too long","metadata":{}},"user_id":"user_1"}';
-		expect(chat.provider.refusesRoutingId(unrelated)).toBe(false);
+		expect(chat.provider.routingRefusal(unrelated)).toBeUndefined();
+		expect(chat.provider.routingRefusal(unrelated.replace("prompt is too long", "Bad request"))).toBe("possible");
 	});
 });
 
