@@ -15,13 +15,14 @@ export function tierFor(engine: Engine, profile: Profile, outlook: () => Outlook
 	const fromEnvironment = process.env.PI_CACHE_RETENTION;
 	if (fromEnvironment) return fixed(fromEnvironment === "long" ? "long" : "short");
 	if (!engine.isOn || !engine.ctx.hasUI || provider.longRetention === "none") return fixed("short");
-	if (settings.cacheRetention !== "auto") return fixed(settings.cacheRetention);
-	if (!allows(profile, "longCache")) return fixed("short");
+	const wish = settings.cacheRetention;
+	if (wish === "short" || (wish === "auto" && !allows(profile, "longCache"))) return fixed("short");
 
 	// Moving a live cache to another tier would write all of it again, and so would a new key for a live prefix.
 	const { last } = engine.cache;
 	const staysPut = provider.longRetention === "prefix" ? last?.tier === "long" || !rewrites : !rewrites;
 	if (last?.model === profile.key && staysPut) return fixed(last.tier);
+	if (wish === "long") return fixed("long");
 
 	const view = outlook();
 	const { write, writeLong } = rateAt(provider.rates().tiers, view.situation.size);
