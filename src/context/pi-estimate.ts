@@ -22,6 +22,7 @@ export function piRequestChars(preparation: PiPreparation): { chars: number; cal
 	return { chars: sizes.reduce((sum, size) => sum + size, 0), calls: sizes.length };
 }
 
-function serializedChars(messages: AgentMessage[]): number {
+/** As Pi writes messages out for its summary: as text, with long tool results cut short. */
+export function serializedChars(messages: AgentMessage[]): number {
 	return serializeConversation(convertToLlm(messages)).length;
 }

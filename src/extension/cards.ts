@@ -4,8 +4,8 @@ import type { Engine } from "./engine.ts";
 import { type CardBasics, type SummaryCard, VERSION } from "./stored.ts";
 import type { Summary } from "./summary.ts";
 
-/** What every card says of the step that is being carried out. */
-export function cardBasics({ evidence, asks, cache }: Engine, step: Step): CardBasics {
+/** What every card says of the step that is being carried out. One made under `/thermos quiet` stays hidden. */
+export function cardBasics({ evidence, asks, cache, preferences }: Engine, step: Step): CardBasics & { quiet?: true } {
 	const {
 		model = "",
 		priced = false,
@@ -22,6 +22,7 @@ export function cardBasics({ evidence, asks, cache }: Engine, step: Step): CardB
 		decisions: [...(path ? [path] : []), ...step.decisions],
 		alternatives,
 		cache: { warm: step.from.cache !== "cold", idleSeconds: touchedAt && (Date.now() - touchedAt) / 1000 },
+		...(preferences.quiet && { quiet: true }),
 	};
 }
 

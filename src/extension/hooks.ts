@@ -10,7 +10,8 @@ import { purgeRecallFiles, serveRecallFiles } from "./recall-files.ts";
 import { registerRecall } from "./recall-tool.ts";
 import { closeSession, lookForRivals, onModelSwitch, onRunEnd, onTreeJump, openSession } from "./session.ts";
 import { closeTurn, onPayload, onReply, onRequest } from "./turns.ts";
-import { registerCommand } from "./ui/command.ts";
+import { installUi } from "./ui/index.ts";
+import { recallRow } from "./ui/recall-row.ts";
 
 export function install(pi: ExtensionAPI): void {
 	let engine: Engine | undefined;
@@ -21,21 +22,25 @@ export function install(pi: ExtensionAPI): void {
 	const enterAsync = <T>(work: (engine: Engine) => Promise<T>): Promise<T | undefined> | undefined =>
 		enter((open) => work(open).catch((error) => void open.report(error)));
 
-	registerCommand(pi, () => engine);
+	const ui = installUi(pi);
+	const close = async (): Promise<void> => {
+		const closing = engine;
+		engine = undefined;
+		await Promise.all([closing && closeSession(closing), ui.close()]);
+	};
+
 	pi.on("session_start", async (_event, ctx) => {
-		if (engine) await closeSession(engine);
+		await close();
 		try {
-			engine = openSession(pi, ctx, registerRecall(pi));
+			const recallName = registerRecall(pi, recallRow);
+			engine = openSession(pi, ctx, recallName);
+			ui.open(engine, recallName);
 			void enterAsync(purgeRecallFiles);
 		} catch (error) {
 			notify(ctx, `pi-thermos could not start, so Pi works as it does without it: ${safeError(error)}`, "warning");
 		}
 	});
-	pi.on("session_shutdown", async () => {
-		const closing = engine;
-		engine = undefined;
-		if (closing) await closeSession(closing);
-	});
+	pi.on("session_shutdown", close);
 
 	// An extension that loads after us may register its tools and commands only when the session starts.
 	pi.on("before_agent_start", () => enter((open) => void (open.turn ?? lookForRivals(open))));
@@ -65,7 +70,6 @@ export function install(pi: ExtensionAPI): void {
 
 	pi.on("session_before_compact", (event) => engine && onCompact(engine, event));
 	pi.on("session_compact", (event) => enter((open) => onCompacted(open, event.compactionEntry)));
-	pi.on("session_compact_failed", () => enter((open) => onCompacted(open, undefined)));
 	pi.on("model_select", () => enter(onModelSwitch));
 	pi.on("session_tree", () => enter(onTreeJump));
 }

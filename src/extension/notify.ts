@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 
-/** Text from a session, a provider or a file, with nothing left in it that a terminal would act on. */
+/** Text from a session, a provider or a file, with nothing left in it that a terminal would act on or reorder. */
 export function inert(text: string): string {
-	return stripVTControlCharacters(text).replace(/[^\P{Cc}\n]/gu, " ");
+	return stripVTControlCharacters(text).replace(/[^\P{Cc}\n]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, " ");
 }
 
 /** Print and JSON mode have no UI, and their stdout is the model's. */

@@ -1,15 +1,205 @@
-import { expect, test } from "vitest";
-import { ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
+import { get } from "node:http";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { survivalChart } from "../../src/extension/ui/survival.ts";
+import { authorOf, HOUR, MINUTE, ONLY_WHEN_ASKED, openScenario, scenario } from "../support/scenario.ts";
+import { drawEntry, ESCAPES, footer, run } from "./screen.ts";
 
-test("off, on and fold", async () => {
-	const s = await scenario({ thermos: ONLY_WHEN_ASKED });
-	await s.work(30_000);
-	await s.prompt("/thermos off");
-	await s.prompt("/thermos fold");
-	expect(s.host.notifications.at(-1).message).toContain("while pi-thermos is off");
-	await s.prompt("/thermos on");
-	await s.prompt("/thermos fold");
-	expect(s.host.notifications.at(-1).message).toContain("The next request folds");
-	await s.prompt();
-	expect(s.entries("thermos:folds")).toHaveLength(1);
+const ASKED = { thermos: ONLY_WHEN_ASKED, settings: { cacheWarming: "off" } };
+const NAMES = ["status", "why", "log", "on", "off", "quiet", "fold", "cache-flag", "inspect", "help"];
+
+describe("/thermos", () => {
+	it("completes and lists its subcommands, and names them when it gets another", async () => {
+		const s = await scenario(ASKED);
+		const complete = (prefix) =>
+			s.session.extensionRunner
+				.getCommand("thermos")
+				.getArgumentCompletions(prefix)
+				.map(({ value }) => value);
+		expect(complete("")).toEqual(NAMES);
+		expect(complete("o")).toEqual(["on", "off"]);
+		expect(await run(s, "help")).toMatch(new RegExp(NAMES.join(" .+ ")));
+		expect(await run(s, "off now")).toBe(`/thermos has no "off now". Expected one of: ${NAMES.join(", ")}.`);
+		await run(s, `x${ESCAPES}`);
+		expect(s.host.notifications.at(-1).message).not.toMatch(/[\p{Cc}\u202e]/u);
+		expect(await run(s)).toMatch(/^thermos on .* Cache no request seen yet .* Too little to compact yet/);
+	});
+
+	it("changes nothing by looking, at any moment", async () => {
+		async function story(looks) {
+			const s = await openScenario({ thermos: { cacheRetention: "short" } });
+			for (const minutes of [0.2, 6, 40]) {
+				await s.work(50_000);
+				for (const share of [0.5, 0.5]) {
+					for (const look of looks) expect(await run(s, look)).toMatch(/^thermos /);
+					await s.wait(share * minutes * MINUTE);
+				}
+			}
+			await s.prompt();
+			await s.finish();
+			return {
+				sent: s.sent().map(({ at, kind, usage }) => [at, kind, usage]),
+				entries: s.session.sessionManager.getEntries().map((entry) => entry.customType ?? entry.type),
+			};
+		}
+		const unwatched = await story([]);
+		expect(unwatched.entries).toContain("compaction");
+		expect(await story(["status", "why", "log"])).toEqual(unwatched);
+	});
+
+	it.each([
+		["would read the warm cache", ASKED, 1, "cached"],
+		["would fall back to Pi's own", ASKED, 10, "pi"],
+		[
+			"would summarize without the cache",
+			{ thermos: { ...ONLY_WHEN_ASKED, summaryModel: "anthropic/claude-sonnet-5-5" } },
+			10,
+			"plain",
+		],
+	])("says beforehand that /compact %s", async (words, options, minutes, author) => {
+		const s = await scenario(options);
+		await s.work(40_000);
+		await s.wait(minutes * MINUTE);
+		expect(await run(s)).toContain(`Next /compact ${words}`);
+		await s.compact();
+		expect(authorOf(s.sent().at(-1).request)).toBe(author);
+	});
+
+	it("says at what size a summary will start, and one starts near it", async () => {
+		const s = await scenario({ thermos: { cacheRetention: "short", maxContextTokens: 60_000 } });
+		await s.work(30_000, { tokensPerRound: 3000 });
+		const [, thousands] = /a summary pays from about (\d+)k/.exec(await run(s));
+		await s.work(45_000, { tokensPerRound: 3000 });
+		expect(Math.abs(s.sent("cached")[0].promptTokens / 1000 / thousands - 1)).toBeLessThan(0.15);
+	});
+
+	it("gives the rules and the costs weighed, and the log with its file", async () => {
+		const s = await scenario({
+			thermos: { cacheRetention: "short", disabledMoves: ["backgroundSummary", "idleSummary"] },
+		});
+		await s.work(60_000);
+		await s.wait(5 * MINUTE);
+		expect(await run(s, "why")).toMatch(
+			/Expiry [\d:]+ beforeExpiry: refresh pays refresh \(cheapest\) let the cache lapse \(\+\$/,
+		);
+		await s.wait(2 * HOUR);
+		expect(await run(s, "why")).toMatch(/The cache expired.* Remedy Compact before .* cachedPath: too late/);
+		const log = await run(s, "log");
+		expect(log.match(/refreshed the cache \d+k tokens \$0\.01/g)).toHaveLength(s.sent("refresh").length);
+		expect(log).toMatch(/let the cache lapse .* cache cold File .*decisions\.jsonl$/);
+	});
+
+	it("charts how often the cache was still there", async () => {
+		const s = await scenario(ASKED);
+		await s.work(10_000);
+		for (const minutes of [3, 4, 7, 200]) {
+			await s.wait(minutes * MINUTE);
+			await s.prompt();
+		}
+		await run(s);
+		expect(await run(s)).toContain("2m–5m ■■■■■■■■■■■■ 2 of 2 5m–10m 0 of 1 2h+ 0 of 1");
+	});
+
+	it("never hides one exception in a bar", () => {
+		const short = Array.from({ length: 100 }, (_, index) => ({
+			seconds: index < 50 ? 70 : 400,
+			alive: (index % 50 === 0) === index >= 50,
+		}));
+		const [, ...bars] = survivalChart({ learned: { sightings: { short, long: [] } } });
+		expect(bars.map(([[, , alive]]) => alive.text.length)).toEqual([11, 1]);
+	});
+
+	it("remembers off and quiet for the session, and still shows a fallback when quiet", async () => {
+		const s = await scenario(ASKED);
+		await s.work(40_000);
+		await run(s, "quiet");
+		await run(s, "off");
+		await s.restart();
+		expect(await run(s)).toMatch(/^thermos off .* quiet .* Pi compacts by itself/);
+		await run(s, "on");
+		const shows = async (minutes) => {
+			await s.work(40_000);
+			await s.wait(minutes * MINUTE);
+			await s.compact();
+			return drawEntry(s, s.entries("thermos:compaction").at(-1)) !== undefined;
+		};
+		expect([await shows(0), await shows(10)]).toEqual([false, true]);
+		await run(s, "quiet");
+		expect(await shows(0)).toBe(true);
+	});
+
+	it("says what the next request will fold, or why nothing can be", async () => {
+		const s = await scenario(ASKED);
+		expect(await run(s, "fold")).toContain("Nothing to fold: every tool output is recent");
+		await s.work(30_000);
+		await run(s, "fold");
+		await run(s, "off");
+		expect(await run(s, "fold")).toBe("Nothing is folded while pi-thermos is off.");
+		await run(s, "on");
+		await s.prompt();
+		expect(s.entries("context_edit")).toEqual([]);
+
+		expect(await run(s, "fold")).toBe(
+			"The next request folds 2 outputs, about 20k tokens. That request writes the cache anew.",
+		);
+		expect(footer(s)).toContain("fold waiting");
+		await s.prompt();
+		expect(s.entries("context_edit")).toHaveLength(2);
+		expect(footer(s)).not.toContain("fold");
+	});
+
+	it("folds nothing that the model could not get back", async () => {
+		const s = await scenario({ ...ASKED, allowedTools: ["probe"] });
+		await s.work(30_000);
+		expect(await run(s, "fold")).toContain("no way to get an output back");
+	});
+
+	it("says why it is paused", async () => {
+		const rival = (pi) => pi.registerCommand("dual-compact", { handler: async () => {} });
+		const s = await scenario({ before: [rival] });
+		expect(footer(s)).toBe("thermos paused");
+		expect(await run(s)).toMatch(/^thermos paused .* pi-dual-compaction manages the context too/);
+		expect(await run(s, "on")).toContain("stays paused");
+	});
+
+	it("runs cache-flag", async () => {
+		const s = await scenario(ASKED);
+		expect(await run(s, "cache-flag")).toContain("Turned on the cache options");
+	});
+
+	it("serves one inspector until the session closes", async () => {
+		const s = await scenario(ASKED);
+		const status = (url) =>
+			new Promise((resolve) => {
+				get(url, { agent: false }, (response) => resolve(response.resume().statusCode)).on("error", ({ code }) =>
+					resolve(code),
+				);
+			});
+		const [url] = /http:\S+/.exec(await run(s, "inspect"));
+		expect(await run(s, "inspect")).toContain(url);
+		expect(await status(url)).toBe(200);
+		await s.clock.run(s.host.runtime.newSession());
+		expect(await status(url)).toBe("ECONNREFUSED");
+	});
+
+	it.each(["print", "json"])("writes plain text to stderr in %s mode", async (mode) => {
+		const s = await scenario({ ...ASKED, mode });
+		await s.work(10_000);
+		const [stderr, stdout] = [process.stderr, process.stdout].map((stream) =>
+			vi.spyOn(stream, "write").mockReturnValue(true),
+		);
+		onTestFinished(() => void vi.restoreAllMocks());
+		for (const name of NAMES) await run(s, name);
+		expect(stdout).not.toHaveBeenCalled();
+		expect(stderr).toHaveBeenCalledTimes(NAMES.length);
+		const text = stderr.mock.calls.join("");
+		expect(text).toMatch(/^thermos {2}on · .*\nCache {4}warm, 5m left/);
+		expect(text).toContain("Run: pi-thermos inspect");
+		expect(text).not.toMatch(/[^\P{Cc}\n]|▎/u);
+	});
+
+	it("sends plain text to an RPC client", async () => {
+		const s = await scenario({ ...ASKED, mode: "rpc" });
+		await run(s);
+		expect(s.host.notifications).toEqual([{ type: "info", message: expect.stringMatching(/^thermos {2}on · /) }]);
+	});
 });

@@ -1,8 +1,9 @@
 /** The subcommands that change something. Each returns what to tell the user. */
+import { plural } from "../../context/text.ts";
 import type { Engine } from "../engine.ts";
 import { setEnabled } from "../session.ts";
 import { foldsNow, savedTokens } from "../views.ts";
-import { count, tokens } from "./format.ts";
+import { tokens } from "./format.ts";
 
 export function turnOn(engine: Engine): string {
 	setEnabled(engine, true);
@@ -39,7 +40,7 @@ export function askForFolds(engine: Engine): string {
 			? "Nothing to fold: the model would have no way to get an output back. Allow the recall tool."
 			: "Nothing to fold: every tool output is recent, small, protected or folded already.";
 	}
-	const what = `${count(folds.length, "output")}, about ${tokens(savedTokens(profile, folds))} tokens`;
+	const what = `${plural(folds.length, "output")}, about ${tokens(savedTokens(profile, folds))} tokens`;
 	const price = engine.cache.isAlive(profile) ? " That request writes the cache anew." : "";
 	return `The next request folds ${what}.${price}`;
 }

@@ -1,28 +1,108 @@
 /** `/thermos` and its subcommands. */
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { oneLine } from "../../context/text.ts";
 import { turnOnCacheFlag } from "../cache-flag.ts";
 import type { Engine } from "../engine.ts";
+import { safeError } from "../journal.ts";
 import { notify } from "../notify.ts";
 import { askForFolds, setQuiet, turnOff, turnOn } from "./actions.ts";
+import { draw, muted, type Panel, plainText, row } from "./panel.ts";
+import { logReport, statusReport, whyReport } from "./reports.ts";
+import type { SessionUi } from "./session-ui.ts";
 
-const ACTIONS = new Map<string, (engine: Engine) => string>([
-	["on", turnOn],
-	["off", turnOff],
-	["quiet", (engine) => setQuiet(engine, !engine.preferences.quiet)],
-	["fold", askForFolds],
-]);
+type Answer = Panel | string | undefined;
 
-export function registerCommand(pi: ExtensionAPI, current: () => Engine | undefined): void {
+interface Subcommand {
+	name: string;
+	description: string;
+	run(ui: SessionUi): Answer | Promise<Answer>;
+}
+
+/** Pi leaves a column on each side of a message. */
+const MARGINS = 2;
+const USUAL_COLUMNS = 80;
+/** Enough to recognize what was typed. */
+const ECHO_CHARS = 40;
+
+const changing =
+	(action: (engine: Engine) => string): Subcommand["run"] =>
+	({ engine, footer }) => {
+		footer.updateSoon();
+		return engine.enter(() => action(engine));
+	};
+
+const SUBCOMMANDS: Subcommand[] = [
+	{
+		name: "status",
+		description: "The cache, the next compaction and savings",
+		run: ({ engine, recallName }) => statusReport(engine, recallName),
+	},
+	{ name: "why", description: "The rules and costs behind each choice", run: ({ engine }) => whyReport(engine) },
+	{ name: "log", description: "What happened in this session", run: ({ engine }) => logReport(engine) },
+	{ name: "on", description: "Turn on for this session", run: changing(turnOn) },
+	{ name: "off", description: "Turn off for this session", run: changing(turnOff) },
+	{
+		name: "quiet",
+		description: "Hide new cards, or show them again",
+		run: changing((engine) => setQuiet(engine, !engine.preferences.quiet)),
+	},
+	{ name: "fold", description: "Fold old outputs at the next request", run: changing(askForFolds) },
+	{
+		name: "cache-flag",
+		description: "Turn on GPT's caching on opencode-go",
+		run: ({ engine }) => turnOnCacheFlag(engine.pi, engine.ctx),
+	},
+	{ name: "inspect", description: "Watch the statechart in a browser", run: inspect },
+	{ name: "help", description: "List these commands", run: help },
+];
+
+export function registerCommand(pi: ExtensionAPI, current: () => SessionUi | undefined): void {
 	pi.registerCommand("thermos", {
-		description: "Cache, compactions and savings",
+		description: "The cache, compactions and what they saved",
+		getArgumentCompletions: (prefix) =>
+			SUBCOMMANDS.filter(({ name }) => name.startsWith(prefix.trimStart())).map(({ name, description }) => ({
+				value: name,
+				label: name,
+				description,
+			})),
 		async handler(args, ctx) {
-			const name = args.trim();
-			if (name === "cache-flag") return notify(ctx, await turnOnCacheFlag(pi, ctx));
-			const action = ACTIONS.get(name);
-			if (!action) return notify(ctx, `Expected ${[...ACTIONS.keys()].join(", ")} or cache-flag.`, "warning");
-			const engine = current();
-			const message = engine?.enter(() => action(engine));
-			if (message) notify(ctx, message);
+			const typed = args.trim() || "status";
+			const subcommand = SUBCOMMANDS.find(({ name }) => name === typed);
+			const ui = current();
+			if (!subcommand) {
+				const names = SUBCOMMANDS.map(({ name }) => name).join(", ");
+				return notify(ctx, `/thermos has no "${oneLine(typed, ECHO_CHARS)}". Expected one of: ${names}.`, "warning");
+			}
+			if (!ui) return notify(ctx, "pi-thermos could not start in this session. /reload tries again.", "warning");
+			try {
+				show(ctx, await subcommand.run(ui));
+			} catch (error) {
+				ui.engine.journal.note("error", { error: safeError(error) });
+				notify(ctx, `/thermos ${typed} failed: ${safeError(error)}`, "warning");
+			}
 		},
 	});
+}
+
+/** A report is a message and no entry, so looking leaves the session as it is. */
+function show(ctx: ExtensionContext, answer: Answer): void {
+	if (answer === undefined) return;
+	if (typeof answer === "string") notify(ctx, answer);
+	else if (ctx.mode !== "tui") notify(ctx, plainText(answer));
+	else ctx.ui.notify(draw(answer, (process.stdout.columns || USUAL_COLUMNS) - MARGINS, ctx.ui.theme).join("\n"));
+}
+
+async function inspect(ui: SessionUi): Promise<string> {
+	const { ctx, journal } = ui.engine;
+	// A headless run ends before anyone could open the page.
+	if (!ctx.hasUI) return `The live inspector needs an open session. Run: pi-thermos inspect ${journal.file.path}`;
+	return `The inspector is open to this machine until the session closes:\n${await ui.inspectorUrl()}`;
+}
+
+function help(): Panel {
+	const width = Math.max(...SUBCOMMANDS.map(({ name }) => name.length)) + 2;
+	return {
+		title: ["/thermos <command>", muted("status by default")],
+		rows: SUBCOMMANDS.map(({ name, description }) => row("", [name.padEnd(width), muted(description)])),
+	};
 }

@@ -1,12 +1,34 @@
 /** Numbers as people read them. */
 
 export function tokens(count: number): string {
-	const size = Math.abs(count);
-	if (size < 999.5) return String(Math.round(count));
-	if (size < 9950) return `${(count / 1e3).toFixed(1)}k`;
-	return size < 999_500 ? `${Math.round(count / 1e3)}k` : `${(count / 1e6).toFixed(1)}M`;
+	if (count < 999.5) return String(Math.round(count));
+	if (count < 9950) return `${(count / 1e3).toFixed(1)}k`;
+	return count < 999_500 ? `${Math.round(count / 1e3)}k` : `${(count / 1e6).toFixed(1)}M`;
 }
 
-export function count(number: number, noun: string, plural = `${noun}s`): string {
-	return `${number} ${number === 1 ? noun : plural}`;
+/** A cost is dollars, or for a model without prices its weight in input tokens. */
+export function amount(cost: number, priced: boolean): string {
+	if (!priced) return `${tokens(cost)} tokens`;
+	if (cost > 0 && cost < 0.00005) return "<$0.0001";
+	// Two significant digits at least, or a comparison of small sums would show the same figure twice.
+	return `$${cost.toFixed(cost === 0 || cost >= 0.0995 ? 2 : cost >= 0.00995 ? 3 : 4)}`;
+}
+
+/** Never rounds up to all or down to nothing. */
+export function percent(share: number): string {
+	const rounded = Math.round(share * 100);
+	return `${share > 0 && share < 1 ? Math.min(Math.max(rounded, 1), 99) : rounded}%`;
+}
+
+export function duration(seconds: number): string {
+	if (seconds < 59.5) return `${Math.round(seconds)}s`;
+	const minutes = Math.round(seconds / 60);
+	if (minutes < 60) return `${minutes}m`;
+	const hours = Math.floor(minutes / 60);
+	if (hours >= 48) return `${Math.round(hours / 24)}d`;
+	return minutes % 60 === 0 ? `${hours}h` : `${hours}h ${minutes % 60}m`;
+}
+
+export function timeOfDay(at: number): string {
+	return new Date(at).toTimeString().slice(0, "00:00:00".length);
 }

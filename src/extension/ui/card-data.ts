@@ -1,0 +1,92 @@
+/** Cards as they are read back. A session file can hold anything, so only what is checked here is shown or counted. */
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type Static, Type } from "typebox";
+import { Value } from "typebox/value";
+import { COMPACTION_CARD, FOLD_CARD, VERSION } from "../stored.ts";
+
+const number = Type.Number();
+const text = Type.String();
+const flag = Type.Boolean();
+const usage = Type.Object({ input: number, output: number, cacheRead: number, cacheWrite: number });
+const alternatives = Type.Array(Type.Object({ move: text, cost: number }));
+const trigger = Type.Enum(["manual", "threshold", "overflow", "background", "idle", "return"]);
+
+const basics = {
+	version: Type.Literal(VERSION),
+	model: text,
+	priced: flag,
+	quiet: Type.Optional(flag),
+	tokensBefore: number,
+	decisions: Type.Array(Type.Object({ table: text, row: text, outcome: text })),
+	alternatives,
+	cache: Type.Object({ warm: flag, idleSeconds: Type.Optional(number) }),
+};
+
+const SummarySchema = Type.Object({
+	...basics,
+	outcome: Type.Literal("summary"),
+	trigger,
+	tokensAfter: number,
+	waitedSeconds: number,
+	carried: number,
+	native: flag,
+	making: Type.Object({
+		source: Type.Enum(["cached", "plain"]),
+		trigger,
+		usage,
+		checkpointUsage: Type.Optional(usage),
+		checkpointError: Type.Optional(text),
+		cost: number,
+		seconds: number,
+		piEstimate: Type.Object({ tokens: number, cost: number }),
+		alternatives,
+	}),
+});
+
+const FallbackSchema = Type.Object({
+	...basics,
+	outcome: Type.Literal("fallback"),
+	trigger,
+	reason: text,
+	landed: flag,
+	mismatch: Type.Optional(Type.Object({ where: text, sent: text, rebuilt: text })),
+	error: Type.Optional(text),
+	cost: Type.Optional(number),
+});
+
+const FoldsSchema = Type.Object({
+	...basics,
+	why: Type.Enum(["asked", "images", "cache_cold", "no_summary"]),
+	tokensAfter: number,
+	folds: Type.Array(
+		Type.Object({ handle: text, toolCallId: text, label: text, savedTokens: number, superseded: flag }),
+	),
+});
+
+export type SummaryData = Static<typeof SummarySchema>;
+export type FallbackData = Static<typeof FallbackSchema>;
+export type FoldsData = Static<typeof FoldsSchema>;
+export type CardData = SummaryData | FallbackData | FoldsData;
+
+export function summaryIn(entry: SessionEntry): SummaryData | undefined {
+	const data = dataOf(entry, COMPACTION_CARD);
+	return data && Value.Check(SummarySchema, data) ? data : undefined;
+}
+
+export function fallbackIn(entry: SessionEntry): FallbackData | undefined {
+	const data = dataOf(entry, COMPACTION_CARD);
+	return data && Value.Check(FallbackSchema, data) ? data : undefined;
+}
+
+export function foldsIn(entry: SessionEntry): FoldsData | undefined {
+	const data = dataOf(entry, FOLD_CARD);
+	return data && Value.Check(FoldsSchema, data) ? data : undefined;
+}
+
+export function cardIn(entry: SessionEntry): CardData | undefined {
+	return summaryIn(entry) ?? fallbackIn(entry) ?? foldsIn(entry);
+}
+
+function dataOf(entry: SessionEntry, kind: string): unknown {
+	return entry.type === "custom" && entry.customType === kind ? entry.data : undefined;
+}

@@ -1,0 +1,106 @@
+/** The cache's countdown in Pi's footer. */
+import type { CacheClock } from "../cache-watch.ts";
+import type { Engine } from "../engine.ts";
+import { muted, NO_COLOR, type Phrase, paintPhrases, type Span, separator, span } from "./panel.ts";
+
+const STATUS_KEY = "thermos";
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+
+interface Reading {
+	phrases: Phrase[];
+	/** When time alone changes the text. */
+	changesAt?: number;
+}
+
+/** The cache's clock while it runs. The statechart hears of an expiry only when its own timer fires. */
+export function runningClock(engine: Engine): CacheClock | undefined {
+	const profile = engine.position.cache === "cold" ? undefined : engine.profile();
+	const clock = profile && engine.cache.clock(profile);
+	return clock && Date.now() < clock.expiresAt ? clock : undefined;
+}
+
+/** Whole minutes, and seconds only in the last one: a number that moves draws the eye. */
+export function countdown({ expiresAt, coolsAt, lifetime }: CacheClock): {
+	state: "warm" | "cooling";
+	left: string;
+	changesAt: number;
+} {
+	const now = Date.now();
+	const unit = expiresAt - now > MINUTE ? MINUTE : SECOND;
+	const units = Math.ceil((expiresAt - now) / unit);
+	const tick = expiresAt - (units - 1) * unit;
+	const left = `${lifetime.source === "estimated" ? "~" : ""}${units}${unit === MINUTE ? "m" : "s"}`;
+	if (now >= coolsAt) return { state: "cooling", left, changesAt: tick };
+	return { state: "warm", left, changesAt: Math.min(tick, coolsAt) };
+}
+
+function workSign({ position: { work }, foldWanted }: Engine): Span | undefined {
+	if (work.startsWith("compacting")) return span("accent", "writing a summary…");
+	if (work === "holding") return muted("summary ready");
+	return foldWanted ? muted("fold waiting") : undefined;
+}
+
+function read(engine: Engine, ticking: boolean): Reading {
+	if (!engine.isOn)
+		return { phrases: [span("dim", `thermos ${engine.position.work === "off.user" ? "off" : "paused"}`)] };
+	const sign = workSign(engine);
+	const clock = runningClock(engine);
+	if (!clock) return { phrases: [engine.cache.last?.used && span("dim", `${ticking ? "○ " : ""}cache cold`), sign] };
+	if (!ticking) return { phrases: [`cache ${engine.position.cache}`, sign] };
+	const { state, left, changesAt } = countdown(clock);
+	const cache =
+		state === "warm"
+			? [span("success", "● "), muted(`cache warm ${left}`)]
+			: span("warning", `◐ cache cooling ${left}`);
+	return { phrases: [cache, sign], changesAt };
+}
+
+/** An RPC client gets the states without the countdown, and a headless run gets nothing. */
+export class Footer {
+	readonly #engine: Engine;
+	#shown: string | undefined;
+	#timer: ReturnType<typeof setTimeout> | undefined;
+	#due = false;
+
+	constructor(engine: Engine) {
+		this.#engine = engine;
+		if (!engine.ctx.hasUI) return;
+		// An error of the footer's own would otherwise call it again.
+		engine.journal.subscribe(({ kind }) => kind !== "error" && this.updateSoon());
+		this.updateSoon();
+	}
+
+	/** A step is logged before it is carried out, so the footer looks once the hook is done. */
+	updateSoon(): void {
+		if (this.#due) return;
+		this.#due = true;
+		queueMicrotask(() => {
+			this.#due = false;
+			this.#update();
+		});
+	}
+
+	#update(): void {
+		const engine = this.#engine;
+		clearTimeout(this.#timer);
+		if (engine.runner.closed) return;
+		engine.attempt(() => {
+			const ticking = engine.ctx.mode === "tui";
+			const { phrases, changesAt } = read(engine, ticking);
+			const paint = ticking ? engine.ctx.ui.theme : NO_COLOR;
+			this.#show(paintPhrases(phrases, paint).join(separator(paint)) || undefined);
+			if (changesAt) this.#timer = setTimeout(() => this.#update(), changesAt - Date.now()).unref();
+		});
+	}
+
+	close(): void {
+		clearTimeout(this.#timer);
+		this.#engine.attempt(() => this.#show(undefined));
+	}
+
+	#show(text: string | undefined): void {
+		if (text !== this.#shown) this.#engine.ctx.ui.setStatus(STATUS_KEY, text);
+		this.#shown = text;
+	}
+}
