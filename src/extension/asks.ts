@@ -38,13 +38,26 @@ export function onCompact(
 	engine.enter(() => {
 		const { event, evidence } = observe(engine, request);
 		const ask = { at: Date.now(), evidence, tokensBefore: request.preparation.tokensBefore, answer: resolve };
-		const cancel = (): void => void (engine.asks.includes(ask) && engine.enter(() => engine.send({ type: "escape" })));
+		const leafId = request.branchEntries.at(-1)?.id ?? null;
+		const cancel = (): void => engine.enter(() => onAbort(engine, ask, leafId));
 		engine.asks.push(ask);
 		engine.send(event, evidence);
 		if (request.signal.aborted) cancel();
 		else request.signal.addEventListener("abort", cancel, { once: true });
 	});
 	return promise;
+}
+
+/** Pi writes no compaction once its signal has fired, so there is no need to wait for its word. */
+function onAbort(engine: Engine, ask: Ask, leafId: string | null): void {
+	const landed = (): boolean => engine.history.after(leafId)?.some(({ type }) => type === "compaction") ?? false;
+	if (engine.asks.includes(ask)) engine.send({ type: "escape" });
+	else if (isWithPi(engine) && !landed()) onCompacted(engine, undefined);
+}
+
+/** We have answered, and Pi is finishing the compaction. */
+export function isWithPi({ position: { work } }: Engine): boolean {
+	return work === "fallback" || work === "committing.answered";
 }
 
 function observe(engine: Engine, request: SessionBeforeCompactEvent): Asking {

@@ -1,6 +1,7 @@
 /**
- * Pi's boundary hooks, registered only while they have something to do. Any handler on them makes Pi rebuild its
- * context at every turn, which takes time in a long session and silently stops Pi's own warmer.
+ * The hooks that change Pi by being there, registered only while they have something to do. A handler on a boundary
+ * makes Pi rebuild its context at every turn, which takes time in a long session and silently stops Pi's own warmer.
+ * One on `session_compact_failed` delays Pi's clean-up, which then breaks a `/compact` that interrupted another.
  */
 import type {
 	AgentBeforeSettleEvent,
@@ -8,6 +9,7 @@ import type {
 	ExtensionAPI,
 	TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
+import { isWithPi, onCompacted } from "./asks.ts";
 import type { Engine } from "./engine.ts";
 import { closeTurn } from "./turns.ts";
 
@@ -15,12 +17,16 @@ import { closeTurn } from "./turns.ts";
 export function onPiBoundaries(pi: ExtensionAPI): (engine: Engine) => void {
 	const turnEnd = registration();
 	const beforeSettle = registration();
+	const compactFailed = registration();
 	return (engine) => {
 		const { work, folding, asked, turnOpen } = engine.position;
 		const waits = work === "committing.staged" || folding || (asked && turnOpen);
 		turnEnd(waits, () => pi.on("turn_end", (event) => engine.enter(() => storeDrafts(engine, event))));
 		beforeSettle(engine.turn?.retry === true && !engine.runner.closed, () =>
 			pi.on("agent_before_settle", (event) => engine.enter(() => retryTurn(engine, event))),
+		);
+		compactFailed(isWithPi(engine), () =>
+			pi.on("session_compact_failed", () => engine.enter(() => onCompacted(engine, undefined))),
 		);
 	};
 }
@@ -38,7 +44,10 @@ function registration(): (wanted: boolean, register: () => () => void) => void {
 
 /** What a handler returns replaces the drafts of the handlers before it. */
 function storeDrafts(engine: Engine, { entries }: TurnEndEvent): BoundaryResult {
-	return { entries: [...entries, ...closeTurn(engine, true)] };
+	const edited = new Set(entries.flatMap((draft) => (draft.type === "context_edit" ? draft.targetId : [])));
+	// The latest edit of an entry wins, and another extension's must stand.
+	const ours = closeTurn(engine, true).filter((draft) => draft.type !== "context_edit" || !edited.has(draft.targetId));
+	return { entries: [...entries, ...ours] };
 }
 
 /** Takes the refused reply out of the context, as Pi does before a retry of its own, and lets the run go on. */

@@ -104,7 +104,7 @@ export async function refresh(engine: Engine): Promise<void> {
 	const options = { signal: engine.runner.closing, timeoutMs: REFRESH_TIMEOUT_MS, onPayload: () => payload };
 	// The step that started us must end before we send an event of our own.
 	await undefined;
-	const replied = engine.enter(() => touch(engine, profile, sent));
+	const replied = engine.enter(() => touch(engine, profile, sent, "refresh"));
 	if (!replied) return;
 	const reply = await sendAsSession(engine, profile, context, options);
 	engine.enter(() => {

@@ -102,7 +102,7 @@ export class SummaryJob {
 			engine.enter(() => {
 				engine.catchUp();
 				const event = { type: "proof", job: this.id, same: !mismatch, plain: this.order.plain } as const;
-				if (engine.send(event, { mismatch }).includes("send")) replied = touch(engine, profile, sent);
+				if (engine.send(event, { mismatch }).includes("send")) replied = touch(engine, profile, sent, "summary");
 			});
 		};
 		let failure: { error: unknown } | undefined;

@@ -1,6 +1,6 @@
 /** Checks our predictions against the usage that the provider reported, and learns from it. */
 import type { Usage } from "@earendil-works/pi-ai";
-import { type Averages, type Reader, withPause, withPrediction, withSamples, withSighting } from "../policy/index.ts";
+import { type Averages, withPause, withPrediction, withSamples, withSighting } from "../policy/index.ts";
 import { isTrusted } from "./assess.ts";
 import type { Sent } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
@@ -27,17 +27,20 @@ export function foundCached(prefix: Sent, usage: Usage): boolean {
 export function learnCache(
 	engine: Engine,
 	profile: Profile,
-	request: { reader: Reader; prefix: Sent; startedAt: number; usage: Usage },
+	request: { kind: "turn" | "refresh" | "summary"; prefix: Sent; startedAt: number; usage: Usage },
 ): void {
-	const { reader, prefix, startedAt, usage } = request;
+	const { kind, prefix, startedAt, usage } = request;
 	if (prefix.tokens < TELLING_TOKENS || !prefix.used || promptTokens(usage) === 0) return;
 	const sighting = { seconds: (startedAt - prefix.at) / 1000, alive: foundCached(prefix, usage) };
 	const tier = prefix.reportedTier ?? prefix.tier;
 	const predicted = sighting.seconds < lifetimeOf(profile, tier, prefix.reportedTier !== undefined).seconds;
+	const reader = kind === "turn" ? "turn" : "side";
+	// A summary request can miss for what it is, as on a bridge that cannot fork, so its miss says nothing about time.
+	const telling = sighting.alive || kind !== "summary";
 	const now = Date.now();
 	engine.learned.update(profile.key, (old) => ({
 		...(predicted ? withPrediction(old, reader, sighting.alive, now) : old),
-		sightings: { ...old.sightings, [tier]: withSighting(old.sightings[tier], sighting) },
+		...(telling && { sightings: { ...old.sightings, [tier]: withSighting(old.sightings[tier], sighting) } }),
 	}));
 	if (engine.isOn && !isTrusted({ ...profile, learned: engine.learned.get(profile.key) })) {
 		const message = `predicted cache hits keep failing on ${profile.key}. Refreshes and cached summaries stop there, and are tried again within an hour.`;

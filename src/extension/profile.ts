@@ -83,7 +83,7 @@ export function lifetimeOf({ provider, learned }: Profile, tier: Tier, reported:
 }
 
 export function rateCard(provider: Provider, tier: Tier): RateCard {
-	const long = tier === "long" && provider.longRetention === "conversation";
+	const long = tier === "long" && provider.longRetention !== "prefix";
 	return provider.rates().tiers.map((rate) => (long ? { ...rate, write: rate.writeLong } : rate));
 }
 
@@ -98,6 +98,9 @@ export function tokenUsage({ input, output, cacheRead, cacheWrite }: Usage): Tok
 /** Dollars, or for a model without prices its weight in input tokens. */
 export function costOf(provider: Provider, usage: Usage, tier: Tier, longWrites?: number): number {
 	if (provider.rates().priced) return provider.cost(usage, tier, longWrites);
-	const { input, output, read, write } = rateAt(rateCard(provider, tier), promptTokens(usage));
+	const { input, output, read, write } = rateAt(
+		rateCard(provider, provider.reportedTier(usage) ?? tier),
+		promptTokens(usage),
+	);
 	return usage.input * input + usage.output * output + usage.cacheRead * read + usage.cacheWrite * write;
 }

@@ -62,14 +62,19 @@ export function announceWarm(engine: Engine, profile: Profile): void {
  * Restarts the cache's clock as a request on `sent` goes out. Call the result with its reply: one that never reached
  * the provider puts the clock back.
  */
-export function touch(engine: Engine, profile: Profile, sent: Sent): (reply: AssistantMessage) => void {
+export function touch(
+	engine: Engine,
+	profile: Profile,
+	sent: Sent,
+	kind: "refresh" | "summary",
+): (reply: AssistantMessage) => void {
 	const prefix = { ...sent };
 	const startedAt = Date.now();
 	sent.at = startedAt;
 	announceWarm(engine, profile);
 	return ({ usage }) => {
 		if (promptTokens(usage) === 0 && sent.at === startedAt) sent.at = prefix.at;
-		learnCache(engine, profile, { reader: "side", prefix, startedAt, usage });
+		learnCache(engine, profile, { kind, prefix, startedAt, usage });
 	};
 }
 

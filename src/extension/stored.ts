@@ -132,7 +132,7 @@ export interface FallbackCard extends Card, Pick<Evidence, "mismatch" | "error" 
 export type CompactionCard = SummaryCard | FallbackCard;
 
 export interface FoldCard extends Card {
-	why: "asked" | "images" | "cache_cold" | "no_summary";
+	why: "asked" | "images" | "oversize" | "cache_cold" | "no_summary";
 	tokensAfter: number;
 	folds: { handle: string; toolCallId: string; label: string; savedTokens: number; superseded: boolean }[];
 }

@@ -158,7 +158,7 @@ function record(
 	const tokens = promptTokens(usage);
 	const extended = before?.model === sent.model && !before.edited ? before : undefined;
 	const comparable = extended?.setup === sent.setup && extended?.tier === sent.tier ? extended : undefined;
-	if (comparable) learnCache(engine, profile, { reader: "turn", prefix: comparable, startedAt, usage });
+	if (comparable) learnCache(engine, profile, { kind: "turn", prefix: comparable, startedAt, usage });
 	if (tokens > 0) {
 		const inRun = extended && engine.tally.requestsInRun > 1;
 		learn(engine, profile, {

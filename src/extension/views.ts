@@ -95,7 +95,7 @@ function forcedFolds(engine: Engine, profile: Profile, size: number, request: Re
 	if (contextWindow > 0 && size > contextWindow) {
 		const maxChars = toChars(profile, contextWindow * NEW_RESULTS_SHARE);
 		const folds = planOversizeFolds({ ...foldScope(engine, profile), maxChars });
-		if (folds.length > 0) return { why: "no_summary", folds };
+		if (folds.length > 0) return { why: "oversize", folds };
 	}
 	if (request.imageBytes > MAX_IMAGE_BYTES) {
 		const folds = planImageFolds({ ...foldScope(engine, profile), maxImageBytes: MAX_IMAGE_BYTES });

@@ -203,6 +203,22 @@ describe("the cache's clock", () => {
 	});
 });
 
+describe("a second /compact", () => {
+	it.each([
+		["ours", 0],
+		["Pi's", 10 * MINUTE],
+	])("takes the place of one that is running, when that is %s", async (_, away) => {
+		const s = await asked();
+		await s.work(40_000);
+		await s.wait(away);
+		const first = s.session.compact().catch((error) => error);
+		await s.wait(5000);
+		await s.compact();
+		expect(await first).toBeInstanceOf(Error);
+		expect(s.entries("compaction")).toHaveLength(1);
+	});
+});
+
 describe("Escape", () => {
 	it("cancels the compaction, and starts nothing else", async () => {
 		const s = await scenario({ thermos: { disabledMoves: ["refresh", "backgroundSummary"] } });

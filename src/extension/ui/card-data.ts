@@ -56,7 +56,7 @@ const FallbackSchema = Type.Object({
 
 const FoldsSchema = Type.Object({
 	...basics,
-	why: Type.Enum(["asked", "images", "cache_cold", "no_summary"]),
+	why: Type.Enum(["asked", "images", "oversize", "cache_cold", "no_summary"]),
 	tokensAfter: number,
 	folds: Type.Array(
 		Type.Object({ handle: text, toolCallId: text, label: text, savedTokens: number, superseded: flag }),

@@ -22,6 +22,7 @@ const FOLDED_BECAUSE: Record<FoldsData["why"], string> = {
 	asked: "You asked for it with /thermos fold.",
 	images: "The images were about to exceed the provider's limit on a request.",
 	cache_cold: "The cache was cold, so the context had to be written again anyway.",
+	oversize: "The new output would not fit the model's window.",
 	no_summary: "Shrinking pays at this size, and no summary could be had.",
 };
 
