@@ -80,7 +80,7 @@ function observe(engine: Engine, request: SessionBeforeCompactEvent): Asking {
 
 function assessAsk(engine: Engine, profile: Profile, request: SessionBeforeCompactEvent): Asking {
 	const { preparation, reason: trigger } = request;
-	const { settings, provider, model } = profile;
+	const { settings, provider, window } = profile;
 	const view = closedView(engine);
 	const { chars, fixedChars } = measure(view.flatMap((entry) => entry.messages));
 	const size = engine.cache.estimate(profile, chars);
@@ -91,7 +91,7 @@ function assessAsk(engine: Engine, profile: Profile, request: SessionBeforeCompa
 
 	const native = provider.checkpoints !== undefined && settings.nativeCheckpoint !== "never";
 	// Pi sends its summary request in one piece, which cannot work after a switch to a much smaller window.
-	const plain = settings.summaryModel !== undefined || toTokens(profile, order.piChars) > model.contextWindow;
+	const plain = settings.summaryModel !== undefined || toTokens(profile, order.piChars) > window;
 	engine.order = { ...order, plain: plain || native };
 
 	const outlook = outlookOf(engine, profile, { size, fixedChars });

@@ -51,7 +51,7 @@ export function pathOf(
 	known: Partial<Facts> = {},
 ): Decision<"cachedPath"> {
 	const { last } = engine.cache;
-	const { provider, model, learned } = profile;
+	const { provider, window, learned } = profile;
 	const provable = provider.proof === "bridge" || last?.payload !== undefined || last?.fingerprint !== undefined;
 	// A custom provider can speak a known API without ever showing us a payload.
 	const hidden = last?.model === profile.key && last.transcript !== undefined && !provable;
@@ -63,7 +63,7 @@ export function pathOf(
 		sameHistory: !last?.edited,
 		cacheUsed: last?.used === true && provable && isTrusted(profile),
 		cacheAlive: engine.cache.isAlive(profile),
-		room: model.contextWindow - size - RESERVED_TOKENS >= learned.summaryTokens * SUMMARY_SLACK,
+		room: window - size - RESERVED_TOKENS >= learned.summaryTokens * SUMMARY_SLACK,
 		quotable: true,
 		...known,
 	});
@@ -106,7 +106,7 @@ export function workingSetOf(
 	messageChars: number,
 ): { workingSetChars: number; minNeedPerChar: number } {
 	const { learned, settings, ceiling } = profile;
-	const tokens = Math.min(toTokens(profile, messageChars), ceiling, settings.maxContextTokens ?? Infinity);
+	const tokens = Math.min(toTokens(profile, messageChars), ceiling || Infinity, settings.maxContextTokens ?? Infinity);
 	const terms = workingSetTerms({ rates: ratesOf(engine, profile), learned, priority: settings.priority }, tokens);
 	return {
 		workingSetChars: allows(profile, "workingSet") ? toChars(profile, terms.maxTokens) : 0,

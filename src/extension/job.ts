@@ -11,7 +11,7 @@ import type { Sent } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
 import type { Order } from "./order.ts";
 import { basisOf, identityOf, type Shaper, shaperFor, withdrawRefused } from "./payload.ts";
-import { costOf, toChars } from "./profile.ts";
+import { costOf, toChars, windowOf } from "./profile.ts";
 import { type Bill, billOf, sendAsSession, sendTo, touch } from "./side-request.ts";
 
 /** Summaries take under a minute, and several with much thinking. Past this the provider is taken to hang. */
@@ -154,10 +154,10 @@ export class SummaryJob {
 		const options = {
 			cacheRetention: "none",
 			reasoning: level === "off" ? undefined : level,
-			maxTokens: Math.min(model.maxTokens, MAX_OUTPUT_TOKENS),
+			maxTokens: Math.min(model.maxTokens || Infinity, MAX_OUTPUT_TOKENS),
 		} as const;
 
-		const history = plainPieces(view, firstKeptEntryId, toChars(profile, model.contextWindow * PIECE_SHARE));
+		const history = plainPieces(view, firstKeptEntryId, toChars(profile, windowOf(model) * PIECE_SHARE));
 		let narrative = history.previous;
 		for (const piece of history.pieces) {
 			const context = plainRequest(piece, narrative, focus);

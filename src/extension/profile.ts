@@ -11,6 +11,7 @@ import type { Move } from "./settings-schema.ts";
 const TAIL_TOKENS = 5000;
 /** In a small window the tail takes at most this share, so that a summary still frees most of it. */
 const WINDOW_SHARE = 0.12;
+const VIRTUAL_API = "pi-virtual";
 
 type PiSettings = ReturnType<ExtensionAPI["getSettings"]>;
 
@@ -21,7 +22,8 @@ export interface Profile {
 	provider: Provider;
 	settings: Settings;
 	learned: Learned;
-	/** Where Pi compacts, in tokens. */
+	window: number;
+	/** Where Pi compacts, in tokens. Zero if that is unknown. */
 	ceiling: number;
 	tailTokens: number;
 	/** The user set Pi's `keepRecentTokens`. */
@@ -35,18 +37,26 @@ export function keyOf(model: { provider: string; id: string }): string {
 	return `${model.provider}/${model.id}`;
 }
 
+/** Infinity if it is unknown. A virtual model's own window says nothing of the model that Pi routes a request to. */
+export function windowOf({ api, contextWindow }: Model<Api>): number {
+	return api !== VIRTUAL_API && contextWindow > 0 ? contextWindow : Infinity;
+}
+
 export function profileOf(model: Model<Api>, ours: Settings, pis: PiSettings, learned: Learned): Profile {
 	const key = keyOf(model);
 	const settings = settingsFor(ours, model);
 	const compaction = { ...pis.compaction, ...pis.compaction?.modelOverrides?.[key] };
-	const ceiling = model.contextWindow - (compaction.reserveTokens ?? DEFAULT_COMPACTION_SETTINGS.reserveTokens);
-	const share = Math.max(Math.min(ceiling, settings.maxContextTokens ?? Infinity), 0) * WINDOW_SHARE;
+	const window = windowOf(model);
+	const room = Math.max(window - (compaction.reserveTokens ?? DEFAULT_COMPACTION_SETTINGS.reserveTokens), 0);
+	const ceiling = Number.isFinite(room) ? room : 0;
+	const share = Math.min(room || window, settings.maxContextTokens ?? Infinity) * WINDOW_SHARE;
 	return {
 		model,
 		key,
 		provider: providerFor(model),
 		settings,
 		learned,
+		window,
 		ceiling,
 		tailTokens: compaction.keepRecentTokens ?? Math.min(TAIL_TOKENS, share),
 		tailIsUsers: compaction.keepRecentTokens !== undefined,

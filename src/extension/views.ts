@@ -91,9 +91,8 @@ function whyFold(engine: Engine, profile: Profile, outlook: Outlook, cached: num
 
 /** Folds that are not weighed: the provider would refuse the request without them, or the user asked for them. */
 function forcedFolds(engine: Engine, profile: Profile, size: number, request: Request): FoldPlan | undefined {
-	const { contextWindow } = profile.model;
-	if (contextWindow > 0 && size > contextWindow) {
-		const maxChars = toChars(profile, contextWindow * NEW_RESULTS_SHARE);
+	if (size > profile.window) {
+		const maxChars = toChars(profile, profile.window * NEW_RESULTS_SHARE);
 		const folds = planOversizeFolds({ ...foldScope(engine, profile), maxChars });
 		if (folds.length > 0) return { why: "oversize", folds };
 	}

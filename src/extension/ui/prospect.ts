@@ -29,7 +29,7 @@ export function prospectOf(engine: Engine, profile: Profile): Prospect {
 	const piCut = findCut(view, piKeptChars(profile));
 	if (!piCut) return { size, startsAt };
 
-	const { settings, provider, model, learned } = profile;
+	const { settings, provider, window, learned } = profile;
 	const firstKeptEntryId = findCut(view, tailChars(profile)) ?? piCut;
 	const order = orderFor(engine, { profile, trigger: "manual", view, firstKeptEntryId, plain: false });
 	const path = pathOf(engine, profile, size, { quotable: order.instruction !== undefined });
@@ -45,7 +45,7 @@ export function prospectOf(engine: Engine, profile: Profile): Prospect {
 		instructions: false,
 		enough: isEnough(outlook, heldSize(engine, profile, size) ?? outlook.floor),
 		native: provider.checkpoints !== undefined && settings.nativeCheckpoint !== "never",
-		plain: settings.summaryModel !== undefined || piTokens > model.contextWindow,
+		plain: settings.summaryModel !== undefined || piTokens > window,
 	});
 	const piCost = uncachedCost(rateCard(provider, "short"), piTokens, learned.summaryTokens);
 	return { size, startsAt, asked: { path, answer, cost: outlook.summaryCall(size), piCost } };

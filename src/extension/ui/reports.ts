@@ -91,7 +91,7 @@ function presentRows(engine: Engine, profile: Profile, prospect: Prospect): Row[
 		row("Cache", ...cacheNow(engine, profile)),
 		row(
 			"Context",
-			`${tokens(size)} of ${tokens(profile.model.contextWindow)} tokens`,
+			`${tokens(size)}${Number.isFinite(profile.window) ? ` of ${tokens(profile.window)}` : ""} tokens`,
 			!!start && engine.position.work === "idle" && muted(`a summary ${start}`),
 			engine.foldWanted && "the next request folds",
 		),
