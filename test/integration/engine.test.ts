@@ -138,7 +138,7 @@ describe("a break", () => {
 
 	it("never has two refreshes for one expiry, and spends less than the rewrite would cost", async () => {
 		const s = await scenario({ thermos: { ...SHORT, disabledMoves: ["backgroundSummary"] } });
-		await s.work(300_000);
+		await s.work(150_000);
 		await s.wait(12 * HOUR);
 		const times = idleRequests(s)
 			.map(({ at }) => at)

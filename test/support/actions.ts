@@ -31,14 +31,14 @@ export function actionsOn(s) {
 	}
 
 	/** Escape puts queued messages back into the editor, so they no longer count as sent. */
-	async function escape() {
+	async function pressEscape() {
 		const { steering, followUp } = s.session.clearQueue();
 		for (const text of [...steering, ...followUp, ...waiting.splice(0)]) typed.splice(typed.indexOf(text), 1);
 		await s.clock.run(s.session.abort());
 	}
 
 	async function leave(change) {
-		await escape();
+		await pressEscape();
 		await s.clock.run(change());
 		sessions.add(s.session);
 	}
@@ -59,7 +59,7 @@ export function actionsOn(s) {
 		/** Every message that was sent, and every session that was open. */
 		typed,
 		sessions,
-		escape,
+		escape: pressEscape,
 		async prompt() {
 			const text = `Task ${++prompts}.`;
 			typed.push(text);
@@ -101,7 +101,7 @@ export function actionsOn(s) {
 			if (target) s.session.sessionManager.appendContextEdit(target.id, { content: "(pruned)" });
 		},
 		async tree(back) {
-			await escape();
+			await pressEscape();
 			const target = earlier("assistant", back);
 			if (target) await s.clock.run(s.session.navigateTree(target.id));
 		},
@@ -113,7 +113,7 @@ export function actionsOn(s) {
 		newSession: () => leave(() => s.host.runtime.newSession()),
 		reload: () => leave(() => s.session.reload()),
 		async restart() {
-			await escape();
+			await pressEscape();
 			await s.restart();
 			sessions.add(s.session);
 		},
@@ -122,7 +122,7 @@ export function actionsOn(s) {
 			const { sessionFile } = s.session;
 			if (!earlier("assistant", 0)) return;
 			const content = readFileSync(sessionFile);
-			await escape();
+			await pressEscape();
 			await s.clock.run(s.host.close());
 			writeFileSync(sessionFile, content);
 			await s.restart();
@@ -132,7 +132,7 @@ export function actionsOn(s) {
 		async finish() {
 			await this.wait(HOUR);
 			await this.wait(HOUR);
-			await escape();
+			await pressEscape();
 			await s.clock.run(Promise.all(running));
 			finished = true;
 			badSummaries.length = 0;
