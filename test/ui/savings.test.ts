@@ -61,6 +61,10 @@ const STORIES = {
 			await s.work(20_000);
 		},
 	],
+	"slow tools": [
+		{ thermos: { cacheRetention: "long" } },
+		(s) => s.work(90_000, { tokensPerRound: 15_000, ms: 12 * MINUTE }),
+	],
 	"a tree jump": [
 		{ thermos: { cacheRetention: "short" } },
 		async (s) => {

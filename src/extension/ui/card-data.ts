@@ -2,7 +2,7 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { COMPACTION_CARD, FOLD_CARD, VERSION } from "../stored.ts";
+import { COMPACTION_CARD, type FallbackCard, FOLD_CARD, type FoldCard, type SummaryCard, VERSION } from "../stored.ts";
 
 const number = Type.Number();
 const text = Type.String();
@@ -63,9 +63,12 @@ const FoldsSchema = Type.Object({
 	),
 });
 
-export type SummaryData = Static<typeof SummarySchema>;
-export type FallbackData = Static<typeof FallbackSchema>;
-export type FoldsData = Static<typeof FoldsSchema>;
+/** Does not compile if the engine can write a card that the schema would call damaged. */
+type Reading<_Written extends Read, Read> = Read;
+
+export type SummaryData = Reading<SummaryCard, Static<typeof SummarySchema>>;
+export type FallbackData = Reading<FallbackCard, Static<typeof FallbackSchema>>;
+export type FoldsData = Reading<FoldCard, Static<typeof FoldsSchema>>;
 export type CardData = SummaryData | FallbackData | FoldsData;
 
 export function summaryIn(entry: SessionEntry): SummaryData | undefined {

@@ -90,9 +90,10 @@ export class Twin {
 	/** What Pi's warmer spends from the last request until then, and how much longer that keeps the cache. */
 	warmUntil(at: number): { cost: number; ms: number } {
 		if (!this.#last) return { cost: 0, ms: 0 };
-		const { profile, size, inRun } = this.#last;
+		const { profile, size, inRun, tier } = this.#last;
+		const wereOn = this.pause.ours || tier !== piTier(profile, tier);
 		const gap = { ms: at - this.#last.at, inRun, thinking: this.thinking };
-		const { refreshes, ms } = this.pause.ours ? piWarming(profile, size, gap) : { ...this.pause, ms: 0 };
+		const { refreshes, ms } = wereOn ? piWarming(profile, size, gap) : { refreshes: this.pause.refreshes, ms: 0 };
 		return { cost: refreshes * priceOf(profile, { cacheRead: size, output: 1 }), ms };
 	}
 

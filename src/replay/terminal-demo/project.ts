@@ -24,8 +24,8 @@ function filesOf(part: string): string[] {
 	return ["index", "state", "errors", "test"].map((name) => `${part}/${name}.ts`);
 }
 
-function read(part: string): Reply {
-	return { toolCalls: filesOf(part).map((path) => ({ name: "read", arguments: { path } })) };
+function read(...parts: string[]): Reply {
+	return { toolCalls: parts.flatMap(filesOf).map((path) => ({ name: "read", arguments: { path } })) };
 }
 
 export function writeProject(folder: string): void {
@@ -41,9 +41,13 @@ export function writeProject(folder: string): void {
 
 /** Whatever is typed, it works through the project. `pace` scales how long it takes. */
 export function scriptedModel(pace: number): (request: SimRequest) => Reply {
-	const first: Reply[] = [...FIRST_PARTS.map(read), { text: "The parser flushes its buffer before the final check." }];
+	const first: Reply[] = [
+		...FIRST_PARTS.map((part) => read(part)),
+		{ text: "The parser flushes its buffer before the final check." },
+	];
 	const later: Reply[] = [
-		...LATER_PARTS.map(read),
+		// In one turn, so that the card after it stays on screen.
+		read(...LATER_PARTS),
 		{ toolCalls: [{ name: "recall", arguments: { grep: "TODO" } }] },
 		{ text: "Nothing else depends on that order, so the flush can move." },
 	];
