@@ -1,10 +1,11 @@
 /** `npm run demo`, and `npm run demo -- --tui`. */
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { decisionLogIn } from "../files/places.ts";
 import { describeDemo, runDemo } from "../replay/demo.ts";
 import { runTerminalDemo } from "../replay/terminal-demo/index.ts";
 import { EXIT, exitCodeOf } from "./command.ts";
-import { decisionLogIn, writeInspector } from "./inspect.ts";
+import { writeInspector } from "./inspect.ts";
 
 const HELP = `Usage: npm run demo [-- --tui]
 

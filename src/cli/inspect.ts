@@ -30,8 +30,6 @@ const OPTIONS = {
 	help: { type: "boolean", short: "h" },
 } as const;
 
-export { decisionLogIn };
-
 /** Returns the page's path. Like the log, the page is for its owner alone. */
 export function writeInspector(file: string, { log, out }: { log?: string; out?: string }): string {
 	const data = readPageData(file, log ?? decisionLogIn(getAgentDir()));

@@ -4,7 +4,8 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
-import { applyEdits, modify, printParseErrorCode, visit } from "jsonc-parser";
+import { applyEdits, modify } from "jsonc-parser";
+import { checkSyntax } from "../files/json.ts";
 import { errorMessage, PRIVATE_FILE_MODE } from "./private-files.ts";
 
 type Registry = ExtensionContext["modelRegistry"];
@@ -51,7 +52,7 @@ async function addFlags(path: string, registry: Registry): Promise<string[]> {
 		: NEW_FILE;
 	const bom = text.startsWith(BOM) ? BOM : "";
 	const json = text.slice(bom.length);
-	checkSyntax(json);
+	checkSyntax(json, { relaxed: true });
 	// The user may have edited the file since Pi read it.
 	await reload(registry);
 	const complaint = registry.getError();
@@ -70,25 +71,6 @@ async function addFlags(path: string, registry: Registry): Promise<string[]> {
 
 async function reload(registry: Registry): Promise<void> {
 	await registry.refresh({ providers: [PROVIDER], allowNetwork: false });
-}
-
-/** Pi takes line comments and trailing commas, but no block comments. */
-function checkSyntax(json: string): void {
-	const fail = (line: number, cause: string): never => {
-		throw new Error(`line ${line + 1}: ${cause}`);
-	};
-	visit(
-		json,
-		{
-			onError: (code, _offset, _length, line) => fail(line, inWords(printParseErrorCode(code))),
-			onComment: (offset, _length, line) => json.startsWith("/*", offset) && fail(line, "Pi reads only // comments"),
-		},
-		{ allowTrailingComma: true },
-	);
-}
-
-function inWords(errorCode: string): string {
-	return errorCode.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
 }
 
 function withFlag(json: string, id: string): string {
