@@ -33,6 +33,11 @@ export interface IdleChoice extends Choice<IdleMove> {
 const STEPS = 48;
 /** The chance that a one-off session is over when its run ends, beside the chance that any session is. */
 const ONE_OFF_ENDS = 0.2;
+/**
+ * Spending while the user is away is a bet on odds that a few pauses have taught. Near break-even it gains nothing on
+ * average and can lose in any one session, so it must promise this many times its price. A run's return is no bet.
+ */
+const STAKE_WEIGHT = 2;
 
 /** Solves backwards over the expiries to come, with and without a new summary in hand. */
 export function planBreak(outlook: Outlook, pause: Break): IdleChoice {
@@ -43,6 +48,7 @@ export function planBreak(outlook: Outlook, pause: Break): IdleChoice {
 	const asIs = returnCosts(outlook, pause.held);
 	const written = returnCosts(outlook, outlook.floor);
 
+	const weight = pause.inRun ? 1 : STAKE_WEIGHT;
 	let later = { asIs: 0, written: 0 };
 	let choice: Choice<IdleMove> | undefined;
 	for (let step = STEPS; step >= 0; step--) {
@@ -50,7 +56,7 @@ export function planBreak(outlook: Outlook, pause: Break): IdleChoice {
 		const staysWarm = (warm: number, next: number): number | undefined =>
 			step < STEPS ? soon * warm + (1 - soon) * next : undefined;
 		const paying = (price: number, rest: number | undefined): number | undefined =>
-			rest === undefined ? undefined : price + rest;
+			rest === undefined ? undefined : weight * price + rest;
 		const refreshing = (warm: number, next: number): number | undefined =>
 			pause.canRefresh ? paying(refresh, staysWarm(warm, next)) : undefined;
 

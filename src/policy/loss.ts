@@ -8,7 +8,7 @@ import type { Priority, Situation } from "./situation.ts";
  * model no longer knows to ask for. Re-reading is most of the bill on every model, so in this unit a priority strikes
  * the same balance on all of them. Balanced is about fourteen requests on a context of 100k tokens.
  */
-const PRICE_IN_READS: Record<Priority, number> = { context: 18_000_000, balanced: 1_400_000, cost: 350_000 };
+const PRICE_IN_READS: Record<Priority, number> = { context: 10_000_000, balanced: 1_400_000, cost: 350_000 };
 /** Later work mostly needs recent output, so the first tokens dropped are the dearest: this many carry half the loss. */
 const HALF_LOSS_TOKENS = 5000;
 /** A summary drops about one expected use. The estimate for one summary is noisy, so it moves the loss only a little. */

@@ -10,8 +10,9 @@ import { type Stage, setStage } from "./stage.ts";
 /** The tour sits through three lifetimes, less the time that each is cut short by cooling. */
 const LIFETIME_SECONDS = 30;
 const SETTINGS = {
-	// Refreshes would put off the expiry that the tour is about, and the other moves would come before it.
-	disabledMoves: ["refresh", "backgroundSummary", "fold"],
+	compactBeforeExpiry: true,
+	// These would come before the expiry that the tour is about.
+	disabledMoves: ["backgroundSummary", "fold"],
 	// After the first summary the context stays below this, so the cache goes cold with none in hand.
 	minContextTokens: 90_000,
 };
@@ -21,7 +22,8 @@ export async function setDemoStage(lifetimeSeconds: number = LIFETIME_SECONDS): 
 		respond: scriptedModel(lifetimeSeconds / LIFETIME_SECONDS),
 		keepRequests: false,
 	});
-	const stage = await setStage({ simulator, lifetimeSeconds, thermos: SETTINGS });
+	// Refreshes, ours or Pi's, would put that expiry off.
+	const stage = await setStage({ simulator, lifetimeSeconds, thermos: SETTINGS, settings: { cacheWarming: "off" } });
 	writeProject(stage.cwd);
 	return { ...stage, command: [...stage.command, "-e", join(SOURCE_DIR, "replay", "terminal-demo", "guide.ts")] };
 }
