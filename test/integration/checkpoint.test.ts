@@ -258,7 +258,7 @@ describe("nativeCheckpoint", () => {
 
 	it("keeps the checkpoint of a summary that was held over a restart", async () => {
 		const s = await on(GPT, { thermos: { nativeCheckpoint: "always", disabledMoves: ["backgroundSummary"] } });
-		await s.work(150_000);
+		await s.work(220_000);
 		await s.wait(4 * HOUR);
 		await s.restart();
 		await s.prompt();

@@ -52,7 +52,7 @@ describe("the decision log", () => {
 		const s = await scenario({ thermos: { cacheRetention: "short" }, systemPrompt: "Serve the CONFIDENTIAL client." });
 		s.summarize = () => ({ text: "## Goal\nThe CONFIDENTIAL merger.\n\n## Next Steps\n1. Sign.", latencyMs: 45_000 });
 		s.call("CONFIDENTIAL output", { text: "A CONFIDENTIAL reply.", thinking: "A CONFIDENTIAL thought." });
-		const [output] = await s.work(110_000, { prompt: "A CONFIDENTIAL prompt." });
+		const [output] = await s.work(200_000, { prompt: "A CONFIDENTIAL prompt." });
 		await s.wait(2 * HOUR);
 		await s.work(30_000);
 		await s.prompt("/thermos fold");

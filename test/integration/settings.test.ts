@@ -21,6 +21,8 @@ describe("our settings", () => {
 		await s.work(10_000);
 		expect(wroteLong(s)).toBe(false);
 		await reloadWith(s, asOnWindows({ thermos: { cacheRetention: "long" } }));
+		// A live cache stays on its tier.
+		await s.wait(HOUR);
 		await s.work(10_000);
 		expect([wroteLong(s), s.host.notifications]).toEqual([true, []]);
 	});

@@ -98,11 +98,11 @@ describe("a compaction's card", () => {
 describe("the estimate of Pi's own compaction", () => {
 	const SESSIONS = {
 		"large outputs": [{}, (s) => s.work(90_000, { tokensPerRound: 8000 })],
-		"small outputs": [{}, (s) => s.work(45_000, { tokensPerRound: 600 })],
+		"small outputs": [{}, (s) => s.work(70_000, { tokensPerRound: 800 })],
 		"several prompts and long answers, on OpenAI": [
 			{ model: "openai/gpt-5.5", simulator: { charsPerToken: 4.2 } },
 			async (s) => {
-				for (let prompt = 0; prompt < 6; prompt++) {
+				for (let prompt = 0; prompt < 9; prompt++) {
 					await s.work(9000, { tokensPerRound: 3000, text: s.filler.prose(3000), prompt: s.filler.prose(800) });
 				}
 			},
@@ -131,7 +131,7 @@ describe("the estimate of Pi's own compaction", () => {
 	it.each(Object.keys(SESSIONS))("is as close for a summary written in a break, with %s", async (name) => {
 		const [options, story] = SESSIONS[name];
 		const real = await pisOwn(options, story);
-		const disabledMoves = ["backgroundSummary", "refresh", "longCache"];
+		const disabledMoves = ["backgroundSummary", "fold", "refresh", "longCache"];
 		const s = await scenario({ ...options, thermos: { disabledMoves, priority: "cost", nativeCheckpoint: "never" } });
 		await story(s);
 		await s.wait(120 * MINUTE);
