@@ -1,18 +1,17 @@
 /** `npm run bench:overhead`: what the extension adds to Pi's time and memory, as Markdown. Fails past a limit. */
 import { execFile } from "node:child_process";
-import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { recall } from "../../src/context/recall.ts";
 import { MEGABYTE } from "../../src/files/text.ts";
-import { Filler } from "../../src/replay/filler.ts";
 import { CHARS_PER_TOKEN } from "../../src/replay/script.ts";
-import { createSimulator, type Reply, type SimRequest } from "../../src/replay/simulator/index.ts";
+import { createSimulator, type Reply } from "../../src/replay/simulator/index.ts";
 import { markdown } from "../../src/replay/tables.ts";
 import { setStage } from "../../src/replay/terminal-demo/stage.ts";
+import { measurePair, type Pair } from "./pair.ts";
 import { type SessionSize, sessionOf } from "./session.ts";
-import type { Measurement, Trial } from "./subject.ts";
 
 interface Figure {
 	what: string;
@@ -22,50 +21,27 @@ interface Figure {
 	detail?: string;
 }
 
-/** Each figure is a median over this many processes, with and without the extension in turn. */
+/** Each figure is a median over this many pairs of processes. */
 const REPEATS = 5;
 /** A start is short and noisy. */
 const STARTS = 15;
-const ROUNDS_PER_RUN = 10;
-/** The engine weighs every request but never shrinks, so both sides send the same context. */
-const SAME_CONTEXT = { priority: "context", disabledMoves: ["fold"] };
 const LIVE_TOKENS = 200_000;
 
 const run = promisify(execFile);
 const folder = mkdtempSync(join(tmpdir(), "pi-thermos-overhead-"));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-writeFileSync(join(folder, "notes.txt"), new Filler().prose(500));
 
 function median(values: number[]): number {
 	return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
 
-function respond({ items }: SimRequest): Reply {
-	const sincePrompt = items.slice(items.findLastIndex(({ role, kind }) => role === "user" && kind === "text"));
-	const isDone = sincePrompt.filter(({ kind }) => kind === "tool_result").length >= ROUNDS_PER_RUN;
-	return isDone ? { text: "Done." } : { toolCalls: [{ name: "read", arguments: { path: "notes.txt" } }] };
-}
-
-async function measure(original: string, thermos?: Trial["thermos"]): Promise<Measurement> {
-	const models = { "claude-opus-5-5": { contextWindow: Infinity } };
-	const simulator = createSimulator({ respond, models, keepRequests: false });
-	const server = await simulator.listen();
-	const trial: Trial = { providerUrl: server.url, sessionFile: join(folder, "trial.jsonl"), cwd: folder, thermos };
-	copyFileSync(original, trial.sessionFile);
-	const args = ["--expose-gc", join(import.meta.dirname, "subject.ts"), JSON.stringify(trial)];
-	const { stdout } = await run(process.execPath, args).finally(() => server.close());
-	const failed = simulator.ledger.find(({ status }) => status !== 200);
-	if (failed) throw new Error(`The provider refused a request: ${failed.error}`);
-	return JSON.parse(stdout);
-}
-
-async function compare(size: SessionSize): Promise<Record<"aloneMs" | "cpuMs" | "hookMs" | "addedBytes", number>> {
+async function compare(size: SessionSize): Promise<Record<"aloneMs" | "cpuRatio" | "hookMs" | "addedBytes", number>> {
 	const file = sessionOf(size, folder).getSessionFile() as string;
-	const pairs: { alone: Measurement; ours: Measurement }[] = [];
-	while (pairs.length < REPEATS) pairs.push({ alone: await measure(file), ours: await measure(file, SAME_CONTEXT) });
+	const pairs: Pair[] = [];
+	while (pairs.length < REPEATS) pairs.push(await measurePair(file, folder));
 	return {
 		aloneMs: median(pairs.map(({ alone }) => alone.cpuMsPerRequest)),
-		cpuMs: median(pairs.map(({ ours }) => ours.cpuMsPerRequest)),
+		cpuRatio: median(pairs.map(({ alone, ours }) => ours.cpuMsPerRequest / alone.cpuMsPerRequest)),
 		hookMs: median(pairs.flatMap(({ ours }) => ours.hookMs)),
 		addedBytes: median(pairs.map(({ alone, ours }) => ours.memoryBytes - alone.memoryBytes)),
 	};
@@ -74,12 +50,12 @@ async function compare(size: SessionSize): Promise<Record<"aloneMs" | "cpuMs" | 
 async function requests(): Promise<Figure[]> {
 	const usual = await compare({ tokens: LIVE_TOKENS });
 	const full = await compare({ tokens: 1_000_000 });
-	const cpu = (size: string, { aloneMs, cpuMs }: typeof usual): Figure => ({
+	const cpu = (size: string, { aloneMs, cpuRatio }: typeof usual): Figure => ({
 		what: `CPU time added to a request, ${size} tokens`,
-		value: 100 * (cpuMs / aloneMs - 1),
+		value: 100 * (cpuRatio - 1),
 		limit: 10,
 		unit: "%",
-		detail: `${cpuMs.toFixed(1)} ms against ${aloneMs.toFixed(1)} ms`,
+		detail: `Pi alone takes ${aloneMs.toFixed(0)} ms`,
 	});
 	const hooks = { what: "Time a turn in our hooks, 200k tokens", value: usual.hookMs, limit: 5, unit: " ms" };
 	return [cpu("200k", usual), cpu("1M", full), hooks];

@@ -1,4 +1,4 @@
-/** One measurement, in a process that holds nothing but Pi. The provider is in the parent, so it is not counted. */
+/** A process that holds nothing but Pi, and does as its parent says. The provider is in the parent, so it is not counted. */
 import type { ExtensionAPI, ExtensionFactory } from "@earendil-works/pi-coding-agent";
 import { startPi } from "../../src/replay/host.ts";
 import { MODEL } from "./session.ts";
@@ -19,9 +19,9 @@ export interface Measurement {
 	memoryBytes: number;
 }
 
-/** The first runs warm the provider's cache and the compiler, and are left out. */
-const WARM_UP_RUNS = 2;
-const RUNS = 4;
+/** `start` begins the measurement and `stop` ends it. Each is answered, and `stop` with the `Measurement`. */
+export type Command = "run" | "start" | "stop";
+
 /** Room for a million tokens, so that neither side compacts. */
 const CONTEXT_WINDOW = 1_500_000;
 
@@ -41,7 +41,7 @@ async function timedExtension(spend: (ms: number) => void): Promise<ExtensionFac
 	};
 }
 
-async function measure({ providerUrl, sessionFile, cwd, thermos }: Trial): Promise<Measurement> {
+async function serve({ providerUrl, sessionFile, cwd, thermos }: Trial): Promise<void> {
 	const realFetch = fetch;
 	const hookMs: number[] = [];
 	let spent = 0;
@@ -59,19 +59,24 @@ async function measure({ providerUrl, sessionFile, cwd, thermos }: Trial): Promi
 		sessionFile,
 		cwd,
 	});
-	const work = async (runs: number): Promise<void> => {
-		for (let run = 0; run < runs; run++) await pi.session.prompt("Go on.");
-	};
 
-	await work(WARM_UP_RUNS);
-	hookMs.length = 0;
-	const before = process.cpuUsage();
-	await work(RUNS);
-	const { user, system } = process.cpuUsage(before);
-	gc?.();
-	const { heapUsed, external } = process.memoryUsage();
-	await pi.close();
-	return { cpuMsPerRequest: (user + system) / 1000 / hookMs.length, hookMs, memoryBytes: heapUsed + external };
+	let before = process.cpuUsage();
+	const commands: Record<Command, () => unknown> = {
+		run: () => pi.session.prompt("Go on."),
+		start() {
+			hookMs.length = 0;
+			before = process.cpuUsage();
+		},
+		async stop(): Promise<Measurement> {
+			const { user, system } = process.cpuUsage(before);
+			gc?.();
+			const { heapUsed, external } = process.memoryUsage();
+			await pi.close();
+			return { cpuMsPerRequest: (user + system) / 1000 / hookMs.length, hookMs, memoryBytes: heapUsed + external };
+		},
+	};
+	process.on("message", async (command: Command) => process.send?.((await commands[command]()) ?? "done"));
+	process.send?.("ready");
 }
 
-console.log(JSON.stringify(await measure(JSON.parse(process.argv[2] ?? ""))));
+await serve(JSON.parse(process.argv[2] ?? ""));

@@ -92,14 +92,16 @@ function repairBlocks(messages: Item[], dialect: BlockDialect): Item[] {
 	let repaired = messages;
 	let open: unknown[] = [];
 	const isResult = (block: Item): boolean => dialect.resultId(block) !== undefined;
-	for (const [index, message] of messages.entries()) {
+	const isOrphan = (block: Item): boolean => isResult(block) && !answer(open, dialect.resultId(block));
+	for (let index = 0; index < messages.length; index++) {
+		const message = messages[index] as Item;
 		const blocks = message[dialect.field];
 		if (message.role === "assistant" || message.role === "model") {
 			open = isList(blocks) ? blocks.map(dialect.callId) : [];
 			continue;
 		}
 		if (!isList(blocks)) continue;
-		const orphans = blocks.filter((block) => isResult(block) && !answer(open, dialect.resultId(block)));
+		const orphans = blocks.filter(isOrphan);
 		if (orphans.length === 0) continue;
 		// Real results must lead their message.
 		const results = blocks.filter((block) => isResult(block) && !orphans.includes(block));

@@ -68,6 +68,8 @@ export class Engine {
 
 	readonly #options: EngineOptions;
 	readonly #told = new Set<string>();
+	/** Kept until the running hook returns, because each look at Pi's settings copies them. */
+	#profile: Profile | undefined;
 
 	constructor(options: EngineOptions) {
 		const { pi, ctx, agentDir } = options;
@@ -104,7 +106,14 @@ export class Engine {
 	/** Undefined while no model is selected. */
 	profile(): Profile | undefined {
 		const { model } = this.ctx;
-		return model && profileOf(model, this.settings, this.pi.getSettings(), this.learned.get(keyOf(model)));
+		if (!model) return undefined;
+		const learned = this.learned.get(keyOf(model));
+		if (this.#profile?.model === model) return { ...this.#profile, learned };
+		this.#profile = profileOf(model, this.settings, this.pi.getSettings(), learned);
+		queueMicrotask(() => {
+			this.#profile = undefined;
+		});
+		return this.#profile;
 	}
 
 	access(): Access {

@@ -24,6 +24,10 @@ export function openLog(options: { agentDir: string; warn: (message: string) => 
 
 	const waiting: string[] = [];
 	let writing = Promise.resolve();
+	let knownSize = 0;
+	const write = async (): Promise<void> => {
+		knownSize = await appendText(path, waiting.splice(0).join(""), knownSize);
+	};
 
 	return {
 		path,
@@ -35,24 +39,27 @@ export function openLog(options: { agentDir: string; warn: (message: string) => 
 				return;
 			}
 			// The first waiting line books a write, which takes along all that have joined it by then.
-			if (waiting.length === 1) {
-				writing = writing.then(() => appendText(path, waiting.splice(0).join(""))).catch(warnDropped);
-			}
+			if (waiting.length === 1) writing = writing.then(write).catch(warnDropped);
 		},
 		flush: () => writing,
 	};
 }
 
-async function appendText(path: string, text: string): Promise<void> {
-	await makeFolderFor(path);
-	if (isFull(path)) {
+/** Returns the size that it left. While the file has that size, it is known to end with a whole line. */
+async function appendText(path: string, text: string, knownSize: number): Promise<number> {
+	let size = sizeOf(path);
+	if (size === 0) await makeFolderFor(path);
+	if (size >= MAX_LOG_BYTES) {
 		// Checked again under the lock: a second rotation would replace the old file with an almost empty one.
-		await withLock(path, () => isFull(path) && renameSync(path, rotated(path)));
+		await withLock(path, () => sizeOf(path) >= MAX_LOG_BYTES && renameSync(path, rotated(path)));
+		size = 0;
 	}
 	// One write call, which the system appends whole. `appendFile` splits long text, and others could get in between.
 	const file = await open(path, "a+", PRIVATE_FILE_MODE);
 	try {
-		await file.write((await endsMidLine(file)) ? `\n${text}` : text);
+		const isTorn = size !== knownSize && (await endsMidLine(file));
+		await file.write(isTorn ? `\n${text}` : text);
+		return size + Buffer.byteLength(text);
 	} finally {
 		await file.close();
 	}
@@ -66,6 +73,6 @@ async function endsMidLine(file: FileHandle): Promise<boolean> {
 	return buffer.toString() !== "\n";
 }
 
-function isFull(path: string): boolean {
-	return (statSync(path, { throwIfNoEntry: false })?.size ?? 0) >= MAX_LOG_BYTES;
+function sizeOf(path: string): number {
+	return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }

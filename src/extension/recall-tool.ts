@@ -3,7 +3,6 @@ import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-w
 import { Type } from "typebox";
 import type { Access } from "../context/access.ts";
 import { RECALL_TOOL_NAMES, type RecallDetails } from "../context/handles.ts";
-import { recall } from "../context/recall.ts";
 import { canWriteTo, FILE_TOOLS, recallDirectory } from "./recall-files.ts";
 
 // Every word here is paid for on every request.
@@ -39,7 +38,10 @@ export function registerRecall(pi: ExtensionAPI, renderers: RecallRenderers = {}
 		description: DESCRIPTION,
 		parameters,
 		annotations: { readOnlyHint: true, openWorldHint: false },
-		execute: (_id, args, _signal, _onUpdate, ctx) => recall(ctx.sessionManager.getBranch(), args),
+		async execute(_id, args, _signal, _onUpdate, ctx) {
+			const { recall } = await import("../context/recall.ts");
+			return recall(ctx.sessionManager.getBranch(), args);
+		},
 		...renderers,
 	});
 	return name;

@@ -23,6 +23,8 @@ export class Runner {
 	#job = new AbortController();
 	#timer: ReturnType<typeof setTimeout> | undefined;
 	readonly #closing = new AbortController();
+	/** A run takes the same few steps again and again, and a look-up is far quicker than XState. */
+	readonly #taken = new Map<string, [Snapshot, Step]>();
 
 	constructor(ports: RunnerPorts) {
 		this.#ports = ports;
@@ -49,7 +51,7 @@ export class Runner {
 	/** Takes one step and carries out its effects. After `shutdown` every event is ignored. */
 	send(event: ThermosEvent, evidence: Evidence = {}): Effect["type"][] {
 		if (this.closed) return [];
-		const [snapshot, step] = advance(this.#snapshot, event);
+		const [snapshot, step] = this.#advance(event);
 		this.#snapshot = snapshot;
 		this.#position = step.to;
 		this.#ports.observe(step, this.#steps++, evidence);
@@ -68,6 +70,15 @@ export class Runner {
 		if (time === undefined || this.closed) return;
 		this.#timer = setTimeout(wake, Math.max(0, time - Date.now()));
 		this.#timer.unref();
+	}
+
+	#advance(event: ThermosEvent): [Snapshot, Step] {
+		const key = JSON.stringify([this.#position, event]);
+		const taken = this.#taken.get(key) ?? advance(this.#snapshot, event);
+		// Job numbers only grow, so an earlier job's positions never return.
+		if (taken[1].to.job === this.#position.job) this.#taken.set(key, taken);
+		else this.#taken.clear();
+		return taken;
 	}
 
 	#close(): void {

@@ -1,13 +1,11 @@
 /** `/thermos` and its subcommands. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { oneLine } from "../../context/text.ts";
-import { turnOnCacheFlag } from "../cache-flag.ts";
 import type { Engine } from "../engine.ts";
 import { safeError } from "../journal.ts";
 import { notify } from "../notify.ts";
 import { askForFolds, setQuiet, turnOff, turnOn } from "./actions.ts";
 import { draw, muted, type Panel, plainText, row } from "./panel.ts";
-import { logReport, statusReport, whyReport } from "./reports.ts";
 import type { SessionUi } from "./session-ui.ts";
 
 type Answer = Panel | string | undefined;
@@ -24,6 +22,10 @@ const USUAL_COLUMNS = 80;
 /** Enough to recognize what was typed. */
 const ECHO_CHARS = 40;
 
+// Loaded when first asked for: each module adds to Pi's start.
+const reports = () => import("./reports.ts");
+const cacheFlag = () => import("../cache-flag.ts");
+
 const changing =
 	(action: (engine: Engine) => string): Subcommand["run"] =>
 	({ engine, footer }) => {
@@ -35,10 +37,18 @@ const SUBCOMMANDS: Subcommand[] = [
 	{
 		name: "status",
 		description: "The cache, the next compaction and savings",
-		run: ({ engine, recallName }) => statusReport(engine, recallName),
+		run: async ({ engine, recallName }) => (await reports()).statusReport(engine, recallName),
 	},
-	{ name: "why", description: "The rules and costs behind each choice", run: ({ engine }) => whyReport(engine) },
-	{ name: "log", description: "What happened in this session", run: ({ engine }) => logReport(engine) },
+	{
+		name: "why",
+		description: "The rules and costs behind each choice",
+		run: async ({ engine }) => (await reports()).whyReport(engine),
+	},
+	{
+		name: "log",
+		description: "What happened in this session",
+		run: async ({ engine }) => (await reports()).logReport(engine),
+	},
 	{ name: "on", description: "Turn on for this session", run: changing(turnOn) },
 	{ name: "off", description: "Turn off for this session", run: changing(turnOff) },
 	{
@@ -50,7 +60,7 @@ const SUBCOMMANDS: Subcommand[] = [
 	{
 		name: "cache-flag",
 		description: "Turn on GPT's caching on opencode-go",
-		run: ({ engine }) => turnOnCacheFlag(engine.pi, engine.ctx),
+		run: async ({ engine }) => (await cacheFlag()).turnOnCacheFlag(engine.pi, engine.ctx),
 	},
 	{ name: "inspect", description: "Watch the statechart in a browser", run: inspect },
 	{ name: "help", description: "List these commands", run: help },
