@@ -58,7 +58,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 /** Pi keeps failed replies and `!!` commands in the session, but never sends them. */
-function isSent(message: AgentMessage): boolean {
+export function isSent(message: AgentMessage): boolean {
 	if (message.role === "assistant") return message.stopReason !== "error" && message.stopReason !== "aborted";
 	return !(message.role === "bashExecution" && message.excludeFromContext);
 }

@@ -9,6 +9,7 @@ import type { Alternative } from "../machine/index.ts";
 import type { Sent } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
 import type { Profile } from "./profile.ts";
+import { standInReply } from "./stand-in.ts";
 import type { Trigger } from "./stored.ts";
 
 export interface Order {
@@ -44,19 +45,22 @@ export function orderFor(engine: Engine, terms: Terms, preparation: PiPreparatio
 		...terms,
 		instruction: summaryInstruction(terms.view, terms.firstKeptEntryId, terms.focus),
 		sent,
-		messages: messagesFor(engine, terms.view, sent),
+		messages: messagesFor(engine, terms, sent),
 		piChars: piRequestChars(preparation).chars,
 		alternatives: [],
 	};
 }
 
 /** The transcript as it was sent has the changes of other extensions' `context` hooks, which the session lacks. */
-function messagesFor({ history }: Engine, view: View, sent: Sent | undefined): AgentMessage[] {
+function messagesFor({ history }: Engine, { view, profile }: Terms, sent: Sent | undefined): AgentMessage[] {
 	if (!sent?.transcript) return view.flatMap((entry) => entry.messages);
 	const added = new Set(history.after(sent.transcript.leafId)?.map(({ id }) => id));
 	// A compaction in there is our own, and the request already went out on it.
 	const since = view.filter(({ sourceEntry }) => added.has(sourceEntry.id) && sourceEntry.type !== "compaction");
-	return [...sent.transcript.messages, ...since.flatMap((entry) => entry.messages)];
+	const { messages } = sent.transcript;
+	const later = since.flatMap((entry) => entry.messages);
+	const between = profile.provider.defersSystemMessages ? standInReply(profile.model, messages, later) : [];
+	return [...messages, ...between, ...later];
 }
 
 /** What Pi would summarize if it were asked now. */

@@ -17,6 +17,7 @@ export const anthropicMessages: Layer = (model) => {
 			reconcile: (payload, rebuilt) => fitThinking(payload, rebuilt, model),
 			requestedTier: markedTier,
 		}),
+		defersSystemMessages: true,
 		// The cap must exceed a thinking budget, and another budget is another cache entry.
 		refresh: (captured) => (thinkingBudget(captured) > 0 ? undefined : withOutputCap(captured, 1)),
 	};

@@ -47,6 +47,8 @@ export interface Provider {
 	proof: "payload" | "bridge" | "none";
 	/** Extras for any side request that reads the session's cache. */
 	sideOptions: SimpleStreamOptions;
+	/** Whether Pi's adapter moves a later system message to just before the next reply. */
+	defersSystemMessages?: boolean;
 	/** Proves that `rebuilt` only adds to the conversation in `captured`, and gives `captured` with those additions. */
 	extend(captured: Payload, rebuilt: Payload): Extension;
 	fingerprint(captured: Payload): Fingerprint;

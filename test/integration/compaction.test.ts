@@ -103,6 +103,28 @@ describe("the summary request", () => {
 		expect(cachedShare(s.sent("cached")[0])).toBeGreaterThan(0.98);
 	});
 
+	it.each([
+		["still has its turn open", (s) => s.work(20_000)],
+		[
+			"lost its reply",
+			async (s) => {
+				s.sim.inject("cut");
+				await s.prompt();
+				await s.compact();
+			},
+		],
+	])("hits the cache of a request that changed the tools and %s", async (_, goOn) => {
+		const s = await scenario({ thermos: { maxContextTokens: 50_000 }, settings: { retry: { enabled: false } } });
+		await s.prompt("/thermos off");
+		await s.work(60_000);
+		await s.prompt("/thermos on");
+		s.session.setActiveToolsByName(["probe", "read", "recall"]);
+		await goOn(s);
+		await s.wait(MINUTE);
+		expect([...s.sent("plain"), ...s.sent("pi")]).toEqual([]);
+		expect(cachedShare(s.sent("cached")[0])).toBeGreaterThan(0.98);
+	});
+
 	it("leaves the session's Anthropic thread to go on", async () => {
 		const s = await asked();
 		await s.work(40_000);
