@@ -51,6 +51,8 @@ export class CacheWatch {
 	rememberedAt: number | undefined;
 
 	begin(sent: Sent, rewrites: boolean): void {
+		// A fingerprint also fails on a changed setting, which says nothing about a request that we hold whole.
+		if (!this.last?.payload) this.unprovable = undefined;
 		this.before = this.last && { ...this.last, edited: this.last.edited || rewrites };
 		this.last = sent;
 	}

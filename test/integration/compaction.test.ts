@@ -125,6 +125,18 @@ describe("the summary request", () => {
 		expect(cachedShare(s.sent("cached")[0])).toBeGreaterThan(0.98);
 	});
 
+	it("goes back to the cache after a proof failed on the settings of a resumed session", async () => {
+		const s = await scenario({ model: "anthropic/claude-opus-4-5", thermos: { maxContextTokens: 80_000 } });
+		await s.work(40_000);
+		await s.restart();
+		s.session.setThinkingLevel("high");
+		await s.compact();
+		expect(s.cards()).toMatchObject([{ reason: "prefix_differs", mismatch: { where: "fingerprint" } }]);
+		await s.work(100_000);
+		expect(s.sent("plain")).toEqual([]);
+		expect(cachedShare(s.sent("cached")[0])).toBeGreaterThan(0.98);
+	});
+
 	it("leaves the session's Anthropic thread to go on", async () => {
 		const s = await asked();
 		await s.work(40_000);
