@@ -43,7 +43,7 @@ const steps = fc.oneof(
 	step(1, "badSummary", oneOf(BAD_SUMMARIES)),
 	step(1, "sleep", oneOf(WAITS)),
 	...["edit", "tree", "fork"].map((name) => step(1, name, back)),
-	...["newSession", "reload", "restart", "kill"].map((name) => step(1, name)),
+	...["toggleTool", "newSession", "reload", "restart", "kill"].map((name) => step(1, name)),
 );
 
 const setups = fc.record({
@@ -72,7 +72,10 @@ async function play(setup, sequence) {
 		}
 		await expectSound(s, actions);
 		checkFiles();
-		return (await s.log()).filter(({ kind }) => kind === "step");
+		const log = await s.log();
+		// Nothing here changes a payload, so a proof may fail only on the settings of a resumed session.
+		expect(log.filter(({ mismatch }) => mismatch && mismatch.where !== "fingerprint")).toEqual([]);
+		return log.filter(({ kind }) => kind === "step");
 	} finally {
 		await s.finish();
 	}

@@ -7,6 +7,8 @@ import { authorOf, HOUR } from "./scenario.ts";
 
 /** Pi's own words for a compaction that it would not or could not carry out. */
 const COMPACTION_ENDED = /^(Nothing to compact|Already compacted|Compaction cancelled|.*[Ss]ummariz)/;
+/** Two that wait for the same run share one abort controller, and the first to end clears it. Pi alone does this too. */
+const COMPACTIONS_RACED = new RegExp(`${COMPACTION_ENDED.source}|reading 'signal'`);
 
 export function actionsOn(s) {
 	const running = new Set();
@@ -50,6 +52,7 @@ export function actionsOn(s) {
 	};
 
 	let prompts = 0;
+	let compactions = 0;
 	let finished = false;
 	const badSummaries = [];
 	const { summarize } = s;
@@ -81,11 +84,21 @@ export function actionsOn(s) {
 			await s.clock.settle();
 		},
 		async compact(instructions) {
-			start(s.session.compact(instructions), COMPACTION_ENDED);
+			const expected = ++compactions > 1 ? COMPACTIONS_RACED : COMPACTION_ENDED;
+			start(
+				s.session.compact(instructions).finally(() => compactions--),
+				expected,
+			);
 			await s.clock.settle();
 		},
 		command: (text) => s.clock.run(s.session.prompt(`/thermos ${text}`)),
 		switchModel: (name) => s.switchTo(name),
+		/** Puts a system message in the middle of the conversation, as a changed prompt does too. */
+		toggleTool() {
+			const active = s.session.getActiveToolNames();
+			const others = active.filter((name) => name !== "write");
+			s.session.setActiveToolsByName(others.length < active.length ? others : [...others, "write"]);
+		},
 		async wait(ms) {
 			await s.wait(ms);
 			await flush();

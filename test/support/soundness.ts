@@ -1,13 +1,18 @@
 /** What must hold of a session whatever happened to it. */
 import { existsSync, readFileSync } from "node:fs";
 import { expect } from "vitest";
+import { asksForSummary } from "./scenario.ts";
 
 const SUMMARY_OPENING = "The conversation history before this point was compacted";
 /** Pi learns that a context is too long only by sending it. */
 const TOO_LONG = /too long|context window|context length/;
+/** With the window all but full, Pi lowers the cap of its own request below the least thinking budget. */
+const NO_ROOM_TO_THINK = "`max_tokens` must be greater than `thinking.budget_tokens`";
+const NEARLY_FULL = 150_000;
 
-function expectValid({ request, refused, error }) {
-	if (refused) expect(error).toMatch(TOO_LONG);
+function expectValid({ request, refused, error, promptTokens }) {
+	const isPisCap = error === NO_ROOM_TO_THINK && promptTokens > NEARLY_FULL && !asksForSummary(request);
+	if (refused && !isPisCap) expect(error).toMatch(TOO_LONG);
 	// A thread that the provider has lost cannot be read. Pi then sends the request again in full.
 	if (!request) return;
 	const ids = (kind) => request.items.filter((item) => item.kind === kind).map(({ callId }) => callId);
