@@ -13,6 +13,7 @@ import { learn, learnCache, learnPause } from "./lessons.ts";
 import { type Basis, basisOf, type Shaper, shaperFor, withdrawRefused } from "./payload.ts";
 import { allows, costOf, type Profile, promptTokens, tokenUsage } from "./profile.ts";
 import { isFree, propose } from "./proposal.ts";
+import { recounted } from "./recount.ts";
 import { tierFor } from "./retention.ts";
 import type { FoldCard } from "./stored.ts";
 import { planView, type ViewPlan } from "./views.ts";
@@ -71,6 +72,8 @@ export function onRequest(engine: Engine, messages: AgentMessage[]): AgentMessag
 	const { chars, fixedChars } = shrunk ? measure(plan.messages) : before;
 	const tokens = cache.estimate(profile, chars);
 	const asSent = (): typeof outlook => (shrunk ? outlookOf(engine, profile, { size: tokens, fixedChars }) : outlook);
+	const chosen = shrunk ? plan.messages : messages;
+	const outgoing = (engine.isOn && recounted(chosen, tokens, profile.ceiling)) || chosen;
 	const leafId = ctx.sessionManager.getLeafId();
 	const sent: Sent = {
 		model: profile.key,
@@ -83,13 +86,13 @@ export function onRequest(engine: Engine, messages: AgentMessage[]): AgentMessag
 		used: true,
 		edited: false,
 		setup: `${ctx.thinkingLevel} ${fixedChars} ${ctx.getSystemPrompt()}`,
-		transcript: { messages: shrunk ? plan.messages : messages, leafId },
+		transcript: { messages: outgoing, leafId },
 	};
 	if (!shrunk && !wasCold) sent.reportedTier = cache.prefixFor(profile)?.reportedTier;
 	cache.begin(sent, shrunk);
 	engine.history.requestLeaf = leafId;
 	turn.request = { sent, startedAt: sent.at, basis: staged ? engine.summary : basisOf(engine.history.compaction) };
-	return shrunk ? plan.messages : undefined;
+	return outgoing === messages ? undefined : outgoing;
 }
 
 /** Shapes the turn's payload and keeps it. Any later payload before the next turn is a refresh by Pi's warmer. */

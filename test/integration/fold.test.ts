@@ -153,6 +153,18 @@ describe("a fold", () => {
 		expect(await recalled(s, handles)).toEqual([lines("build")]);
 	});
 
+	it("leaves room for a reply on a model whose window the unfolded context exceeded", async () => {
+		const s = await scenario({ thermos: ONLY_WHEN_ASKED, settings: { retry: { enabled: false } } });
+		await s.work(250_000);
+		await s.prompt("/thermos fold");
+		s.sim.inject(529);
+		await s.prompt();
+		await s.switchTo("anthropic/claude-opus-4-5");
+		await s.prompt();
+		expect(s.entries("compaction")).toEqual([]);
+		expect(s.entries("message").at(-1).message).toMatchObject({ model: "claude-opus-4-5", stopReason: "stop" });
+	});
+
 	it("tells results apart when the server gives every call the same id", async () => {
 		const s = await scenario({ ...SMALL, model: "deepseek/deepseek-v4-pro" });
 		const outputs = [lines("first"), "Short.", lines("third")];

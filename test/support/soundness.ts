@@ -8,11 +8,14 @@ const SUMMARY_OPENING = "The conversation history before this point was compacte
 const TOO_LONG = /too long|context window|context length/;
 /** With the window all but full, Pi lowers the cap of its own request below the least thinking budget. */
 const NO_ROOM_TO_THINK = "`max_tokens` must be greater than `thinking.budget_tokens`";
-const NEARLY_FULL = 150_000;
+const NEARLY_FULL = 180_000;
 
-function expectValid({ request, refused, error, promptTokens }) {
-	const isPisCap = error === NO_ROOM_TO_THINK && promptTokens > NEARLY_FULL && !asksForSummary(request);
-	if (refused && !isPisCap) expect(error).toMatch(TOO_LONG);
+const isPisCap = ({ request, error, promptTokens }) =>
+	error === NO_ROOM_TO_THINK && promptTokens > NEARLY_FULL && !asksForSummary(request);
+
+function expectValid(exchange) {
+	const { request, refused, error } = exchange;
+	if (refused && !isPisCap(exchange)) expect(error).toMatch(TOO_LONG);
 	// A thread that the provider has lost cannot be read. Pi then sends the request again in full.
 	if (!request) return;
 	const ids = (kind) => request.items.filter((item) => item.kind === kind).map(({ callId }) => callId);
@@ -71,6 +74,8 @@ export async function expectSound(s, actions) {
 
 	await s.restart();
 	await s.prompt("Where are we?");
+	// Pi does not take that error for an overflow, so its user has to compact.
+	if (isPisCap(s.sim.ledger.at(-1))) await s.compact().then(() => s.prompt("Where are we?"));
 	expect(s.entries("message").at(-1).message).toMatchObject({ role: "assistant", stopReason: "stop" });
 	for (const exchange of s.sim.ledger) expectValid(exchange);
 	await expectRecallable(s);
