@@ -10,6 +10,8 @@ import type { Simulator } from "../simulator/index.ts";
 const MODEL = "anthropic/claude-opus-5-5";
 /** What a terminal program needs. The rest is left out, so that no key of the user's can reach this Pi. */
 const INHERITED = ["PATH", "TERM", "COLORTERM", "TERM_PROGRAM", "LANG", "LC_ALL", "TMUX", "TZ", "SystemRoot"];
+/** Pi 1.9.1 opens a new agent folder with a full-screen introduction, which would take the first keys. */
+const QUIET_START = { quietStartup: true, radiusIntroShown: true };
 
 export interface StageOptions {
 	simulator: Simulator;
@@ -40,7 +42,7 @@ export async function setStage({ simulator, lifetimeSeconds, thermos, settings }
 		agentDir: join(home, ".pi", "agent"),
 		baseUrl: server.url,
 		models: { providers: { [provider]: { modelOverrides: { [id]: { promptCache: { short: lifetimeSeconds } } } } } },
-		settings: { quietStartup: true, ...settings, thermos: { cacheRetention: "short", ...thermos } },
+		settings: { ...QUIET_START, ...settings, thermos: { cacheRetention: "short", ...thermos } },
 	});
 	const inherited = Object.entries(process.env).filter(([name]) => INHERITED.includes(name));
 	return {
