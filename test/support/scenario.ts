@@ -14,6 +14,17 @@ import { Filler } from "../../src/replay/filler.ts";
 import { startPi } from "../../src/replay/host.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
 
+// The extension loads these on first use. The virtual clock cannot see vitest load a module, and would run on meanwhile.
+await Promise.all([
+	import("../../src/context/recall.ts"),
+	import("../../src/extension/cache-flag.ts"),
+	import("../../src/extension/hooks.ts"),
+	import("../../src/extension/ui/reports.ts"),
+	import("../../src/inspector/index.ts"),
+	import("proper-lockfile"),
+	import("re2js"),
+]);
+
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const CLAUDE = "anthropic/claude-opus-5-5";
