@@ -46,7 +46,7 @@ export const blockers = {
 } satisfies Record<string, ReasonText>;
 
 /** Found by the proof, on the very request that would have been sent. */
-export const mismatches = {
+const mismatches = {
 	prefix_differs: {
 		means: "The rebuilt request differs from the last one, so it would miss the cache. Nothing was sent.",
 		remedy: "Expand the card to see where. Usually another extension rewrites messages in requests.",

@@ -17,7 +17,7 @@ export function outcomesOf(table: Table): string[] {
 }
 
 /** Every way to give the named facts a value. */
-export function assignments(names: readonly FactName[]): Assignment[] {
+function assignments(names: readonly FactName[]): Assignment[] {
 	return names.reduce<Assignment[]>(
 		(partials, name) =>
 			partials.flatMap((partial) => facts[name].values.map((value) => ({ ...partial, [name]: value }))),
@@ -25,7 +25,7 @@ export function assignments(names: readonly FactName[]): Assignment[] {
 	);
 }
 
-export function firstMatch(table: Table, given: Assignment): Row | undefined {
+function firstMatch(table: Table, given: Assignment): Row | undefined {
 	return table.rows.find((row) => conditionsOf(row).every(([name, values]) => values.some((v) => v === given[name])));
 }
 

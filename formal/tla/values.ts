@@ -22,7 +22,7 @@ function mistyped(expected: string, value: Value): never {
 }
 
 export const asBoolean = (value: Value): boolean => (typeof value === "boolean" ? value : mistyped("a boolean", value));
-export const asNumber = (value: Value): number => (typeof value === "number" ? value : mistyped("a number", value));
+const asNumber = (value: Value): number => (typeof value === "number" ? value : mistyped("a number", value));
 export const asSequence = (value: Value): Value[] => (Array.isArray(value) ? value : mistyped("a sequence", value));
 export const asSet = (value: Value): Set<Value> => (value instanceof Set ? value : mistyped("a set", value));
 export const asRecord = (value: Value): RecordValue =>

@@ -8,7 +8,7 @@ import { CHARS_PER_TOKEN } from "../../src/replay/script.ts";
 export const MODEL = "anthropic/claude-opus-5-5";
 
 /** A usual round of one call and its result adds 1,500 tokens. */
-export const ROUND_CHARS: number = 1500 * CHARS_PER_TOKEN;
+const ROUND_CHARS: number = 1500 * CHARS_PER_TOKEN;
 /** What lies behind the compaction counts by its entries, so it may as well be quick to load. */
 const OLD_ROUND_CHARS = 200;
 const ROUNDS_PER_PROMPT = 15;

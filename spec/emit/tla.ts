@@ -4,7 +4,7 @@ import { conditionsOf, factsOf } from "../validate.ts";
 import { type EventSpec, effects, events, type FactName, facts, sources, states, type Value } from "../vocabulary.ts";
 import { capitalize, lines, NOTICE } from "./text.ts";
 
-export const tlaValue = (value: Value): string => (typeof value === "string" ? `"${value}"` : `${value}`.toUpperCase());
+const tlaValue = (value: Value): string => (typeof value === "string" ? `"${value}"` : `${value}`.toUpperCase());
 
 const set = (values: readonly Value[]): string =>
 	values.includes(true) ? "BOOLEAN" : `{${values.map(tlaValue).join(", ")}}`;

@@ -18,7 +18,7 @@ export function learnPause(engine: Engine, { key }: Profile, seconds: number): v
 }
 
 /** Whether a request found `prefix` in the cache. The system prompt alone is no hit: it is cached apart. */
-export function foundCached(prefix: Sent, usage: Usage): boolean {
+function foundCached(prefix: Sent, usage: Usage): boolean {
 	const fixed = (prefix.tokens * prefix.fixedChars) / prefix.chars;
 	return usage.cacheRead >= (fixed + prefix.tokens) / 2 || usage.cacheRead >= prefix.tokens * 0.9;
 }

@@ -129,8 +129,6 @@ export interface FallbackCard extends Card, Pick<Evidence, "mismatch" | "error" 
 	landed: boolean;
 }
 
-export type CompactionCard = SummaryCard | FallbackCard;
-
 export interface FoldCard extends Card {
 	why: "asked" | "images" | "oversize" | "cache_cold" | "no_summary";
 	tokensAfter: number;

@@ -77,7 +77,7 @@ export function intercept(s, change) {
 const label = (role, text) => `${role}: ${text.slice(0, 80)}`;
 
 /** The prompts, answers and tool results of session entries. */
-export function spokenIn(entries) {
+function spokenIn(entries) {
 	return entries.flatMap(({ message }) => {
 		if (!["user", "assistant", "toolResult"].includes(message?.role)) return [];
 		const role = message.role === "toolResult" ? "tool" : message.role;

@@ -5,7 +5,7 @@ export const ESCAPES = "\x1b[2J\x1b]0;owned\x07\x1b]8;;x\x1b\\\x9b31m\r\u202e";
 
 /** Colours as tags, so that a test can tell them apart from codes that came with the text. */
 export const TAGS = { fg: (color, text) => `\x1b_${color}\x07${text}`, bold: (text) => text };
-export const PLAIN = { fg: (_color, text) => text, bold: (text) => text };
+const PLAIN = { fg: (_color, text) => text, bold: (text) => text };
 
 export const uncoloured = (text) => text && stripVTControlCharacters(text);
 export const footer = (s) => uncoloured(s.host.status.get("thermos"));

@@ -76,7 +76,7 @@ export function summaryIn(entry: SessionEntry): SummaryData | undefined {
 	return data && Value.Check(SummarySchema, data) ? data : undefined;
 }
 
-export function fallbackIn(entry: SessionEntry): FallbackData | undefined {
+function fallbackIn(entry: SessionEntry): FallbackData | undefined {
 	const data = dataOf(entry, COMPACTION_CARD);
 	return data && Value.Check(FallbackSchema, data) ? data : undefined;
 }

@@ -10,7 +10,7 @@ import { type Account, type Totals, totalsOf } from "./totals.ts";
 /** The estimate for Pi alone is no finer than this. */
 const EVEN_WITHIN = 0.01;
 
-export function sessionTotals(engine: Engine, recallName: string): Totals {
+function sessionTotals(engine: Engine, recallName: string): Totals {
 	const { sessionManager, modelRegistry } = engine.ctx;
 	const piSettings = engine.pi.getSettings();
 	const profiles = new Map<string, Profile | undefined>();
