@@ -53,6 +53,7 @@ const setups = fc.record({
 	thermos: fc.record({
 		priority: oneOf(["balanced", "cost", "context"]),
 		maxContextTokens: oneOf([undefined, 60_000]),
+		summaryModel: oneOf([undefined, undefined, "anthropic/claude-sonnet-4-6"]),
 		nativeCheckpoint: oneOf(["auto", "always"]),
 		disabledMoves: oneOf([[], [], ["backgroundSummary"], ["backgroundSummary", "idleSummary"]]),
 	}),
