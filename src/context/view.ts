@@ -58,9 +58,14 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 /** Pi keeps failed replies and `!!` commands in the session, but never sends them. */
-export function isSent(message: AgentMessage): boolean {
+function isSent(message: AgentMessage): boolean {
 	if (message.role === "assistant") return message.stopReason !== "error" && message.stopReason !== "aborted";
 	return !(message.role === "bashExecution" && message.excludeFromContext);
+}
+
+/** A reply that the provider is shown again. */
+export function isReply(message: AgentMessage | undefined): message is AssistantMessage {
+	return message?.role === "assistant" && isSent(message);
 }
 
 /** The turn of the conversation that an entry stands for: not the system prompt, a summary or metadata. */

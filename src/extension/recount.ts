@@ -3,12 +3,12 @@
  * model with a smaller window it can leave a cap of one token for a request that fits well.
  */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { isSent } from "../context/view.ts";
+import { isReply } from "../context/view.ts";
 
 /** The messages with the last reply's size set to `tokens`, if only the stale size is over `ceiling`. Usage is never sent. */
-export function recounted(messages: AgentMessage[], tokens: number, ceiling: number): AgentMessage[] | undefined {
-	const index = messages.findLastIndex((message) => message.role === "assistant" && isSent(message));
+export function recounted(messages: AgentMessage[], tokens: number, ceiling: number): AgentMessage[] {
+	const index = messages.findLastIndex(isReply);
 	const reply = messages[index];
-	if (reply?.role !== "assistant" || reply.usage.totalTokens <= ceiling || tokens > ceiling) return undefined;
+	if (!isReply(reply) || reply.usage.totalTokens <= ceiling || tokens > ceiling) return messages;
 	return messages.with(index, { ...reply, usage: { ...reply.usage, totalTokens: Math.ceil(tokens) } });
 }

@@ -4,10 +4,8 @@
  */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
-import { isSent } from "../context/view.ts";
+import { isReply } from "../context/view.ts";
 import { sumUsage } from "./side-request.ts";
-
-const isReply = (message: AgentMessage | undefined): boolean => message?.role === "assistant" && isSent(message);
 
 /** What has to go between a request's messages and the later ones, so that it stays a prefix. */
 export function standInReply(model: Model<Api>, sent: AgentMessage[], later: AgentMessage[]): AssistantMessage[] {

@@ -69,11 +69,11 @@ export function onRequest(engine: Engine, messages: AgentMessage[]): AgentMessag
 	const staged = effects.includes("stage");
 	const shrunk = staged || effects.includes("stageFolds");
 
-	const { chars, fixedChars } = shrunk ? measure(plan.messages) : before;
+	const chosen = shrunk ? plan.messages : messages;
+	const { chars, fixedChars } = shrunk ? measure(chosen) : before;
 	const tokens = cache.estimate(profile, chars);
 	const asSent = (): typeof outlook => (shrunk ? outlookOf(engine, profile, { size: tokens, fixedChars }) : outlook);
-	const chosen = shrunk ? plan.messages : messages;
-	const outgoing = (engine.isOn && recounted(chosen, tokens, profile.ceiling)) || chosen;
+	const outgoing = engine.isOn ? recounted(chosen, tokens, profile.ceiling) : chosen;
 	const leafId = ctx.sessionManager.getLeafId();
 	const sent: Sent = {
 		model: profile.key,
