@@ -27,7 +27,10 @@ const PLACES: Record<string, Allowed> = {
 	"src/context/": { values: [] },
 	"src/providers/": { values: [] },
 	"src/files/": { values: [] },
-	"src/extension/": { values: [...ENGINE, "src/files/", "src/inspector/"] },
+	"src/storage/": { values: ["src/machine/", "src/policy/", "src/files/"] },
+	"src/ledger/": { values: [...ENGINE, "src/storage/", "src/extension/"] },
+	"src/ui/": { values: [...ENGINE, "src/storage/", "src/ledger/", "src/extension/", "src/inspector/"] },
+	"src/extension/": { values: [...ENGINE, "src/files/", "src/storage/", "src/ledger/", "src/ui/"] },
 	"src/inspector/": { values: ["src/files/", "src/machine/"] },
 	// The simulator judges the engine, so they share nothing.
 	"src/replay/simulator/": { values: [] },

@@ -8,12 +8,12 @@ import { findCut } from "../context/cut.ts";
 import { replacedChars } from "../context/view.ts";
 import { cachedPath, type Evidence, type Facts, type ThermosEvent } from "../machine/index.ts";
 import { isEnough } from "../policy/index.ts";
+import { safeError } from "../storage/decision-log.ts";
+import { COMPACTION_CARD } from "../storage/stored.ts";
 import { evidenceOf, measure, outlookOf, pathOf } from "./assess.ts";
 import type { Engine } from "./engine.ts";
-import { safeError } from "./journal.ts";
 import { closedView, orderFor } from "./order.ts";
 import { type Profile, tailChars, toTokens } from "./profile.ts";
-import { COMPACTION_CARD } from "./stored.ts";
 import { book, composed } from "./summary.ts";
 import { closeTurn } from "./turns.ts";
 

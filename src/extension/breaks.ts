@@ -2,15 +2,15 @@
 import { convertToLlm } from "@earendil-works/pi-coding-agent";
 import { planBreak } from "../policy/index.ts";
 import type { Payload } from "../providers/index.ts";
+import { safeError } from "../storage/decision-log.ts";
+import { REFRESH_NOTE } from "../storage/stored.ts";
 import { currentSize, evidenceOf, heldSize, isTrusted } from "./assess.ts";
 import type { CacheClock } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
-import { safeError } from "./journal.ts";
 import { allows, costOf, type Profile, promptTokens, tokenUsage } from "./profile.ts";
 import { isFree, propose } from "./proposal.ts";
 import { rememberCache, shouldRemember } from "./resume.ts";
 import { announceWarm, billOf, sendAsSession, touch } from "./side-request.ts";
-import { REFRESH_NOTE } from "./stored.ts";
 
 /** Hashing a large request takes milliseconds, so the record of it waits until the user is reading. */
 const REMEMBER_AFTER_MS = 3000;

@@ -6,7 +6,7 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { applyEdits, modify } from "jsonc-parser";
 import { checkSyntax } from "../files/json.ts";
-import { errorMessage, PRIVATE_FILE_MODE } from "./private-files.ts";
+import { errorMessage, PRIVATE_FILE_MODE } from "../storage/private-files.ts";
 
 type Registry = ExtensionContext["modelRegistry"];
 

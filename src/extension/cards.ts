@@ -1,7 +1,7 @@
 /** The data of the cards that the transcript shows for each compaction and each batch of folds. */
 import type { Step } from "../machine/index.ts";
+import { type CardBasics, type SummaryCard, VERSION } from "../storage/stored.ts";
 import type { Engine } from "./engine.ts";
-import { type CardBasics, type SummaryCard, VERSION } from "./stored.ts";
 import type { Summary } from "./summary.ts";
 
 /** What every card says of the step that is being carried out. One made under `/thermos quiet` stays hidden. */

@@ -1,6 +1,7 @@
 /** Carries out the statechart's effects. Nothing else changes a session or spends money. */
 import type { SessionBeforeCompactResult } from "@earendil-works/pi-coding-agent";
 import { type Effect, type FallbackReason, REASONS, type Reason, type Source, type Step } from "../machine/index.ts";
+import { COMPACTION_CARD, FOLD_CARD, store } from "../storage/stored.ts";
 import { refresh } from "./breaks.ts";
 import { cardBasics, summaryCard } from "./cards.ts";
 import type { Engine } from "./engine.ts";
@@ -8,7 +9,6 @@ import { SummaryJob } from "./job.ts";
 import { runJob } from "./job-result.ts";
 import { toTokens } from "./profile.ts";
 import { sumUsage } from "./side-request.ts";
-import { COMPACTION_CARD, FOLD_CARD, store } from "./stored.ts";
 import { book, compactionOf } from "./summary.ts";
 import { savedTokens } from "./views.ts";
 

@@ -3,22 +3,22 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { Access } from "../context/access.ts";
 import { type Effect, type Evidence, type Position, Runner, type Step, type ThermosEvent } from "../machine/index.ts";
 import type { Learned } from "../policy/index.ts";
+import { DecisionLog, safeError } from "../storage/decision-log.ts";
+import { openLearned } from "../storage/learned.ts";
+import type { LearnedStore } from "../storage/learned-store.ts";
+import { openLog } from "../storage/log-file.ts";
+import type { Settings } from "../storage/settings.ts";
+import { type FallbackCard, type Preferences, store, storedIn } from "../storage/stored.ts";
 import type { Ask } from "./asks.ts";
 import type { Forecast } from "./assess.ts";
 import { CacheWatch } from "./cache-watch.ts";
 import { HistoryWatch } from "./history-watch.ts";
 import type { SummaryJob } from "./job.ts";
-import { Journal, safeError } from "./journal.ts";
-import { openLearned } from "./learned.ts";
-import type { LearnedStore } from "./learned-store.ts";
-import { openLog } from "./log-file.ts";
 import { notify } from "./notify.ts";
 import type { Order } from "./order.ts";
 import { keyOf, type Profile, profileOf } from "./profile.ts";
 import { currentAccess } from "./recall-tool.ts";
 import type { Rival } from "./rivals.ts";
-import type { Settings } from "./settings.ts";
-import { type FallbackCard, type Preferences, store, storedIn } from "./stored.ts";
 import type { Summary } from "./summary.ts";
 import { Tally } from "./tally.ts";
 import type { Turn } from "./turns.ts";
@@ -39,7 +39,7 @@ export class Engine {
 	readonly ctx: ExtensionContext;
 	readonly settings: Settings;
 	readonly runner: Runner;
-	readonly journal: Journal;
+	readonly journal: DecisionLog;
 	readonly learned: LearnedStore<Learned>;
 	readonly history: HistoryWatch;
 	readonly tally: Tally;
@@ -84,7 +84,7 @@ export class Engine {
 		this.retired = new Set(entries.flatMap((entry) => storedIn(entry, "thermos:retired")?.digest ?? []));
 		this.history = new HistoryWatch(ctx.sessionManager);
 		this.tally = new Tally(ctx.sessionManager.getBranch());
-		this.journal = new Journal(openLog({ agentDir, warn }), ctx.sessionManager.getSessionId());
+		this.journal = new DecisionLog(openLog({ agentDir, warn }), ctx.sessionManager.getSessionId());
 		this.runner = new Runner({
 			observe: (step, index, evidence) => {
 				this.evidence = evidence;

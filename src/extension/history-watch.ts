@@ -2,7 +2,7 @@
 import type { CompactionEntry, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { isPlaceholder } from "../context/placeholder.ts";
 import { textOf } from "../context/view.ts";
-import { detailsOf } from "./stored.ts";
+import { detailsOf } from "../storage/stored.ts";
 
 type Sessions = ExtensionContext["sessionManager"];
 

@@ -1,17 +1,17 @@
 /** Connects Pi's hooks to the engine of the session that is open. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Payload } from "../providers/index.ts";
+import { safeError } from "../storage/decision-log.ts";
+import { installUi } from "../ui/index.ts";
+import { recallRow } from "../ui/recall-row.ts";
 import { onCompact, onCompacted } from "./asks.ts";
 import { onPiRefresh, onWarmer } from "./breaks.ts";
 import type { Engine } from "./engine.ts";
-import { safeError } from "./journal.ts";
 import { notify } from "./notify.ts";
 import { purgeRecallFiles, serveRecallFiles } from "./recall-files.ts";
 import { registerRecall } from "./recall-tool.ts";
 import { closeSession, lookForRivals, onModelSwitch, onRunEnd, onTreeJump, openSession } from "./session.ts";
 import { closeTurn, onPayload, onReply, onRequest } from "./turns.ts";
-import { installUi } from "./ui/index.ts";
-import { recallRow } from "./ui/recall-row.ts";
 
 export function install(pi: ExtensionAPI): void {
 	let engine: Engine | undefined;

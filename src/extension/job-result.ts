@@ -1,13 +1,13 @@
 /** Takes a job's result to the statechart, and books what the job cost whether or not it is used. */
 import type { Evidence, Facts, Source } from "../machine/index.ts";
 import { rateAt, uncachedCost } from "../policy/index.ts";
+import { safeError } from "../storage/decision-log.ts";
+import type { Making } from "../storage/stored.ts";
 import type { Engine } from "./engine.ts";
 import type { SummaryJob, Written } from "./job.ts";
-import { safeError } from "./journal.ts";
 import { learn } from "./lessons.ts";
 import { costOf, promptTokens, rateCard, tokenUsage, toTokens } from "./profile.ts";
 import { type Bill, billOf, sumUsage } from "./side-request.ts";
-import type { Making } from "./stored.ts";
 import { book, composed, type Summary } from "./summary.ts";
 
 export async function runJob(engine: Engine, job: SummaryJob, source: Source): Promise<void> {

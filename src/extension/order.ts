@@ -6,11 +6,11 @@ import { summaryInstruction } from "../context/instruction.ts";
 import { type PiPreparation, piRequestChars } from "../context/pi-estimate.ts";
 import { splitAt, turnsOf, type View } from "../context/view.ts";
 import type { Alternative } from "../machine/index.ts";
+import type { Trigger } from "../storage/stored.ts";
 import type { Sent } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
 import type { Profile } from "./profile.ts";
 import { standInReply } from "./stand-in.ts";
-import type { Trigger } from "./stored.ts";
 
 export interface Order {
 	profile: Profile;

@@ -3,10 +3,10 @@ import type { CompactionEntry } from "@earendil-works/pi-coding-agent";
 import { guardPayload } from "../context/guard.ts";
 import type { Facts } from "../machine/index.ts";
 import type { Checkpoint, Payload, Tier } from "../providers/index.ts";
+import { detailsOf, store } from "../storage/stored.ts";
 import type { Engine } from "./engine.ts";
 import type { Profile } from "./profile.ts";
 import { reviewRoutingId } from "./routing.ts";
-import { detailsOf, store } from "./stored.ts";
 
 /** The summary that a request is built on. */
 export interface Basis {

@@ -4,8 +4,8 @@ import { DEFAULT_COMPACTION_SETTINGS, type ExtensionAPI } from "@earendil-works/
 import type { TokenUsage } from "../machine/index.ts";
 import { type Learned, learnedLifetime, type RateCard, rateAt } from "../policy/index.ts";
 import { type Lifetime, type Provider, providerFor, type Tier } from "../providers/index.ts";
-import { type Settings, settingsFor } from "./settings.ts";
-import type { Move } from "./settings-schema.ts";
+import { type Settings, settingsFor } from "../storage/settings.ts";
+import type { Move } from "../storage/settings-schema.ts";
 
 /** A few tool rounds. On real sessions a short tail and a working set keep more in view than Pi's 20k tail. */
 const TAIL_TOKENS = 5000;

@@ -2,11 +2,11 @@
 import { findCut } from "../context/cut.ts";
 import { MAX_FAILURES, type Source } from "../machine/index.ts";
 import { type Choice, checkpointPays, isPressing, type Outlook } from "../policy/index.ts";
+import type { Trigger } from "../storage/stored.ts";
 import { outlookOf, ownSource } from "./assess.ts";
 import type { Engine } from "./engine.ts";
 import { closedView, orderFor } from "./order.ts";
 import { type Profile, tailChars } from "./profile.ts";
-import type { Trigger } from "./stored.ts";
 import { compose } from "./summary.ts";
 
 /** A forecast reads the whole context, so it serves until the context has grown by this factor or a new run starts. */

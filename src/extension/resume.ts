@@ -2,12 +2,12 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { isValidCut } from "../context/cut.ts";
 import type { Branch, View } from "../context/view.ts";
+import { type HeldSummary, type Stored, store, storedIn } from "../storage/stored.ts";
 import { measure } from "./assess.ts";
 import type { Engine } from "./engine.ts";
 import { isForeignChange } from "./history-watch.ts";
 import { keyOf, type Profile, promptTokens } from "./profile.ts";
 import { announceWarm } from "./side-request.ts";
-import { type HeldSummary, type Stored, store, storedIn } from "./stored.ts";
 
 export function shouldRemember({ cache, tally, isOn }: Engine): boolean {
 	const { last } = cache;

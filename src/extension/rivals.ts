@@ -7,7 +7,7 @@ import {
 	type PackageSource,
 	type SourceInfo,
 } from "@earendil-works/pi-coding-agent";
-import { readGlobalSettings } from "./settings.ts";
+import { readGlobalSettings } from "../storage/settings.ts";
 
 export interface Rival {
 	name: string;

@@ -1,5 +1,6 @@
 /** Opening and closing a session, and what the user or another extension can change in between. */
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { loadSettings } from "../storage/settings.ts";
 import { onPiBoundaries } from "./boundaries.ts";
 import { armTimer } from "./breaks.ts";
 import { perform } from "./effects.ts";
@@ -7,7 +8,6 @@ import { Engine } from "./engine.ts";
 import { learn, learnPause } from "./lessons.ts";
 import { rememberCache, resume } from "./resume.ts";
 import { findRivals } from "./rivals.ts";
-import { loadSettings } from "./settings.ts";
 import { announceWarm } from "./side-request.ts";
 import { closeTurn } from "./turns.ts";
 

@@ -5,11 +5,17 @@ import { sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
 import { isValidCut } from "../context/cut.ts";
 import { type ComposedSummary, composeSummary } from "../context/summary.ts";
 import { replacedChars, splitAt, turnsOf, type View } from "../context/view.ts";
+import {
+	type CompactionDetails,
+	type HeldSummary,
+	SUMMARY_USAGE,
+	type SummaryCard,
+	VERSION,
+} from "../storage/stored.ts";
 import { type Forecast, measure, workingSetOf } from "./assess.ts";
 import type { Engine } from "./engine.ts";
 import { type Profile, promptTokens, toTokens } from "./profile.ts";
 import type { Bill } from "./side-request.ts";
-import { type CompactionDetails, type HeldSummary, SUMMARY_USAGE, type SummaryCard, VERSION } from "./stored.ts";
 
 export interface Summary extends HeldSummary {
 	/** Requests that the session's totals do not show yet. */

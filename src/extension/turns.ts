@@ -5,17 +5,17 @@ import type { SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
 import type { Evidence } from "../machine/index.ts";
 import { chooseSummary } from "../policy/index.ts";
 import type { Payload } from "../providers/index.ts";
+import { safeError } from "../storage/decision-log.ts";
+import type { FoldCard } from "../storage/stored.ts";
 import { currentSize, evidenceOf, heldSize, measure, outlookOf } from "./assess.ts";
 import type { Sent } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
-import { safeError } from "./journal.ts";
 import { learn, learnCache, learnPause } from "./lessons.ts";
 import { type Basis, basisOf, type Shaper, shaperFor, withdrawRefused } from "./payload.ts";
 import { allows, costOf, type Profile, promptTokens, tokenUsage } from "./profile.ts";
 import { isFree, propose } from "./proposal.ts";
 import { recounted } from "./recount.ts";
 import { tierFor } from "./retention.ts";
-import type { FoldCard } from "./stored.ts";
 import { planView, type ViewPlan } from "./views.ts";
 
 export interface Turn {

@@ -4,10 +4,10 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { applyFolds, type Fold, planFolds, planImageFolds, planOversizeFolds } from "../context/fold.ts";
 import { type Alternative, type Facts, MAX_FAILURES } from "../machine/index.ts";
 import { chooseSummary, chooseView, isWorthShrinking, Outlook } from "../policy/index.ts";
+import type { FoldCard } from "../storage/stored.ts";
 import { heldSize, isTrusted, type Measure, workingSetOf } from "./assess.ts";
 import type { Engine } from "./engine.ts";
 import { allows, type Profile, tailChars, toChars, toTokens } from "./profile.ts";
-import type { FoldCard } from "./stored.ts";
 import { composed, overlay } from "./summary.ts";
 
 /** Bedrock refuses a body over 20 MB and Anthropic one over 32 MB, however few tokens it holds. */

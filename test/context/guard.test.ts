@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { describe, expect, it } from "vitest";
 import { guardPayload } from "../../src/context/guard.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 import { blocks, IMAGE, reply } from "./session.ts";
 
 const APIS = [

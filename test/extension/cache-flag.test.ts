@@ -6,7 +6,7 @@ import { turnOnCacheFlag } from "../../src/extension/cache-flag.ts";
 import { providerFor } from "../../src/providers/index.ts";
 import { startPi } from "../../src/replay/host.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
-import { scratchFolder } from "./scratch-folder.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 const ON = { compat: { supportsExplicitPromptCacheMode: true } };
 

@@ -4,7 +4,7 @@ import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { purgeRecallFiles, recallDirectory, serveRecallFiles } from "../../src/extension/recall-files.ts";
 import { createSession, IMAGE } from "../context/session.ts";
-import { scratchFolder } from "./scratch-folder.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -4,7 +4,7 @@ import { serveRecallFiles } from "../../src/extension/recall-files.ts";
 import { currentAccess, registerRecall } from "../../src/extension/recall-tool.ts";
 import { startPi } from "../../src/replay/host.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
-import { scratchFolder } from "./scratch-folder.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 const rival = (pi) =>
 	pi.registerTool({

@@ -7,7 +7,7 @@ import { describe, expect, it } from "vitest";
 import { ROOT } from "../../scripts/project.ts";
 import { renderPage } from "../../src/inspector/index.ts";
 import config from "../../tsup.config.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 import { jsonLines, sessionFile, story } from "./fixtures.ts";
 
 function inspect(folder, args, main = join(ROOT, "src/cli/main.ts")) {

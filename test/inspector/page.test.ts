@@ -5,7 +5,7 @@ import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { readPageData, renderPage, serveInspector } from "../../src/inspector/index.ts";
 import { REASONS } from "../../src/machine/index.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 import { FALLBACK, liveSource, logOf, START, sessionFile, story, turn } from "./fixtures.ts";
 
 const executablePath = process.env.PATH.split(delimiter)

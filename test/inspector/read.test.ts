@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { MAX_FILE_BYTES } from "../../src/files/json-lines.ts";
 import { readLog, readPageData } from "../../src/inspector/index.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 import { jsonLines, sessionFile, story } from "./fixtures.ts";
 
 const RECORDS = story();

@@ -10,7 +10,7 @@ import { expect, onTestFinished } from "vitest";
 import { ROOT, snapshotProject } from "../../scripts/project.ts";
 import { writeAgentDir } from "../../src/replay/agent-dir.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 /** npm may have to download all of Pi and the build tools. */
 export const INSTALLING = { timeout: 600_000 };

@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, w
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { decisionLogIn, learnedDataIn } from "../../src/files/places.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
 import { CLAUDE, HOUR, MINUTE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 /** Every write to it fails as on a full disk. Only Linux has it. */
 const FULL = "/dev/full";

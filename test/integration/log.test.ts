@@ -1,11 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { describe, expect, it } from "vitest";
-import { MAX_LOG_BYTES } from "../../src/extension/log-file.ts";
 import { decisionLogIn, learnedDataIn, rotated } from "../../src/files/places.ts";
 import { readPageData } from "../../src/inspector/index.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
+import { MAX_LOG_BYTES } from "../../src/storage/log-file.ts";
 import { CLAUDE, HOUR, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 const stepsOn = (log, type) => log.filter(({ event }) => event?.type === type);
 const total = (items) => items.reduce((sum, { cost }) => sum + cost, 0);

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { lines } from "../context/session.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
 import {
 	foldAll,
 	handleIn,
@@ -15,6 +14,7 @@ import {
 	summaryIn,
 } from "../support/originals.ts";
 import { HOUR, scenario } from "../support/scenario.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 const EAGER = { thermos: { maxContextTokens: 30_000 } };
 const STEADY = { tokensPerRound: 3000, ms: 10_000 };

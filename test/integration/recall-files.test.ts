@@ -3,7 +3,6 @@ import { dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { awkwardText, line, lines } from "../context/session.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
 import {
 	foldAll,
 	handlesOf,
@@ -16,6 +15,7 @@ import {
 	useAll,
 } from "../support/originals.ts";
 import { HOUR, openScenario, scenario } from "../support/scenario.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 const allowing = (...tools) => ({ ...SMALL, allowedTools: ["probe", ...tools] });
 const pathsIn = (placeholder) => /The original is in (.*)$/.exec(placeholder)[1].split(" and ");

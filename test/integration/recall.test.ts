@@ -6,7 +6,6 @@ import { ROOT } from "../../scripts/project.ts";
 import { writeAgentDir } from "../../src/replay/agent-dir.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
 import { awkwardText, bodyOf, line, lines } from "../context/session.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
 import {
 	foldAll,
 	handleIn,
@@ -25,6 +24,7 @@ import {
 	useAll,
 } from "../support/originals.ts";
 import { CLAUDE, HOUR, openScenario, scenario } from "../support/scenario.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 const KNOWN_TRAPS = ["a\r\nb\r\n", "é😀\u2028\0", "\ud83d", "x\ude00\ud83d", " \n\t"];
 const texts = fc.array(awkwardText, { minLength: 3, maxLength: 6 });

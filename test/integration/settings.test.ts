@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { scratchFolder } from "../extension/scratch-folder.ts";
 import { HOUR, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 const DUAL_CONFIG = "extensions/pi-dual-compaction/config.json";
 const GPT = "openai/gpt-5.5";

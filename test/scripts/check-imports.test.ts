@@ -21,7 +21,7 @@ describe("violationsOf", () => {
 
 	it.each([
 		["src/policy/a.ts", 'import type { Facts } from "../machine/index.ts";'],
-		["src/extension/ui/a.ts", 'import { a } from "../../inspector/index.ts"; import { b } from "typebox/value";'],
+		["src/ui/a.ts", 'import { a } from "../inspector/index.ts"; import { b } from "typebox/value";'],
 		["src/replay/a.ts", 'import { a } from "@earendil-works/pi-ai/providers/all";'],
 		["src/context/a.ts", '// import { a } from "../extension/a.ts";'],
 	])("allows in %s: %s", (path, source) => {

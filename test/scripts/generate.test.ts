@@ -3,7 +3,7 @@ import { appendFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { ROOT, snapshotProject } from "../../scripts/project.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 it("fails the check on a stale generated file, and passes once it is written anew", () => {
 	const cwd = scratchFolder();

@@ -10,8 +10,8 @@ import { ROOT } from "../../scripts/project.ts";
 import { writeAgentDir } from "../../src/replay/agent-dir.ts";
 import { Filler } from "../../src/replay/filler.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
-import { scratchFolder } from "../extension/scratch-folder.ts";
 import { asksForSummary, authorOf, CLAUDE, NARRATIVE } from "./scenario.ts";
+import { scratchFolder } from "./scratch-folder.ts";
 
 const PI = join(ROOT, "node_modules/.bin/pi");
 const ARGS = ["-e", ROOT, "--no-skills", "--no-context-files"];

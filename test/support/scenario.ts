@@ -19,7 +19,7 @@ await Promise.all([
 	import("../../src/context/recall.ts"),
 	import("../../src/extension/cache-flag.ts"),
 	import("../../src/extension/hooks.ts"),
-	import("../../src/extension/ui/reports.ts"),
+	import("../../src/ui/reports.ts"),
 	import("../../src/inspector/index.ts"),
 	import("proper-lockfile"),
 	import("re2js"),

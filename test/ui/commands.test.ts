@@ -1,6 +1,6 @@
 import { get } from "node:http";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { survivalChart } from "../../src/extension/ui/survival.ts";
+import { survivalChart } from "../../src/ui/survival.ts";
 import { authorOf, HOUR, MINUTE, ONLY_WHEN_ASKED, openScenario, scenario } from "../support/scenario.ts";
 import { drawEntry, ESCAPES, footer, run } from "./screen.ts";
 

@@ -1,13 +1,13 @@
 /** What a session spent and saved, from its entries alone, so that it is the same after a resume. */
 import type { AssistantMessage, ToolCall, Usage } from "@earendil-works/pi-ai";
 import type { CompactionEntry, SessionEntry, SessionMessageEntry } from "@earendil-works/pi-coding-agent";
-import { callsOf, sizeOf } from "../../context/view.ts";
-import type { Tier } from "../../providers/index.ts";
-import { type Profile, promptTokens, toTokens } from "../profile.ts";
-import { detailsOf, REFRESH_NOTE, SUMMARY_USAGE, storedIn } from "../stored.ts";
-import { cardIn } from "./card-data.ts";
+import { callsOf, sizeOf } from "../context/view.ts";
+import { type Profile, promptTokens, toTokens } from "../extension/profile.ts";
+import type { Tier } from "../providers/index.ts";
+import { cardIn } from "../storage/card-data.ts";
+import { detailsOf, REFRESH_NOTE, SUMMARY_USAGE, storedIn } from "../storage/stored.ts";
+import { Baseline } from "./baseline.ts";
 import { priceOf } from "./plain-pi.ts";
-import { Twin } from "./twin.ts";
 
 /** Dollars, or for models without prices input tokens. */
 export class Account {
@@ -49,7 +49,7 @@ export function totalsOf(books: Books): Totals {
 class Audit {
 	readonly #books: Books;
 	readonly #totals = new Totals();
-	readonly #twin = new Twin();
+	readonly #twin = new Baseline();
 	/** The replies to requests that went out on a summary or folds, which are stored only after the turn. */
 	readonly #staged = new Set<string>();
 	/** The compactions of ours that Pi or the user asked for. */

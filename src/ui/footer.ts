@@ -1,6 +1,6 @@
 /** The cache's countdown in Pi's footer. */
-import type { CacheClock } from "../cache-watch.ts";
-import type { Engine } from "../engine.ts";
+import type { CacheClock } from "../extension/cache-watch.ts";
+import type { Engine } from "../extension/engine.ts";
 import { muted, NO_COLOR, type Phrase, paintPhrases, type Span, separator, span } from "./panel.ts";
 
 const STATUS_KEY = "thermos";

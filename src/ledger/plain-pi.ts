@@ -8,10 +8,10 @@ import {
 	isCacheWarmingReplayable,
 } from "@earendil-works/pi-ai";
 import { DEFAULT_COMPACTION_SETTINGS } from "@earendil-works/pi-coding-agent";
-import type { TokenUsage } from "../../machine/index.ts";
-import { rateAt } from "../../policy/index.ts";
-import type { Tier } from "../../providers/index.ts";
-import { type Profile, promptTokens, rateCard } from "../profile.ts";
+import { type Profile, promptTokens, rateCard } from "../extension/profile.ts";
+import type { TokenUsage } from "../machine/index.ts";
+import { rateAt } from "../policy/index.ts";
+import type { Tier } from "../providers/index.ts";
 
 export interface Gap {
 	ms: number;

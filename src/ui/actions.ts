@@ -1,8 +1,8 @@
 /** The subcommands that change something. Each returns what to tell the user. */
-import { plural } from "../../context/text.ts";
-import type { Engine } from "../engine.ts";
-import { setEnabled } from "../session.ts";
-import { foldsNow, savedTokens } from "../views.ts";
+import { plural } from "../context/text.ts";
+import type { Engine } from "../extension/engine.ts";
+import { setEnabled } from "../extension/session.ts";
+import { foldsNow, savedTokens } from "../extension/views.ts";
 import { tokens } from "./format.ts";
 
 export function turnOn(engine: Engine): string {

@@ -1,9 +1,9 @@
 /** `/thermos` and its subcommands. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { oneLine } from "../../context/text.ts";
-import type { Engine } from "../engine.ts";
-import { safeError } from "../journal.ts";
-import { notify } from "../notify.ts";
+import { oneLine } from "../context/text.ts";
+import type { Engine } from "../extension/engine.ts";
+import { notify } from "../extension/notify.ts";
+import { safeError } from "../storage/decision-log.ts";
 import { askForFolds, setQuiet, turnOff, turnOn } from "./actions.ts";
 import { draw, muted, type Panel, plainText, row } from "./panel.ts";
 import type { SessionUi } from "./session-ui.ts";
@@ -24,7 +24,7 @@ const ECHO_CHARS = 40;
 
 // Loaded when first asked for: each module adds to Pi's start.
 const reports = () => import("./reports.ts");
-const cacheFlag = () => import("../cache-flag.ts");
+const cacheFlag = () => import("../extension/cache-flag.ts");
 
 const changing =
 	(action: (engine: Engine) => string): Subcommand["run"] =>

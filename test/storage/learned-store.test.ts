@@ -3,8 +3,8 @@ import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
-import { openLearnedStore } from "../../src/extension/learned-store.ts";
-import { scratchFolder } from "./scratch-folder.ts";
+import { openLearnedStore } from "../../src/storage/learned-store.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 const FILE = "thermos/learned.json";
 const increment = (count) => count + 1;

@@ -1,7 +1,7 @@
 /** What each card says: a line or two at a glance, and the evidence when it is expanded. */
-import { plural } from "../../context/text.ts";
-import { promptTokens } from "../profile.ts";
-import type { CardData, FallbackData, FoldsData, SummaryData } from "./card-data.ts";
+import { plural } from "../context/text.ts";
+import { promptTokens } from "../extension/profile.ts";
+import type { CardData, FallbackData, FoldsData, SummaryData } from "../storage/card-data.ts";
 import { amount, duration, percent, tokens } from "./format.ts";
 import { muted, type Panel, type Phrase, type Row, row, type Span, section, span } from "./panel.ts";
 import { explain, rules, usageOf, weighed } from "./words.ts";

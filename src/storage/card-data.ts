@@ -2,7 +2,7 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { COMPACTION_CARD, type FallbackCard, FOLD_CARD, type FoldCard, type SummaryCard, VERSION } from "../stored.ts";
+import { COMPACTION_CARD, type FallbackCard, FOLD_CARD, type FoldCard, type SummaryCard, VERSION } from "./stored.ts";
 
 const number = Type.Number();
 const text = Type.String();

@@ -1,9 +1,9 @@
 /** Marks the tool calls whose output the model no longer has in view. The output itself stays on screen. */
 import type { SessionEntry, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
-import { type Call, labelOf } from "../../context/calls.ts";
-import { inert } from "../notify.ts";
-import { type FoldsData, foldsIn } from "./card-data.ts";
+import { type Call, labelOf } from "../context/calls.ts";
+import { inert } from "../extension/notify.ts";
+import { type FoldsData, foldsIn } from "../storage/card-data.ts";
 
 type RenderCall = NonNullable<ToolRenderers["renderCall"]>;
 

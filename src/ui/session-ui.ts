@@ -1,6 +1,7 @@
 /** What the terminal keeps for one open session: the footer, and the inspector once it is asked for. */
-import type { Inspector } from "../../inspector/index.ts";
-import type { Engine } from "../engine.ts";
+
+import type { Engine } from "../extension/engine.ts";
+import type { Inspector } from "../inspector/index.ts";
 import { Footer } from "./footer.ts";
 
 export class SessionUi {
@@ -36,7 +37,7 @@ export class SessionUi {
 		const { journal, ctx } = this.engine;
 		const title = ctx.sessionManager.getSessionName() ?? ctx.sessionManager.getSessionId();
 		// The page is large, and Pi's start should not wait for it.
-		const { serveInspector } = await import("../../inspector/index.ts");
+		const { serveInspector } = await import("../inspector/index.ts");
 		return serveInspector({
 			title,
 			records: () => journal.records,

@@ -3,8 +3,8 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it, vi } from "vitest";
-import { MAX_LOG_BYTES, openLog } from "../../src/extension/log-file.ts";
-import { scratchFolder } from "./scratch-folder.ts";
+import { MAX_LOG_BYTES, openLog } from "../../src/storage/log-file.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 const readRecords = (path) =>
 	readFileSync(path, "utf8")

@@ -1,10 +1,11 @@
 /** `/thermos status`, `why` and `log`. They read the engine and the session, send no event and spend nothing. */
-import type { StepRecord } from "../../machine/index.ts";
-import type { Lifetime } from "../../providers/index.ts";
-import { isTrusted } from "../assess.ts";
-import type { Engine } from "../engine.ts";
-import type { Profile } from "../profile.ts";
-import { detailsOf } from "../stored.ts";
+
+import { isTrusted } from "../extension/assess.ts";
+import type { Engine } from "../extension/engine.ts";
+import type { Profile } from "../extension/profile.ts";
+import type { StepRecord } from "../machine/index.ts";
+import type { Lifetime } from "../providers/index.ts";
+import { detailsOf } from "../storage/stored.ts";
 import { pausedFor } from "./actions.ts";
 import { countdown, runningClock } from "./footer.ts";
 import { amount, duration, timeOfDay, tokens } from "./format.ts";

@@ -1,5 +1,5 @@
 /** The decision log's records as sentences. */
-import type { Effect, LogRecord, StepRecord } from "../../machine/index.ts";
+import type { Effect, LogRecord, StepRecord } from "../machine/index.ts";
 import { amount, tokens } from "./format.ts";
 import { muted, type Phrase, span } from "./panel.ts";
 import { explain } from "./words.ts";

@@ -1,12 +1,12 @@
 /** What the next compaction would do. It asks the same tables and policy as the engine, and changes nothing. */
-import { findCut } from "../../context/cut.ts";
-import { type Decision, whenAsked } from "../../machine/index.ts";
-import { chooseSummary, isEnough, uncachedCost } from "../../policy/index.ts";
-import { heldSize, measure, outlookOf, pathOf } from "../assess.ts";
-import type { Engine } from "../engine.ts";
-import { closedView, orderFor } from "../order.ts";
-import { allows, type Profile, rateCard, tailChars, toTokens } from "../profile.ts";
-import { piKeptChars } from "./plain-pi.ts";
+import { findCut } from "../context/cut.ts";
+import { heldSize, measure, outlookOf, pathOf } from "../extension/assess.ts";
+import type { Engine } from "../extension/engine.ts";
+import { closedView, orderFor } from "../extension/order.ts";
+import { allows, type Profile, rateCard, tailChars, toTokens } from "../extension/profile.ts";
+import { piKeptChars } from "../ledger/plain-pi.ts";
+import { type Decision, whenAsked } from "../machine/index.ts";
+import { chooseSummary, isEnough, uncachedCost } from "../policy/index.ts";
 
 /** The size at which a summary starts to pay is looked for in steps of 5%, which is as fine as it is shown. */
 const SIZE_STEP = 1.05;

@@ -1,11 +1,11 @@
 /** The session's totals and net saving, for `/thermos`. */
-import { plural } from "../../context/text.ts";
-import type { Engine } from "../engine.ts";
-import { keyOf, type Profile, profileOf } from "../profile.ts";
-import { recallDirectory } from "../recall-files.ts";
+import { plural } from "../context/text.ts";
+import type { Engine } from "../extension/engine.ts";
+import { keyOf, type Profile, profileOf } from "../extension/profile.ts";
+import { recallDirectory } from "../extension/recall-files.ts";
+import { type Account, type Totals, totalsOf } from "../ledger/totals.ts";
 import { amount, percent, tokens } from "./format.ts";
 import { muted, type Phrase, type Row, row, span } from "./panel.ts";
-import { type Account, type Totals, totalsOf } from "./totals.ts";
 
 /** The estimate for Pi alone is no finer than this. */
 const EVEN_WITHIN = 0.01;

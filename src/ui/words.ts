@@ -1,5 +1,5 @@
 /** The engine's vocabulary in the user's words. */
-import { type Alternative, REASONS, type TokenUsage } from "../../machine/index.ts";
+import { type Alternative, REASONS, type TokenUsage } from "../machine/index.ts";
 import { amount, tokens } from "./format.ts";
 import { muted, type Phrase } from "./panel.ts";
 

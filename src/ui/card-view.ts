@@ -1,7 +1,7 @@
 /** Cards in the transcript. Pi's key expands all of them, and a click expands one. */
 import type { EntryRenderer } from "@earendil-works/pi-coding-agent";
 import { MouseRegion } from "@earendil-works/pi-tui";
-import { cardIn } from "./card-data.ts";
+import { cardIn } from "../storage/card-data.ts";
 import { type Card, cardOf } from "./card-panels.ts";
 import { muted, type Panel, PanelView, span } from "./panel.ts";
 

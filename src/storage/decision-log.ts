@@ -7,7 +7,7 @@ const KEPT_RECORDS = 3000;
 /** A provider's error can quote the request. Its start says what went wrong. */
 const ERROR_CHARS = 300;
 
-export class Journal {
+export class DecisionLog {
 	readonly file: LogFile;
 	readonly records: LogRecord[] = [];
 	readonly #session: string;

@@ -3,11 +3,11 @@
  * what each request would have cost there. docs/commands.md states the method.
  */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { serializedChars } from "../../context/pi-estimate.ts";
-import { sizeOf } from "../../context/view.ts";
-import type { TokenUsage } from "../../machine/index.ts";
-import type { Tier } from "../../providers/index.ts";
-import { lifetimeOf, type Profile, promptTokens, toTokens } from "../profile.ts";
+import { serializedChars } from "../context/pi-estimate.ts";
+import { sizeOf } from "../context/view.ts";
+import { lifetimeOf, type Profile, promptTokens, toTokens } from "../extension/profile.ts";
+import type { TokenUsage } from "../machine/index.ts";
+import type { Tier } from "../providers/index.ts";
 import { piKeptChars, piTier, piWarming, priceOf } from "./plain-pi.ts";
 
 export interface Request {
@@ -39,7 +39,7 @@ class Pause {
 	levelled = false;
 }
 
-export class Twin {
+export class Baseline {
 	/** How many more tokens its context holds than the real one. */
 	extra = 0;
 	thinking = true;

@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { Value } from "typebox/value";
 import { describe, expect, it } from "vitest";
-import { loadSettings, settingsFor } from "../../src/extension/settings.ts";
-import { SettingsSchema } from "../../src/extension/settings-schema.ts";
 import { MOVES } from "../../src/replay/policies.ts";
-import { scratchFolder } from "./scratch-folder.ts";
+import { loadSettings, settingsFor } from "../../src/storage/settings.ts";
+import { SettingsSchema } from "../../src/storage/settings-schema.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 const DUAL_CONFIG = "extensions/pi-dual-compaction/config.json";
 

@@ -1,8 +1,8 @@
 /** All that the user sees in Pi. None of it reaches the model, and it only reads the engine, but for the commands. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { RECALL_TOOL_NAMES } from "../../context/handles.ts";
-import type { Engine } from "../engine.ts";
-import { COMPACTION_CARD, FOLD_CARD } from "../stored.ts";
+import { RECALL_TOOL_NAMES } from "../context/handles.ts";
+import type { Engine } from "../extension/engine.ts";
+import { COMPACTION_CARD, FOLD_CARD } from "../storage/stored.ts";
 import { renderCard } from "./card-view.ts";
 import { registerCommand } from "./command.ts";
 import { FoldMarks } from "./fold-marks.ts";
