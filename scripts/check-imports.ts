@@ -18,6 +18,9 @@ interface Allowed {
 
 const ENGINE = ["src/machine/", "src/policy/", "src/context/", "src/providers/"];
 
+/** Every place that is not pure may import it. */
+const LAZY = "src/lazy.ts";
+
 /** Each file belongs to the first place that its path starts with. */
 const PLACES: Record<string, Allowed> = {
 	"spec/": { values: [] },
@@ -37,6 +40,7 @@ const PLACES: Record<string, Allowed> = {
 	"src/replay/": { values: ["src/files/"] },
 	"src/cli/": { values: ["src/files/", "src/inspector/", "src/replay/", "package.json"] },
 	"src/index.ts": { values: ["src/extension/"] },
+	[LAZY]: { values: [] },
 	"src/library.ts": { values: ["src/machine/", "src/policy/"] },
 };
 
@@ -61,6 +65,7 @@ export function violationsOf(path: string, source: string): string[] {
 	const isAllowed = ({ specifier, typeOnly }: Import): boolean => {
 		if (!specifier.startsWith(".")) return isPackageAllowed(place, { specifier, typeOnly });
 		const target = posix.join(posix.dirname(path), specifier);
+		if (target === LAZY) return place.startsWith("src/") && !PURE_PLACES[place];
 		return [place, ...allowed.values, ...((typeOnly && allowed.types) || [])].some((to) => target.startsWith(to));
 	};
 	return importsOf(path, source)

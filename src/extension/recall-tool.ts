@@ -3,7 +3,10 @@ import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-w
 import { Type } from "typebox";
 import type { Access } from "../context/access.ts";
 import { RECALL_TOOL_NAMES, type RecallDetails } from "../context/handles.ts";
+import { lazy } from "../lazy.ts";
 import { canWriteTo, FILE_TOOLS, recallDirectory } from "./recall-files.ts";
+
+const recallModule = lazy(() => import("../context/recall.ts"));
 
 // Every word here is paid for on every request.
 const DESCRIPTION =
@@ -39,7 +42,7 @@ export function registerRecall(pi: ExtensionAPI, renderers: RecallRenderers = {}
 		parameters,
 		annotations: { readOnlyHint: true, openWorldHint: false },
 		async execute(_id, args, _signal, _onUpdate, ctx) {
-			const { recall } = await import("../context/recall.ts");
+			const { recall } = await recallModule();
 			return recall(ctx.sessionManager.getBranch(), args);
 		},
 		...renderers,

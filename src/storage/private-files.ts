@@ -1,6 +1,9 @@
 /** What our files in Pi's agent folder share: their permissions, their lock and how they fail. */
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
+import { lazy } from "../lazy.ts";
+
+const properLockfile = lazy(() => import("proper-lockfile"));
 
 export const PRIVATE_FILE_MODE = 0o600;
 const PRIVATE_FOLDER_MODE = 0o700;
@@ -17,8 +20,7 @@ export async function makeFolderFor(path: string): Promise<void> {
 
 /** Runs `work` while no other Pi process does so for the same path. It is synchronous so that the lock stays fresh. */
 export async function withLock(path: string, work: () => void): Promise<void> {
-	// Loaded here, so that it adds nothing to Pi's start.
-	const { default: lockfile } = await import("proper-lockfile");
+	const { default: lockfile } = await properLockfile();
 	const release = await lockfile.lock(path, {
 		realpath: false,
 		stale: STALE_LOCK_MS,

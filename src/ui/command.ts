@@ -3,6 +3,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { oneLine } from "../context/text.ts";
 import type { Engine } from "../extension/engine.ts";
 import { notify } from "../extension/notify.ts";
+import { lazy } from "../lazy.ts";
 import { safeError } from "../storage/decision-log.ts";
 import { askForFolds, setQuiet, turnOff, turnOn } from "./actions.ts";
 import { draw, muted, type Panel, plainText, row } from "./panel.ts";
@@ -22,9 +23,8 @@ const USUAL_COLUMNS = 80;
 /** Enough to recognize what was typed. */
 const ECHO_CHARS = 40;
 
-// Loaded when first asked for: each module adds to Pi's start.
-const reports = () => import("./reports.ts");
-const cacheFlag = () => import("../extension/cache-flag.ts");
+const reports = lazy(() => import("./reports.ts"));
+const cacheFlag = lazy(() => import("../extension/cache-flag.ts"));
 
 const changing =
 	(action: (engine: Engine) => string): Subcommand["run"] =>

@@ -2,7 +2,10 @@
 
 import type { Engine } from "../extension/engine.ts";
 import type { Inspector } from "../inspector/index.ts";
+import { lazy } from "../lazy.ts";
 import { Footer } from "./footer.ts";
+
+const inspectorModule = lazy(() => import("../inspector/index.ts"));
 
 export class SessionUi {
 	readonly engine: Engine;
@@ -36,8 +39,7 @@ export class SessionUi {
 	async #serve(): Promise<Inspector> {
 		const { journal, ctx } = this.engine;
 		const title = ctx.sessionManager.getSessionName() ?? ctx.sessionManager.getSessionId();
-		// The page is large, and Pi's start should not wait for it.
-		const { serveInspector } = await import("../inspector/index.ts");
+		const { serveInspector } = await inspectorModule();
 		return serveInspector({
 			title,
 			records: () => journal.records,

@@ -47,7 +47,7 @@ describe("openLearnedStore", () => {
 	it("loses nothing when several processes write at once, and lets each exit", async () => {
 		const agentDir = scratchFolder();
 		const script = `
-			import { openLearnedStore } from "${new URL("../../src/extension/learned-store.ts", import.meta.url)}";
+			import { openLearnedStore } from "${new URL("../../src/storage/learned-store.ts", import.meta.url)}";
 			const store = openLearnedStore({ agentDir: process.argv[1], isValid: Number.isInteger, initial: () => 0, warn() {} });
 			for (let i = 0; i < 25; i++) {
 				store.update("m", (count) => count + 1);

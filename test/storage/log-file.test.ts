@@ -28,7 +28,7 @@ describe("openLog", () => {
 	it("rotates once and loses no line when several processes fill it together", async () => {
 		const agentDir = scratchFolder();
 		const script = `
-			import { openLog } from "${new URL("../../src/extension/log-file.ts", import.meta.url)}";
+			import { openLog } from "${new URL("../../src/storage/log-file.ts", import.meta.url)}";
 			const log = openLog({ agentDir: process.argv[1], warn() {} });
 			for (let i = 0; i < 100; i++) {
 				log.append({ id: process.pid + "/" + i, padding: "é".repeat(12_000) });
