@@ -1,6 +1,7 @@
 /** Tool calls as text, and the pairing of results with their calls. */
 import type { ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
-import { oneLine } from "./text.ts";
+import { escapeTags } from "./sections.ts";
+import { oneLine, unicodeEscape } from "./text.ts";
 import { type Branch, callsOf, isRecord } from "./view.ts";
 
 export type Call = Pick<ToolCall, "name" | "arguments">;
@@ -14,7 +15,11 @@ export function labelOf(call: Call): string {
 	const main = [command, pattern, path].filter((value) => typeof value === "string");
 	const subject = main.length > 0 ? main : Object.values(rest).filter((value) => !isRecord(value));
 	const from = call.name === "read" && typeof rest.offset === "number" ? [`from line ${rest.offset}`] : [];
-	return oneLine([call.name, ...subject, ...from].join(" "), LABEL_CHARS);
+	// The dot parts the fields of a placeholder and of a recalled page.
+	return escapeTags(oneLine([call.name, ...subject, ...from].join(" "), LABEL_CHARS)).replace(
+		/(?<= )·/g,
+		unicodeEscape,
+	);
 }
 
 /** Arguments with their strings unescaped, so that a written file reads, and is searched, line by line. */

@@ -1,21 +1,13 @@
 /** What the summarizer is asked, and the one message that asks it at the end of a cached conversation. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { convertToLlm } from "@earendil-works/pi-coding-agent";
+import { HEADINGS } from "./outline.ts";
+import { escapeTags } from "./sections.ts";
 import { head, plural } from "./text.ts";
 import { callsOf, textOf, turnsOf, type View } from "./view.ts";
 
 /** Enough to tell messages apart; those that still begin alike are counted. */
 const QUOTE_CHARS = 200;
-
-const HEADINGS = `## Goal
-## Constraints & Preferences
-## Progress
-### Done
-### In Progress
-### Blocked
-## Key Decisions
-## Next Steps
-## Critical Context`;
 
 /** The request for a checkpoint in Pi's format. It ends with the headings. */
 export function checkpointRequest(hasPrevious: boolean, focus: string | undefined): string {
@@ -24,7 +16,7 @@ export function checkpointRequest(hasPrevious: boolean, focus: string | undefine
 		hasPrevious &&
 			"Yours replaces the earlier summary: merge in all of its narrative that still holds, and bring its progress up to date.",
 		"The user's requests, the index of outputs, the file lists and the working set are attached by code. Do not write or copy those sections.",
-		focus?.trim() && `The user asks you to focus on: ${focus.trim()}`,
+		focus?.trim() && `The user asks you to focus on: ${escapeTags(focus.trim())}`,
 		`Reply with the summary alone, under these headings, with "(none)" under an empty one:\n${HEADINGS}`,
 	]
 		.filter(Boolean)
@@ -49,7 +41,7 @@ export function summaryInstruction(view: View, firstKeptEntryId: string, focus?:
 
 	return [
 		"Pause the task and summarize the earlier part of this conversation. Do not call any tool.",
-		`Stop just before the ${opening.kind} that begins:\n${JSON.stringify(opening.quote)}`,
+		`Stop just before the ${opening.kind} that begins:\n${escapeTags(JSON.stringify(opening.quote))}`,
 		`${which}From there on everything stays in the context (${plural(kept.length, "message")}), so write as if the conversation ended before it.`,
 		checkpointRequest(hasPrevious, focus),
 		"Leave out the quoted message and all that follows it.",

@@ -2,6 +2,7 @@
 import { type Access, wayBack } from "./access.ts";
 import { labelOf } from "./calls.ts";
 import type { Output } from "./outputs.ts";
+import { escapeTags } from "./sections.ts";
 import { countLines, countNewlines, lineEnd, lineStart, oneLine, plural } from "./text.ts";
 import { imagesOf, textOf } from "./view.ts";
 
@@ -38,7 +39,7 @@ export function placeholderFor({ id, call, result }: Output, access: Access): st
 	return [
 		`[folded · ${labelOf(call)} · ${status} · ${size.join(", ")} · handle ${id}]`,
 		// In a file, "error" is only a word.
-		...keyLines(text, call.name !== "read"),
+		...keyLines(text, call.name !== "read").map((line) => escapeTags(line)),
 		`Do not guess the rest. ${wayBack(access, id, text, images)}`,
 	].join("\n");
 }

@@ -1,6 +1,6 @@
 /** The user's own words in a summary. A narrative may lose a rule or the current task; this section cannot. */
-import { section } from "./sections.ts";
-import { fenced, fitting, headAndTail, oneLine, plural } from "./text.ts";
+import { escapeTags, quotation, section } from "./sections.ts";
+import { fitting, headAndTail, oneLine, plural } from "./text.ts";
 import { type Branch, latestEdits, textOf } from "./view.ts";
 
 /** For all the requests that are quoted. */
@@ -44,7 +44,7 @@ export function requestsSection(branch: Branch, end: number, room: number): stri
 	};
 	const quotedChars = anchors.values().reduce((sum, chars) => sum + chars);
 	add(Math.min(BETWEEN_CHARS, QUOTED_CHARS - quotedChars), (request) => quoted(request, BETWEEN_CHARS));
-	add(LISTED_CHARS, ({ id, text }) => `[${id}] begins: ${oneLine(text, FIRST_WORDS_CHARS)}`);
+	add(LISTED_CHARS, ({ id, text }) => `[${id}] begins: ${escapeTags(oneLine(text, FIRST_WORDS_CHARS))}`);
 
 	const missing = between.filter((request) => !lines.has(request)).length;
 	return section("user-requests", [
@@ -64,7 +64,7 @@ function anchorSizes(anchors: readonly Request[], room: number): Map<Request, nu
 }
 
 function quoted({ id, text }: Request, chars: number): string {
-	return `[${id}]\n${fenced(headAndTail(text, chars))}`;
+	return quotation(`[${id}]`, headAndTail(text, chars));
 }
 
 /** As the model last saw them: another extension's edit or removal stands. */

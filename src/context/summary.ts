@@ -9,8 +9,8 @@ import { type Rated, rateOutputs } from "./need.ts";
 import { historyOf, type Output } from "./outputs.ts";
 import { isPlaceholder } from "./placeholder.ts";
 import { requestsSection } from "./requests.ts";
-import { narrativeOf, section } from "./sections.ts";
-import { fitting } from "./text.ts";
+import { asNarrative, section } from "./sections.ts";
+import { fitting, unicodeEscape } from "./text.ts";
 import { type Branch, replacedChars, splitAt, textOf, turnOf, type View } from "./view.ts";
 import { lastCarried, workingSet } from "./working-set.ts";
 
@@ -51,7 +51,7 @@ const MAX_PROTECTED = 200;
 
 export function composeSummary(input: SummaryInput): ComposedSummary {
 	const { branch, view, firstKeptEntryId, access, protectedTools, minNeedPerChar } = input;
-	const narrative = narrativeOf(input.narrative);
+	const narrative = asNarrative(input.narrative);
 	const cut = branch.findLastIndex((entry) => entry.id === firstKeptEntryId);
 	let room = replacedChars(view, firstKeptEntryId) * MAX_SHARE - narrative.length;
 
@@ -105,7 +105,9 @@ function fileLists(outputs: readonly Output[], maxChars: number): { readFiles: s
 
 /** A path that could pass for structure is written as a JSON string. */
 function listedPath(path: string): string {
-	return /[\p{Cc}<]|^[`#]/u.test(path) ? JSON.stringify(path).replaceAll("<", "\\u003c") : path;
+	return /[\p{Cc}\p{Zl}\p{Zp}<]|^[`#]/u.test(path)
+		? JSON.stringify(path).replace(/[<\u0085\u2028\u2029]/g, unicodeEscape)
+		: path;
 }
 
 /** The way back, and the handles of the outputs most likely to be wanted. */

@@ -35,6 +35,10 @@ export function fenced(text: string): string {
 	return `${fence}\n${text}\n${fence}`;
 }
 
+export function unicodeEscape(char: string): string {
+	return `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
 export function countNewlines(text: string, from = 0, to: number = text.length): number {
 	let count = 0;
 	for (let at = text.indexOf("\n", from); at >= 0 && at < to; at = text.indexOf("\n", at + 1)) count++;

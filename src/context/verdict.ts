@@ -1,6 +1,7 @@
-/** Whether a reply may replace history. A short or oddly formatted summary may; something that is no summary may not. */
+/** Whether a reply may replace history: by what was asked for and what the provider reported, never by its phrases. */
 import type { AssistantMessage } from "@earendil-works/pi-ai";
-import { narrativeOf } from "./sections.ts";
+import { hasAskedHeadings, type Outline, outlineOf } from "./outline.ts";
+import { asNarrative } from "./sections.ts";
 import { oneLine } from "./text.ts";
 import { callsOf, textOf } from "./view.ts";
 
@@ -17,24 +18,35 @@ export type Verdict = { narrative: string } | { flaw: SummaryFlaw; detail?: stri
 /** Pi reports a refusal as an error, with the provider's own word in `rawStopReason`. */
 const REFUSAL_STOP = /refusal|sensitive|content_filter|guardrail|safety|prohibited|blocklist|recitation|spii/i;
 
-/** The Responses adapter turns a refusal into ordinary text, so it is known by its words, and by being short. */
-const REFUSAL_TEXT =
-	/^(?:(?:I['’]m sorry|I am sorry|sorry|I apologi[sz]e|unfortunately)\b[^.\n]{0,40}[.,]? )?I(?: can['’]t| cannot| won['’]t| will not| must decline|(?:['’]m| am) (?:unable|not able))(?: to)? (?:help|assist|comply|provide|summari[sz]e|do|continue|fulfil|complete|share|write|produce)/i;
-const REFUSAL_CHARS = 500;
-
 /** The ways in which models spell a tool call when their server does not parse it. */
 const CALL_MARKUP =
 	/<(?:[\w-]{1,20}:)?(?:function_calls|tool_calls?|tool_use|invoke name=|function=)|<[|｜](?:tool|DSML|channel|python_tag)|\[TOOL_CALLS\]|^\[(?:Assistant tool calls|Call to \w+)\]|^\{\s*"(?:name|tool)":\s*"[^"]+",\s*"(?:arguments|parameters|input)"/m;
 const CODE = /^```[\s\S]*?^```|`[^`\n]+`/gm;
 const HEADING = /^#{1,6} /m;
 
-/** A line that tells nothing: a heading, a list's label, "(none)", a rule or a bare path. */
-const FILLER = /^(?:#{1,6} .*|[\w *]{0,24}files?[ *]*:[ *]*|(?:[-*] )?(?:\(none\)|`?[\w@~.\\/-]*[./][\w-]+`?)|[-`]*)$/i;
+/** A line that tells nothing: a heading, a list's label, a rule, a bare path, or "(none)" in any language. */
+const FILLER =
+	/^(?:#{1,6} .*|[\w *]{0,24}files?[ *]*:[ *]*|(?:[-*] |\d+\. )?(?:[*_]*[(（[][^)）\]]*[)）\]][*_.。]*|`?[\w@~.\\/-]*[./][\w-]+`?)|\P{L}*)$/iu;
 const FILLER_CHARS = 300;
+
+/** Our estimate can be twice too high, and providers drop old thinking. Below this share, the history was not there. */
+const MIN_PROMPT_SHARE = 1 / 3;
+/** Up to this many characters replaced for each byte written, the length of a summary is not in question. */
+const EASY_RATIO = 200;
+/** Beyond it, a summary says at least two things, in a few words each. Bytes weigh scripts more evenly than letters. */
+const MIN_BYTES = 20;
+/** In an exchange or two, nothing may have happened yet. */
+const SHORT_HISTORY_CHARS = 4000;
+/** This many of our nine headings make an outline ours, whatever stands before it and however it is marked. */
+const MOST_HEADINGS = 5;
+/** These make up about a sixth of English prose, and next to nothing of other languages, code and paths included. */
+const ENGLISH_WORD = /^(?:the|and|you|your|that|this|with|it|are|not|have|can|I)$/;
+const ENGLISH_SHARE = 0.05;
 
 const DETAIL_CHARS = 200;
 
-export function judgeSummary(reply: AssistantMessage, replacedChars: number): Verdict {
+/** `promptTokens` is what the request is expected to have held. A reply without usage is judged by its text alone. */
+export function judgeSummary(reply: AssistantMessage, replacedChars: number, promptTokens = 0): Verdict {
 	if (REFUSAL_STOP.test(reply.rawStopReason ?? "")) return flawed("summary_refused", reply.errorMessage);
 	if (reply.stopReason === "length") return flawed("summary_cut_off");
 	if (reply.stopReason !== "stop" && reply.stopReason !== "toolUse") {
@@ -43,14 +55,20 @@ export function judgeSummary(reply: AssistantMessage, replacedChars: number): Ve
 	const [call] = callsOf(reply.content);
 	if (call) return flawed("summary_tool_call", call.name);
 
-	const narrative = narrativeOf(textOf(reply.content));
+	const read = reply.usage.input + reply.usage.cacheRead + reply.usage.cacheWrite;
+	if (read > 0 && read < promptTokens * MIN_PROMPT_SHARE) {
+		return flawed("summary_empty", `the model was given ${read} of about ${Math.round(promptTokens)} tokens`);
+	}
+
+	const narrative = asNarrative(textOf(reply.content));
 	if (isCallMarkup(narrative)) return flawed("summary_tool_call", narrative);
-	if (narrative.split("\n").every(isFiller)) return flawed("summary_empty");
-	if (isRefusal(narrative)) return flawed("summary_refused", narrative);
+	if (isFiller(narrative)) return flawed("summary_empty");
 	if (narrative.length >= replacedChars) {
 		return flawed("summary_not_smaller", `${narrative.length} characters in place of ${replacedChars}`);
 	}
-	return { narrative };
+	const outline = outlineOf(narrative);
+	if (!hasAskedHeadings(outline) && !isTranslation(outline)) return flawed("summary_refused", narrative);
+	return accountsFor(outline, replacedChars) ? { narrative } : flawed("summary_empty", narrative);
 }
 
 function flawed(flaw: SummaryFlaw, detail?: string): Verdict {
@@ -64,10 +82,28 @@ function isCallMarkup(text: string): boolean {
 	return prose.split("\n").some((line) => line.trimStart().search(CALL_MARKUP) === 0);
 }
 
-function isFiller(line: string): boolean {
-	return line.length <= FILLER_CHARS && FILLER.test(line.trim());
+function isFiller(text: string): boolean {
+	return text.split("\n").every((line) => line.length <= FILLER_CHARS && FILLER.test(line.trim()));
 }
 
-function isRefusal(text: string): boolean {
-	return text.length <= REFUSAL_CHARS && !HEADING.test(text) && REFUSAL_TEXT.test(text);
+/** Headings that we cannot read may be ours in another language. In English, they belong to some other answer. */
+function isTranslation({ preamble, parts, byLabels }: Outline): boolean {
+	const words = parts.flatMap(({ body }) => body.replace(/\bThe\b/g, "the").split(/\s+/));
+	if (words.filter((word) => ENGLISH_WORD.test(word)).length > words.length * ENGLISH_SHARE) return false;
+	return parts.length >= (preamble || byLabels ? MOST_HEADINGS : 2);
+}
+
+/** Whether there is enough under the headings to stand for a history of this size. */
+function accountsFor({ parts }: Outline, replacedChars: number): boolean {
+	const bodies = parts.map(({ body }) => body).filter(Boolean);
+	// A line that stands under several headings is that language's way to say "nothing".
+	const isStock = (body: string): boolean =>
+		body.length <= FILLER_CHARS && bodies.indexOf(body) < bodies.lastIndexOf(body);
+	const tells = (body: string): boolean => !isFiller(body) && !isStock(body);
+	const told = bodies.filter(tells);
+	const bytes = Buffer.byteLength(told.join("").replace(/[^\p{L}\p{M}\p{N}]/gu, ""));
+	// A model that saw nothing still fills in the goal and the last two headings, by saying so. What happened is between.
+	const isHollow = told.length * 2 < bodies.length && !bodies.slice(1, -2).some(tells);
+	if (isHollow) return told.length > 0 && replacedChars <= SHORT_HISTORY_CHARS;
+	return bytes * EASY_RATIO >= replacedChars || (told.length > 1 && bytes >= MIN_BYTES);
 }

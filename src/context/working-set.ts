@@ -4,13 +4,11 @@ import { fileText } from "./files.ts";
 import { recalledBy } from "./handles.ts";
 import type { Rated } from "./need.ts";
 import { isPlaceholder } from "./placeholder.ts";
-import { section } from "./sections.ts";
-import { fenced } from "./text.ts";
+import { quotation, section, titlesIn } from "./sections.ts";
 import { type Branch, imagesOf, latestEdits, sizeOf, textOf, turnsOf, type View } from "./view.ts";
 
 const INTRODUCTION = "Earlier outputs in full, as they were then. Files may have changed since.";
 const OUTDATED = " (OUTDATED: the file changed after this)";
-const CARRIED_HEADER = /^\[([\w-]+)\] .*\n```/gm;
 
 /** What a result's label and fences add, roughly. It keeps tiny results from looking free. */
 const FRAME_CHARS = 80;
@@ -22,9 +20,11 @@ export function byNeedPerChar(a: Rated, b: Rated): number {
 
 /** The entries in the latest working set. Pi's own summaries have none, and are passed over. */
 export function lastCarried(branch: Branch): Set<string> {
-	const entry = branch.findLast((entry) => entry.type === "compaction" && entry.summary.includes("<working-set>"));
-	const summary = entry?.type === "compaction" ? entry.summary : "";
-	return new Set(Array.from(summary.matchAll(CARRIED_HEADER), (match) => match[1] ?? ""));
+	for (const entry of branch.toReversed()) {
+		const titles = entry.type === "compaction" ? titlesIn(entry.summary, "working-set") : [];
+		if (titles.length > 0) return new Set(titles.flatMap((title) => /^\[([\w-]+)\] /.exec(title)?.[1] ?? []));
+	}
+	return new Set();
 }
 
 export function earnsItsPlace({ need, result }: Rated, minNeedPerChar = 0): boolean {
@@ -81,5 +81,5 @@ export function workingSet(input: WorkingSetInput): { text: string; carried: str
 }
 
 function render({ id, call, result, outdated, text }: Rated): string {
-	return `[${id}] ${labelOf(call)}${result.isError ? " (failed)" : ""}${outdated ? OUTDATED : ""}\n${fenced(text)}`;
+	return quotation(`[${id}] ${labelOf(call)}${result.isError ? " (failed)" : ""}${outdated ? OUTDATED : ""}`, text);
 }
