@@ -1,5 +1,5 @@
 /** JSON that people write by hand, and the limit on any JSON that we read. */
-import { printParseErrorCode, visit } from "jsonc-parser";
+import { createRequire } from "node:module";
 
 /** Session entries nest about ten deep; thousands would overflow the stack of whatever walks them. */
 export const MAX_NESTING = 200;
@@ -10,6 +10,8 @@ export const TOO_DEEP = `nested more than ${MAX_NESTING} levels deep`;
  * `relaxed` is the dialect of Pi's models.json: line comments and trailing commas, but no block comments.
  */
 export function checkSyntax(json: string, { relaxed = false } = {}): void {
+	// Loaded here, so that sound settings do not wait for it at Pi's start.
+	const { printParseErrorCode, visit }: typeof import("jsonc-parser") = createRequire(import.meta.url)("jsonc-parser");
 	const fail = (line: number, cause: string): never => {
 		throw new Error(`line ${line + 1}: ${cause}`);
 	};

@@ -5,32 +5,55 @@ import { Value } from "typebox/value";
 /** Enough of a user's text to recognise it, and short enough for a one-line notice. */
 const MAX_QUOTED_LENGTH = 60;
 
+/** A letter that is wrong or swapped counts twice, one that is missing or extra once. */
+const MAX_TYPO_DISTANCE = 2;
+
+/** A part that was left out. `key` is the name that it, or the list that it is in, was written under. */
+export interface Mistake {
+	key: string;
+	value: unknown;
+	message: string;
+}
+
 /** What of `value` fits `schema`, or undefined if nothing does. Each part that is left out is reported once. */
-export function salvage(schema: TSchema, value: unknown, path: string, report: (problem: string) => void): unknown {
+export function salvage(
+	schema: TSchema,
+	value: unknown,
+	{ path, key }: { path: string; key: string },
+	report: (mistake: Mistake) => void,
+): unknown {
 	if (Type.IsArray(schema) && Array.isArray(value)) {
-		return value.flatMap((item, index) => salvage(schema.items, item, `${path}[${index}]`, report) ?? []);
+		return value.flatMap(
+			(item, index) => salvage(schema.items, item, { path: `${path}[${index}]`, key }, report) ?? [],
+		);
 	}
 	if (!(Type.IsObject(schema) || Type.IsRecord(schema)) || !isJsonObject(value)) {
 		if (Value.Check(schema, value)) return value;
 		const hint = Type.IsEnum(schema) && typeof value === "string" ? suggest(value, schema.enum.map(String)) : "";
-		report(`${path}: expected ${describe(schema)}, got ${quote(value)}.${hint}`);
+		report({ key, value, message: `${path}: expected ${describe(schema)}, got ${quote(value)}.${hint}` });
 		return undefined;
 	}
-	const members = Object.entries(value).map(([key, member]): [string, unknown] => {
-		const memberPath = /^\w{1,60}$/.test(key) ? `${path}.${key}` : `${path}[${quote(key)}]`;
+	const members = Object.entries(value).map(([key, value]): [string, unknown] => {
+		const place = { key, path: /^\w{1,60}$/.test(key) ? `${path}.${key}` : `${path}[${quote(key)}]` };
 		if (Type.IsRecord(schema)) {
 			if (new RegExp(Type.RecordPattern(schema)).test(key)) {
-				return [key, salvage(Type.RecordValue(schema), member, memberPath, report)];
+				return [key, salvage(Type.RecordValue(schema), value, place, report)];
 			}
-			report(`${memberPath}: expected a key of the form "provider/model-id".`);
+			report({ key, value, message: `${place.path}: expected a key of the form "provider/model-id".` });
 		} else {
 			const known = Object.entries(schema.properties).find(([name]) => name === key);
-			if (known) return [key, salvage(known[1], member, memberPath, report)];
-			report(`${memberPath}: unknown setting.${suggest(key, Object.keys(schema.properties))}`);
+			if (known) return [key, salvage(known[1], value, place, report)];
+			report({ key, value, message: `${place.path}: unknown setting.${suggest(key, Object.keys(schema.properties))}` });
 		}
 		return [key, undefined];
 	});
 	return Object.fromEntries(members.filter(([, member]) => member !== undefined));
+}
+
+/** Whether `typed` is `name`, give or take case, punctuation and one slip. */
+export function resembles(typed: string, name: string): boolean {
+	const letters = typed.slice(0, MAX_QUOTED_LENGTH).replace(/[^a-z]/gi, "");
+	return editDistance(letters.toLowerCase(), name.toLowerCase()) <= MAX_TYPO_DISTANCE;
 }
 
 /** The values that a schema allows, in words. */
@@ -49,7 +72,7 @@ export function isJsonObject(value: unknown): value is Record<string, unknown> {
 }
 
 /** JSON escapes the C0 controls but not DEL and C1, which a terminal also acts on. */
-function quote(value: unknown): string {
+export function quote(value: unknown): string {
 	const text = JSON.stringify(value).replace(/\p{Cc}/gu, "?");
 	return text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH).toWellFormed()}…` : text;
 }

@@ -27,6 +27,9 @@ const perModelProperties = {
 	maxContextTokens: Type.Optional(
 		Type.Integer({ minimum: 1, description: "The engine shrinks a context of this size whatever that costs." }),
 	),
+	unit: Type.Optional(
+		Type.Enum(["money", "quota", "time"], { description: "What a request costs you, where pi-thermos cannot tell." }),
+	),
 };
 
 export const SettingsSchema = Type.Object(
@@ -43,7 +46,7 @@ export const SettingsSchema = Type.Object(
 				additionalProperties: false,
 				default: {},
 				description:
-					"`priority`, `compactBeforeExpiry`, `minContextTokens` and `maxContextTokens` for single models, keyed by `provider/model-id`.",
+					"`priority`, `compactBeforeExpiry`, `minContextTokens`, `maxContextTokens` and `unit` for single models, keyed by `provider/model-id`.",
 			},
 		),
 		cacheRetention: Type.Enum(["auto", "long", "short"], {
@@ -83,3 +86,5 @@ export type Settings = Static<typeof SettingsSchema>;
 export type Priority = Settings["priority"];
 
 export type Move = Settings["disabledMoves"][number];
+
+export type Unit = NonNullable<Settings["unit"]>;

@@ -85,6 +85,15 @@ describe("enabled: false", () => {
 		expect(await authorsOfCompaction()).toEqual(["pi"]);
 	});
 
+	it("holds beside a stray comma", async () => {
+		const s = await scenario();
+		await reloadWith(s, '{ "thermos": { "enabled": false, } }');
+		await s.work(40_000);
+		await s.compact();
+		expect([s.sent("cached").length, s.sent("pi").length > 0]).toEqual([0, true]);
+		expect(s.host.notifications).toEqual([{ type: "warning", message: expect.stringContaining("starts off") }]);
+	});
+
 	it("spends and changes nothing, whatever the other settings say", async () => {
 		const thermos = { enabled: false, maxContextTokens: 20_000, cacheRetention: "long", compactBeforeExpiry: true };
 		const s = await scenario({ thermos, settings: { cacheWarming: "off" } });

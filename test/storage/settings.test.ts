@@ -1,3 +1,5 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import * as fc from "fast-check";
 import { Value } from "typebox/value";
 import { describe, expect, it } from "vitest";
@@ -20,7 +22,10 @@ const DEFAULTS = {
 	disabledMoves: [],
 };
 
-const loadFiles = (files) => loadSettings(scratchFolder(files));
+function loadFiles(files) {
+	const { settings, problems } = loadSettings(scratchFolder(files));
+	return { settings, problems };
+}
 const load = (thermos) => loadFiles({ "settings.json": { thermos } });
 
 describe("loadSettings", () => {
@@ -35,7 +40,8 @@ describe("loadSettings", () => {
 			compactBeforeExpiry: false,
 			minContextTokens: 50_000,
 			maxContextTokens: 300_000,
-			modelOverrides: { "openrouter/moonshotai/kimi-k3": { maxContextTokens: 100_000 } },
+			modelOverrides: { "openrouter/moonshotai/kimi-k3": { maxContextTokens: 100_000, unit: "time" } },
+			unit: "quota",
 			cacheRetention: "long",
 			nativeCheckpoint: "always",
 			summaryModel: "openai/gpt-5-mini",
@@ -62,7 +68,7 @@ describe("loadSettings", () => {
 			{ priority: "costs" },
 			'thermos.priority: expected one of "context", "balanced", "cost", got "costs". The nearest valid name is "cost".',
 		],
-		[{ enabled: "no" }, 'thermos.enabled: expected true or false, got "no".'],
+		[{ summaryThinkingLevel: "none" }, "thermos.summaryThinkingLevel: expected one of"],
 		[{ maxContextTokens: 0 }, "thermos.maxContextTokens: expected a whole number, 1 or more, got 0."],
 		[{ summaryModel: "gpt-5" }, 'thermos.summaryModel: expected "provider/model-id", got "gpt-5".'],
 		[{ protectedTools: "todo" }, `thermos.protectedTools: expected a list, each a tool's name, got "todo".`],
@@ -94,7 +100,7 @@ describe("loadSettings", () => {
 		['{\n"enabled": false', "line 2: close brace expected"],
 	])("names the file, line and cause for %j", (text, cause) => {
 		expect(loadFiles({ "settings.json": text, [DUAL_CONFIG]: text })).toEqual({
-			settings: DEFAULTS,
+			settings: { ...DEFAULTS, enabled: false, nativeCheckpoint: "never" },
 			problems: ["settings.json", "config.json"].map((name) =>
 				expect.stringContaining(`${name} cannot be read, so its settings do not apply: ${cause}`),
 			),
@@ -106,7 +112,7 @@ describe("loadSettings", () => {
 		["larger than 4 MB", `${" ".repeat(5_000_000)}{}`],
 	])("says of pi-dual-compaction's file: %s", (cause, text) => {
 		expect(loadFiles({ [DUAL_CONFIG]: text })).toEqual({
-			settings: DEFAULTS,
+			settings: { ...DEFAULTS, nativeCheckpoint: "never" },
 			problems: [expect.stringContaining(cause)],
 		});
 	});
@@ -145,6 +151,70 @@ describe("loadSettings", () => {
 		const config = { enabled: true, portableSummaryModel: null, portableSummaryThinkingLevel: "off" };
 		expect(loadFiles({ [DUAL_CONFIG]: config })).toStrictEqual({ settings: DEFAULTS, problems: [] });
 	});
+});
+
+describe("a mistake that may be an off switch", () => {
+	it.each([
+		[{ thermos: { enabled: "no" } }, 'thermos.enabled: expected true or false, got "no".'],
+		...["false", 0, null].map((enabled) => [{ thermos: { enabled } }, "thermos.enabled: expected true or false"]),
+		...["enable", "Enabled", "enbaled", "isEnabled", "active"].map((key) => [{ thermos: { [key]: false } }, key]),
+		...["disabled", "off", "paused"].map((key) => [{ thermos: { [key]: true } }, key]),
+		...[false, "off", null, [{ enabled: false }]].map((thermos) => [{ thermos }, "thermos: expected an object"]),
+		...["Thermos", "termos", "themros", "pi-thermos"].map((key) => [{ [key]: { enabled: false } }, key]),
+		[{ "thermos.enabled": false }, 'The nearest valid name is "thermos".'],
+		[{ thermos: {}, enabled: false }, 'enabled: belongs inside "thermos".'],
+		[{ thermos: { mode: "off" } }, "thermos.mode"],
+		[{ thermos: { disabledMoves: "refresh" } }, "thermos.disabledMoves"],
+		[{ thermos: { disabledMoves: ["refesh"] } }, "thermos.disabledMoves[0]"],
+		[{ thermos: { disableMoves: ["fold"] } }, "thermos.disableMoves"],
+		[{ thermos: { compactBeforeExpiry: "false" } }, "thermos.compactBeforeExpiry"],
+		[{ thermos: { nativeCheckpoint: "nevr" } }, "thermos.nativeCheckpoint"],
+		[{ thermos: { cacheWarming: "streaming" } }, "thermos.cacheWarming"],
+		[{ thermos: { modelOverrides: { "a/b": { enabled: false } } } }, '["a/b"].enabled'],
+		[{ thermos: { modelOverrides: { opus: { compactBeforeExpiry: false } } } }, "modelOverrides.opus"],
+		[{ cachedCompaction: { compactBeforeExpiry: "no" } }, "cachedCompaction.compactBeforeExpiry"],
+		[{ cacheWarming: false }, "cacheWarming: expected one of"],
+		[{ cache_warming: "off" }, 'The nearest valid name is "cacheWarming".'],
+		[{ compaction: { enabled: "false" } }, "compaction.enabled"],
+		[{ compaction: { enable: false } }, 'compaction."enable"'],
+		[{ compaction: false }, "compaction: expected an object"],
+		['{ "thermos": { "enabled": false, } }', "line 1: property name expected"],
+		["[]", "expected an object"],
+	])("starts the session off and says why: %j", (file, cause) => {
+		const { settings, problems } = loadFiles({ "settings.json": file });
+		expect([settings.enabled, problems]).toEqual([false, [expect.stringContaining(cause)]]);
+		expect(problems[0]).toContain("this session starts off");
+	});
+
+	it("may be in a file that is a folder, or behind a dead link", () => {
+		const linked = scratchFolder();
+		symlinkSync(join(linked, "gone"), join(linked, "settings.json"));
+		for (const folder of [linked, scratchFolder({ "settings.json/x": "" })]) {
+			expect(loadSettings(folder).settings.enabled).toBe(false);
+		}
+	});
+
+	it("is not seen in Pi's own settings, or in those of others", () => {
+		const file = { theme: "none", themes: [], terminal: { showImages: false }, enabledModels: [], other: false };
+		const compaction = { enabled: false, reserveTokens: 9 };
+		expect(loadFiles({ "settings.json": { ...file, compaction } })).toEqual({ settings: DEFAULTS, problems: [] });
+	});
+
+	it("stops only native checkpoints when it is in pi-dual-compaction's file", () => {
+		expect(loadFiles({ [DUAL_CONFIG]: { enabled: "false" } }).settings).toEqual({
+			...DEFAULTS,
+			nativeCheckpoint: "never",
+		});
+	});
+});
+
+it.each([
+	[undefined, "idle"],
+	["streaming", "streaming"],
+	["of", "off"],
+])("cacheWarming %j in the global file gives %j, whatever a project says", (cacheWarming, expected) => {
+	const files = { "settings.json": { cacheWarming }, ".pi/settings.json": { cacheWarming: "off" } };
+	expect(loadSettings(scratchFolder(files)).cacheWarming).toBe(expected);
 });
 
 describe("settingsFor", () => {
