@@ -11,23 +11,31 @@ const PRIVATE_FOLDER_MODE = 0o700;
 /** A lock is held for milliseconds, so one this old belongs to a killed process. It is proper-lockfile's minimum. */
 const STALE_LOCK_MS = 2000;
 
-/** Between 3 and 4 seconds in all: long enough to outlast a stale lock, short enough to wait for at exit. */
-const LOCK_RETRIES = { retries: 35, minTimeout: 5, maxTimeout: 110, randomize: true };
+/** Under 4 seconds in all: long enough to outlast a stale lock, short enough to wait for at exit. */
+const LOCK_RETRIES = 40;
+const FIRST_PAUSE_MS = 5;
+const LONGEST_PAUSE_MS = 100;
 
 export async function makeFolderFor(path: string): Promise<void> {
 	await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
 }
 
+/** Waits only for a lock that is held. The library's own retries would also wait out a read-only or full disk. */
+async function lock(path: string, retry = 0): Promise<() => Promise<void>> {
+	const { default: lockfile } = await properLockfile();
+	try {
+		// By default a lost lock throws from a timer, which would end Pi. This way its release rejects instead.
+		return await lockfile.lock(path, { realpath: false, stale: STALE_LOCK_MS, onCompromised: () => {} });
+	} catch (error) {
+		if ((error as NodeJS.ErrnoException).code !== "ELOCKED" || retry === LOCK_RETRIES) throw error;
+		await new Promise((resolve) => setTimeout(resolve, Math.min(FIRST_PAUSE_MS * 2 ** retry, LONGEST_PAUSE_MS)));
+		return lock(path, retry + 1);
+	}
+}
+
 /** Runs `work` while no other Pi process does so for the same path. It is synchronous so that the lock stays fresh. */
 export async function withLock(path: string, work: () => void): Promise<void> {
-	const { default: lockfile } = await properLockfile();
-	const release = await lockfile.lock(path, {
-		realpath: false,
-		stale: STALE_LOCK_MS,
-		retries: LOCK_RETRIES,
-		// The default throws from a timer, which would end Pi. A lost lock makes `release` reject instead.
-		onCompromised: () => {},
-	});
+	const release = await lock(path);
 	try {
 		work();
 	} finally {
