@@ -73,7 +73,7 @@ async function run(args: string[]): Promise<number> {
 
 	const paths = positionals.length > 0 ? positionals : [join(getAgentDir(), "sessions")];
 	const { sources, problems } = readSources(paths);
-	problems.forEach(warn);
+	[...problems, ...sources.flatMap(({ skipped }) => skipped ?? [])].forEach(warn);
 	if (sources.length === 0) throw new Error(`No session to replay in ${paths.join(", ")}`);
 
 	const windows = sources.map(({ shape }) => resolveModel(model ?? modelOf(shape)).contextWindow);

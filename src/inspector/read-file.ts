@@ -1,9 +1,9 @@
 /** Works out what to show for a file: a decision log, a counterexample or a Pi session. */
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { FileError, type OnDamage, readLines } from "../files/json-lines.ts";
+import { damageList, FileError, type OnDamage, readLines } from "../files/json-lines.ts";
 import { rotated } from "../files/places.ts";
-import { readSessionHeader } from "../files/session-header.ts";
+import { firstRecord, readSessionHeader } from "../files/session-header.ts";
 import type { LogRecord } from "../machine/index.ts";
 import type { PageData, PageRecord } from "./page-data.ts";
 import { readLog } from "./read-log.ts";
@@ -17,14 +17,11 @@ function readWithRotated(log: string, onDamage: OnDamage): LogRecord[] {
 /** `log` is the decision log in which a session's records are looked up. Damaged lines are left out with a notice. */
 export function readPageData(file: string, log: string): Required<Omit<PageData, "live">> {
 	const notices: string[] = [];
-	const damage: FileError[] = [];
-	const onDamage: OnDamage = (problem) => damage.push(problem);
+	const { damage, onDamage } = damageList();
 
 	function readRecords(): PageRecord[] {
-		const lines = readLines(file, onDamage);
-		const first = lines.next().value;
 		// Only a log can do without its first line, and a log is read again from its start.
-		const [damagedStart] = damage.splice(0);
+		const { first, damage: damagedStart } = firstRecord(file);
 		if (!first) throw damagedStart ?? new FileError({ file }, "empty");
 		const { type, kind }: { type?: unknown; kind?: unknown } = Object(first.value);
 		if (kind !== undefined) return readWithRotated(file, onDamage);
@@ -37,7 +34,8 @@ export function readPageData(file: string, log: string): Required<Omit<PageData,
 			`${log} has no decisions of session ${id}: it ran without pi-thermos, elsewhere, or too long ago. ` +
 				"The page shows only the sizes, costs and compactions in the session file.",
 		);
-		return sessionRecords(id, lines, onDamage);
+		const entries = readLines(file, onDamage).filter(({ number }) => number > first.number);
+		return sessionRecords(id, entries, onDamage);
 	}
 
 	const records = readRecords();

@@ -1,46 +1,19 @@
-/** Reduces the active branch of a Pi session file to a shape. */
+/** Reduces the active branch of a Pi session file to a shape, one line at a time. */
+import { hash } from "node:crypto";
 import type { AssistantMessage, Message, ToolCall } from "@earendil-works/pi-ai";
-import {
-	convertToLlm,
-	type FileEntry,
-	migrateSessionEntries,
-	type SessionEntry,
-	SessionManager,
-	sessionEntryToContextMessages,
-} from "@earendil-works/pi-coding-agent";
-import { Type } from "typebox";
-import { checked, FileError, type Line } from "../files/json-lines.ts";
+import { convertToLlm, type SessionEntry, sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
+import { damageList, FileError, type Line, readLines } from "../files/json-lines.ts";
 import { readSessionHeader } from "../files/session-header.ts";
-import type { Call, ResultEvent, Shape, ShapeEvent } from "./shape.ts";
+import { activeBranch } from "./branch.ts";
+import { type ModelUse, noteUse, type Recording, tokensOf } from "./recording.ts";
+import type { AssistantEvent, Call, ResultEvent, Shape, ShapeEvent } from "./shape.ts";
 import { UseFinder } from "./uses.ts";
 
-/** Pi's own estimate, used to take the first prompt out of the first request's reported size. */
+/** Pi's own estimate, for the sizes that a file does not report. */
 const ESTIMATED_CHARS_PER_TOKEN = 4;
 
 /** No response takes a year. A start in epoch seconds, taken for milliseconds, is decades early. */
 const MAX_RESPONSE_MS = 365 * 24 * 60 * 60 * 1000;
-
-const Entry = Type.Object({ type: Type.String(), timestamp: Type.String() });
-const TreeNode = Type.Object({ id: Type.String(), parentId: Type.Union([Type.String(), Type.Null()]) });
-
-/** Migrates in memory: `SessionManager.open` would rewrite an old file. */
-function activeBranch(header: Line, lines: Line[], damage: FileError[]): Line[] {
-	for (const line of lines) checked(Entry, line);
-	const entries = [header, ...lines].map((line) => line.value as FileEntry);
-	migrateSessionEntries(entries);
-	const byId = new Map<string, Line>();
-	for (const line of lines) {
-		const { id, parentId } = checked(TreeNode, line);
-		if (byId.has(id)) throw new FileError(line, "an earlier entry has the same id");
-		if (parentId !== null && !byId.has(parentId)) {
-			const lost = damage.findLast(({ place }) => (place.number ?? 0) < line.number);
-			throw lost ?? new FileError(line, "its parent is not an earlier entry");
-		}
-		byId.set(id, line);
-	}
-	const branch = SessionManager.inMemory(undefined, undefined, entries).getBranch();
-	return branch.flatMap((entry) => byId.get(entry.id) ?? []);
-}
 
 function textOf({ content }: Message): string {
 	if (typeof content === "string") return content;
@@ -56,22 +29,28 @@ function stringsIn(value: unknown): string[] {
 	return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
+/** A role that this Pi does not know comes from an older format or a fork. If it has content, the model saw it. */
+function asSent(original: ReturnType<typeof sessionEntryToContextMessages>[number]): Message[] {
+	const known = convertToLlm([original]);
+	return known.length > 0 || !("content" in original) ? known : [{ ...original, role: "user" } as Message];
+}
+
 class Reducer {
-	readonly events: ShapeEvent[] = [];
-	/** What the first response with usage tells about the session. */
-	origin: Omit<Shape, "id" | "events"> | undefined;
+	readonly #events: ShapeEvent[] = [];
+	readonly #responseKeys: string[] = [];
+	readonly #models = new Map<string, ModelUse>();
 	readonly #uses = new UseFinder<ResultEvent>();
 	readonly #targets = new Map<string, number>();
 	#callIds: string[] = [];
-	#responses = 0;
 	#inputChars = 0;
+	#baseTokens: number | undefined;
 	#start: number | undefined;
 
 	add(entry: SessionEntry): void {
 		if (entry.type === "compaction") return;
 		for (const original of sessionEntryToContextMessages(entry)) {
-			for (const message of convertToLlm([original])) {
-				const t = this.#time(Date.parse(entry.timestamp));
+			for (const message of asSent(original)) {
+				const t = this.#time(entry.timestamp);
 				if (message.role === "assistant") this.#addResponse(message, t);
 				else if (message.role === "toolResult") this.#addResult(message, t);
 				else if (message.role === "user") this.#addInput(message, t, original.role === "user" ? "user" : "note");
@@ -79,8 +58,23 @@ class Reducer {
 		}
 	}
 
-	#time(epochMs: number): number {
-		if (!Number.isFinite(epochMs)) throw new Error("its timestamp is not a time");
+	/** The session is replayed on the model that read the most. Undefined if nothing was answered. */
+	finish(id: string): { shape: Shape; recording: Recording } | undefined {
+		const [main] = [...this.#models.values()].sort((a, b) => b.tokens - a.tokens);
+		const responses = this.#events.filter((event) => event.kind === "assistant");
+		// Some local servers report no usage at all.
+		if (main?.tokens === 0) for (const response of responses) response.usage.output ||= estimatedOutput(response);
+		if (!main || responses.every(({ usage }) => usage.output === 0)) return undefined;
+		const { provider, model, api, prices, largestPrompt } = main;
+		return {
+			shape: { id, provider, model, api, baseTokens: this.#baseTokens ?? 0, events: this.#events },
+			recording: { prices, largestPrompt, responseKeys: this.#responseKeys },
+		};
+	}
+
+	#time(timestamp: string | number): number {
+		const epochMs = new Date(timestamp).getTime();
+		if (Number.isNaN(epochMs)) throw new Error("its timestamp is not a time");
 		this.#start ??= epochMs;
 		return epochMs - this.#start;
 	}
@@ -89,7 +83,7 @@ class Reducer {
 		const text = textOf(message);
 		this.#uses.addSpeech(text);
 		this.#inputChars += text.length;
-		this.events.push({ kind, t, chars: text.length, images: imagesIn(message) });
+		this.#events.push({ kind, t, chars: text.length, images: imagesIn(message) });
 	}
 
 	#addResult(message: Extract<Message, { role: "toolResult" }>, t: number): void {
@@ -105,60 +99,56 @@ class Reducer {
 			usedAt: [],
 		};
 		this.#uses.addResult(text, result);
-		this.events.push(result);
+		this.#events.push(result);
 	}
 
 	#addResponse(message: AssistantMessage, end: number): void {
-		const { provider, model, usage } = message;
-		const t = this.#time(message.timestamp);
+		const t = message.timestamp === undefined ? (this.#events.at(-1)?.t ?? end) : this.#time(message.timestamp);
 		if (end - t > MAX_RESPONSE_MS) throw new Error("its message's timestamp is not in epoch milliseconds");
-		const promptTokens = usage.input + usage.cacheRead + usage.cacheWrite;
-		if (!Number.isInteger(promptTokens + usage.output)) throw new Error("its usage is not in whole tokens");
-		if (promptTokens > 0) {
-			const baseTokens = Math.max(0, Math.round(promptTokens - this.#inputChars / ESTIMATED_CHARS_PER_TOKEN));
-			this.origin ??= { provider, model, baseTokens };
-		}
+		const { prompt, output } = tokensOf(message);
 		const text = textOf(message);
-		const calls = message.content.filter((block) => block.type === "toolCall");
+		const calls =
+			typeof message.content === "string" ? [] : message.content.filter((block) => block.type === "toolCall");
+		const reduced = calls.map((call) => this.#reduceCall(call));
+		if (prompt > 0) this.#baseTokens ??= Math.max(0, Math.round(prompt - this.#inputChars / ESTIMATED_CHARS_PER_TOKEN));
+		noteUse(this.#models, message);
 		const speech = [text, ...calls.flatMap((call) => stringsIn(call.arguments))].join("\n");
-		for (const result of this.#uses.addSpeech(speech)) result.usedAt.push(this.#responses);
-		this.#responses++;
+		for (const result of this.#uses.addSpeech(speech)) result.usedAt.push(this.#responseKeys.length);
+		this.#responseKeys.push(`${(this.#start ?? 0) + end} ${prompt} ${output}`);
 		this.#callIds = calls.map((call) => call.id);
-		this.events.push({
-			kind: "assistant",
-			t,
-			end,
-			textChars: text.length,
-			usage: { output: usage.output },
-			calls: calls.map((call) => this.#reduceCall(call)),
-		});
+		this.#events.push({ kind: "assistant", t, end, textChars: text.length, usage: { output }, calls: reduced });
 	}
 
 	#reduceCall({ name, arguments: args }: ToolCall): Call {
-		const json = JSON.stringify(args);
-		const subject = String(args.path ?? args.command ?? name + json);
+		const json = JSON.stringify(args ?? {});
+		const subject = hash("sha1", String(args?.path ?? args?.command ?? name + json));
 		const target = this.#targets.get(subject) ?? this.#targets.size;
 		this.#targets.set(subject, target);
 		return { tool: name, argChars: json.length, target };
 	}
 }
 
-/**
- * `damage` is the lines that are not JSON. Pi carries on below a line that a crash tore, so such a line counts only if
- * a later entry builds on it.
- */
-export function reduceSession(header: Line, lines: Line[], damage: FileError[]): Shape {
-	const { id, version } = readSessionHeader(header);
-	// In the first format each entry builds on the line before it.
-	if (version === 1 && damage[0]) throw damage[0];
+function estimatedOutput({ textChars, calls }: AssistantEvent): number {
+	return Math.ceil(calls.reduce((sum, call) => sum + call.argChars, textChars) / ESTIMATED_CHARS_PER_TOKEN);
+}
+
+/** `damage` is the lines that were left out, in the file's order. Undefined for a sound session with no response. */
+export function reduceSession(header: Line): { shape: Shape; recording: Recording; damage: FileError[] } | undefined {
+	const { id, forkedAt } = readSessionHeader(header);
+	const { damage, onDamage } = damageList();
+	const branch = activeBranch(header.file, header.number, onDamage);
 	const reducer = new Reducer();
-	for (const line of activeBranch(header, lines, damage)) {
+	// The first pass has reported the lines that are not JSON.
+	for (const line of branch.size > 0 ? readLines(header.file, () => {}) : []) {
 		try {
-			reducer.add(line.value as SessionEntry);
+			if (branch.has(line.number)) reducer.add(line.value as SessionEntry);
 		} catch (error) {
-			throw new FileError(line, `not a valid session entry: ${(error as Error).message}`);
+			const cause = error instanceof TypeError ? "a part of it is missing" : (error as Error).message;
+			onDamage(new FileError(line, `not a valid session entry: ${cause}`));
 		}
 	}
-	if (!reducer.origin) throw damage[0] ?? new FileError({ file: header.file }, "no response to replay");
-	return { id, ...reducer.origin, events: reducer.events };
+	damage.sort((a, b) => (a.place.number ?? 0) - (b.place.number ?? 0));
+	const reduced = reducer.finish(id);
+	if (!reduced && damage[0]) throw damage[0];
+	return reduced && { shape: reduced.shape, recording: { ...reduced.recording, forkedAt }, damage };
 }

@@ -19,6 +19,7 @@ const Header = Type.Object({
 	id: Type.String(),
 	provider: Type.String(),
 	model: Type.String(),
+	api: Type.Optional(Type.String()),
 	/** The system prompt and the tools. */
 	baseTokens: Size,
 });
@@ -77,7 +78,7 @@ function parseEvent(line: Line): ShapeEvent[] {
 	}
 }
 
-export function parseShape(header: Line, lines: Line[]): Shape {
-	const { id, provider, model, baseTokens } = checked(Header, header);
-	return { id, provider, model, baseTokens, events: lines.flatMap(parseEvent) };
+export function parseShape(header: Line, lines: Iterable<Line>): Shape {
+	const { id, provider, model, api, baseTokens } = checked(Header, header);
+	return { id, provider, model, api, baseTokens, events: Array.from(lines, parseEvent).flat() };
 }

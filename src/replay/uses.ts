@@ -10,23 +10,41 @@ function fragments(text: string): string[] {
 	return [...lines.filter((line) => line.length >= MIN_QUOTE_CHARS), ...(text.match(LONG_NAME) ?? [])];
 }
 
+/** Several times the largest window. What is older is forgotten, so that a session of any size fits in memory. */
+const REMEMBERED_CHARS = 16_000_000;
+
 /** Fed a session in order. A use is a fragment that nobody has said before, from the latest result to hold it. */
 export class UseFinder<Result> {
-	readonly #source = new Map<string, Result>();
-	readonly #said = new Set<string>();
+	/** The result that a fragment came from, or null once it has been said. */
+	#recent = new Map<string, Result | null>();
+	#older = new Map<string, Result | null>();
+	#recentChars = 0;
 
 	addResult(text: string, result: Result): void {
-		for (const fragment of fragments(text)) this.#source.set(fragment, result);
+		for (const fragment of this.#take(text))
+			this.#recent.set(fragment, this.#sourceOf(fragment) === null ? null : result);
 	}
 
 	/** Notes what the user or the model said, and returns the results that it drew on. */
 	addSpeech(text: string): Set<Result> {
 		const used = new Set<Result>();
-		for (const fragment of fragments(text)) {
-			const result = this.#source.get(fragment);
-			if (result !== undefined && !this.#said.has(fragment)) used.add(result);
-			this.#said.add(fragment);
+		for (const fragment of this.#take(text)) {
+			const result = this.#sourceOf(fragment);
+			if (result !== undefined && result !== null) used.add(result);
+			this.#recent.set(fragment, null);
 		}
 		return used;
+	}
+
+	#sourceOf(fragment: string): Result | null | undefined {
+		const recent = this.#recent.get(fragment);
+		return recent === undefined ? this.#older.get(fragment) : recent;
+	}
+
+	#take(text: string): string[] {
+		if (this.#recentChars > REMEMBERED_CHARS)
+			[this.#older, this.#recent, this.#recentChars] = [this.#recent, new Map(), 0];
+		this.#recentChars += text.length;
+		return fragments(text);
 	}
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { MAX_FILE_BYTES } from "../../src/files/json-lines.ts";
 import { generateShape } from "../../src/replay/generate.ts";
-import { readShape, readSources } from "../../src/replay/sources.ts";
+import { readShape, readSource, readSources } from "../../src/replay/sources.ts";
 import { jsonLines, scratchFolder, shapeFile } from "./fixtures.ts";
 
 const LINE = "export const limit = readLimit(options);";
@@ -24,7 +24,7 @@ const MESSAGES = [
 ];
 
 function entries(version) {
-	const header = { type: "session", id: "s", cwd: "/", version: version > 1 ? version : undefined };
+	const header = { type: "session", version: version > 1 ? version : undefined, id: "s", cwd: "/" };
 	const rest = MESSAGES.map((message, index) => ({
 		type: "message",
 		timestamp: new Date(index * 1000).toISOString(),
@@ -39,7 +39,10 @@ function entries(version) {
 }
 
 const CLEAN = jsonLines(entries(3));
-const shapeOf = (content) => readShape(join(scratchFolder({ "s.jsonl": content }), "s.jsonl"));
+const sourceOf = (content) => readSource(join(scratchFolder({ "s.jsonl": content }), "s.jsonl"));
+const shapeOf = (content) => sourceOf(content).shape;
+const withMessages = (change) =>
+	jsonLines(entries(3).map((entry) => (entry.message ? { ...entry, message: change(entry.message) } : entry)));
 const withLine3 = (line) => CLEAN.split("\n").with(2, line).join("\n");
 const withEntry3 = (changes) => withLine3(JSON.stringify({ ...entries(3)[2], ...changes }));
 
@@ -65,6 +68,11 @@ describe("reading a session file", () => {
 		["a byte-order mark", `\uFEFF${CLEAN}`],
 		["CRLF", CLEAN.replaceAll("\n", "\r\n")],
 		["blank lines", `\n${CLEAN.replaceAll("\n", "\n \n")}`],
+		["a title above the header", `{"type":"title","v":1,"title":"Mine"}\n${CLEAN}`],
+		["a header that a scrubber broke", CLEAN.replace('"cwd":"/"', '"cwd":[REDACTED]')],
+		["a fork's own role", CLEAN.replace('"role":"custom"', '"role":"developer"')],
+		["a fork's own entry", CLEAN + jsonLines([{ type: "mode_change", id: "x", parentId: "e7", timestamp: 9000 }])],
+		["usage without cache counts", CLEAN.replaceAll(',"cacheRead":0,"cacheWrite":0', "")],
 		["a torn last line", `${CLEAN}{"type":"mess`],
 		["a torn line that Pi carried on below", withLine3(`{"type":"mess\n${JSON.stringify(entries(3)[2])}`)],
 	])("gives the same for %s, and leaves the file alone", (_, content) => {
@@ -81,10 +89,32 @@ describe("reading a session file", () => {
 	it.each([
 		["s.jsonl:3: not valid JSON", withLine3("{")],
 		["s.jsonl:3: not valid JSON", jsonLines(entries(1)).split("\n").with(2, "{").join("\n")],
-		["s.jsonl:3: nested more than", withLine3("[".repeat(5000) + "]".repeat(5000))],
-		["s.jsonl:3: its parent is not an earlier entry", withEntry3({ parentId: "e1" })],
-		["s.jsonl:3: not a valid session entry", withEntry3({ message: { role: "assistant" } })],
+		["s.jsonl:3: not valid JSON", CLEAN.replace('"path":"a.ts"', '"path":[REDACTED]"')],
+		["s.jsonl:3: its parent is not an earlier entry", CLEAN.split("\n").toSpliced(2, 1).join("\n")],
+		["s.jsonl:3: the line must be object", withLine3("7")],
+		["s.jsonl:3: not valid JSON", withLine3("\0\0\0x")],
+		["s.jsonl:3: not a valid session entry", withEntry3({ message: { role: "assistant", content: [null] } })],
 		["s.jsonl:3: not a valid session entry: its message's timestamp", withEntry3({ timestamp: "2026-01-05" })],
+	])("says %s, and keeps what is before and after", (message, content) => {
+		const { shape, skipped } = sourceOf(content);
+		expect(skipped).toMatch(new RegExp(`${message}.*Skipped 1 damaged line`));
+		const kinds = ({ events }) => events.map(({ kind }) => kind);
+		expect(kinds(shape)).toEqual(kinds(shapeOf(CLEAN)).toSpliced(1, 1));
+	});
+
+	it("stays on the active branch when the line that starts it is broken", () => {
+		const broken = '{"type":"message","id":"x","parentId":"e0","message":[REDACTED]}\n';
+		const next = jsonLines([{ ...entries(3).at(-1), id: "y", parentId: "x" }]);
+		expect(shapeOf(CLEAN + broken + next).events.map((event) => event.kind)).toEqual(["user", "assistant"]);
+	});
+
+	it("estimates the responses of a server that reports no usage", () => {
+		const { events } = shapeOf(withMessages((message) => ({ ...message, usage: undefined })));
+		expect(events.at(-1).usage.output).toBe(LINE.length / 4);
+	});
+
+	it.each([
+		["s.jsonl:3: nested more than", withLine3("[".repeat(5000) + "]".repeat(5000))],
 		["s.jsonl:1: session format 4 is newer than 3", jsonLines(entries(4))],
 		["s.jsonl:1: neither a Pi session nor a shape", "null\n"],
 		["s.jsonl: no response to replay", jsonLines(entries(3).slice(0, 2))],
