@@ -1,6 +1,7 @@
 /** The contract between the simulator and each wire format. */
 import type { CacheRule } from "./cache.ts";
 import type { SimModel } from "./catalog.ts";
+import type { Pace } from "./pace.ts";
 import type { Block } from "./prefix.ts";
 import type { Position, ThinkingRule } from "./prompt.ts";
 import type { Rejection } from "./rejection.ts";
@@ -32,11 +33,22 @@ export interface Answer {
 	promptTokens: number;
 	cost: number;
 	dropped: Block[];
+	pace: Pace;
 	endsAt: number;
 }
 
-/** A stream's events, of which a broken stream sends the first alone, or one JSON document. */
-export type Wire = { events: string[]; headers?: Record<string, string> } | { json: Json };
+/** One event of a stream. */
+export type Frame = string | Uint8Array;
+
+export interface Stream {
+	/** All that a broken stream sends. */
+	opening: Frame;
+	content: Frame[];
+	closing: Frame[];
+	headers?: Record<string, string>;
+}
+
+export type Wire = Stream | { json: Json };
 
 /** A request as its provider understands it. */
 export interface Reading {
@@ -54,7 +66,7 @@ export interface Reading {
 export interface Dialect {
 	read(call: Call): Reading;
 	errorBody(rejection: Rejection): Json;
-	errorEvent(rejection: Rejection): string;
+	errorEvent(rejection: Rejection): Frame;
 }
 
 export function dataEvent(data: Json): string {

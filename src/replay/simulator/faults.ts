@@ -1,15 +1,10 @@
 /** Failures that a test asks for. */
 import { UNVERIFIED } from "./checkpoints.ts";
+import type { Call } from "./dialect.ts";
+import { BAD_KEY, quotaExceeded, TOO_LARGE } from "./gateway.ts";
 import { isObject } from "./prefix.ts";
 import { Rejection } from "./rejection.ts";
 import type { Fault, Injection, SimRequest } from "./types.ts";
-
-/** The message repeats the code, since some of Pi's adapters pass on nothing else. */
-export const TOO_LARGE = {
-	message: "request_too_large: the body exceeds the maximum allowed number of bytes.",
-	code: "request_too_large",
-};
-export const BAD_KEY = { message: "Invalid API key.", code: "invalid_api_key" };
 
 const RESPONSES: Partial<Record<Fault, { message: string; code?: string }>> = {
 	400: { message: "The request was rejected." },
@@ -20,10 +15,12 @@ const RESPONSES: Partial<Record<Fault, { message: string; code?: string }>> = {
 	529: { message: "Overloaded", code: "server_is_overloaded" },
 	"reject-checkpoint": UNVERIFIED,
 	"reject-user-id": { message: "metadata.user_id: Extra inputs are not permitted" },
+	"reject-refresh": { message: "The output limit is below the minimum for this model.", code: "invalid_value" },
 };
 
 /** The error response for a fault, if it has one. */
-export function rejectionFor(fault: Fault): Rejection | undefined {
+export function rejectionFor(fault: Fault, call: Call): Rejection | undefined {
+	if (fault === "quota") return quotaExceeded(call);
 	const response = RESPONSES[fault];
 	return response && new Rejection(typeof fault === "number" ? fault : 400, response.message, response);
 }
@@ -45,8 +42,9 @@ export class Faults {
 	}
 }
 
-function canStrike(fault: Fault, { items, body }: SimRequest): boolean {
-	if (fault === "reject-checkpoint") return items.some(({ kind }) => kind === "checkpoint");
+function canStrike(fault: Fault, { kind, items, body }: SimRequest): boolean {
+	if (fault === "reject-refresh") return kind === "refresh";
+	if (fault === "reject-checkpoint") return items.some((item) => item.kind === "checkpoint");
 	if (fault === "reject-user-id") return isObject(body.metadata) && body.metadata.user_id !== undefined;
 	return true;
 }

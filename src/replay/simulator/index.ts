@@ -16,6 +16,8 @@ const DEFAULTS: Switches = {
 	charsPerToken: 3.2,
 	imageTokens: 1200,
 	keepRequests: true,
+	maxConcurrent: Number.POSITIVE_INFINITY,
+	quota: Number.POSITIVE_INFINITY,
 	// Anthropic's limit.
 	maxBodyBytes: 32 * 1024 * 1024,
 	tierUpgrade: "rewrite",
@@ -36,7 +38,10 @@ export function createSimulator({ respond, ...switches }: SimulatorOptions): Sim
 		signal?.throwIfAborted();
 		const incoming = await receive(input, init);
 		const route = routeOf(incoming.url, incoming.headers, anthropic);
-		if (route) return deliver(provider.handle(incoming, route), signal);
+		if (route) {
+			const { delivery, end } = provider.open(incoming, route);
+			return deliver(delivery, signal, end);
+		}
 		const message = `The simulator has no endpoint at ${incoming.url.pathname}`;
 		return Response.json({ error: { type: "not_found_error", message } }, { status: 404 });
 	};

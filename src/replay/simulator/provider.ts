@@ -5,14 +5,16 @@ import { PromptCache } from "./cache.ts";
 import { findModel } from "./catalog.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import type { Answer, Call, Dialect, Reading } from "./dialect.ts";
-import { BAD_KEY, Faults, rejectionFor, TOO_LARGE } from "./faults.ts";
+import { Faults, rejectionFor } from "./faults.ts";
+import { accountOf, Gateway, premiumRequests } from "./gateway.ts";
 import { fitReply } from "./output.ts";
+import { endMs, paceOf } from "./pace.ts";
 import { type Block, isObject } from "./prefix.ts";
 import { countTokens, type Prompt, PromptReader } from "./prompt.ts";
 import { invalid, Rejection } from "./rejection.ts";
 import { sign } from "./signatures.ts";
-import { type Delivery, firstByteMs, type Incoming, jsonDelivery, streamDelivery } from "./transport.ts";
-import type { Exchange, Fault, Json, Reply, SimApi, SimRequest, SimulatorOptions, Switches } from "./types.ts";
+import { type Delivery, type Incoming, jsonDelivery, SILENCE, streamDelivery } from "./transport.ts";
+import type { Exchange, Fault, Reply, SimApi, SimRequest, SimulatorOptions, Switches } from "./types.ts";
 
 /** OpenAI's smallest output cap. A request that asks for no more only wants its cache renewed. */
 const REFRESH_CAP = 16;
@@ -38,6 +40,7 @@ export class Provider {
 	readonly checkpoints = new Checkpoints();
 	switches: Switches;
 	#respond: SimulatorOptions["respond"];
+	#gateway = new Gateway();
 	#cache = new PromptCache();
 	#prompts = new PromptReader();
 	#rethought = new Set<string | undefined>();
@@ -47,17 +50,29 @@ export class Provider {
 		this.switches = switches;
 	}
 
-	async handle(incoming: Incoming, route: Route): Promise<Delivery | "hang"> {
+	/** The caller reports with `end` when the response is over. */
+	open(incoming: Incoming, route: Route): { delivery: Promise<Delivery>; end(aborted: boolean): void } {
 		const exchange = openExchange(incoming.at, route.api);
+		return {
+			delivery: this.#handle(incoming, route, exchange),
+			end: (aborted) => {
+				Object.assign(exchange, { endedAt: Date.now(), aborted });
+				this.#gateway.release(exchange);
+			},
+		};
+	}
+
+	async #handle(incoming: Incoming, route: Route, exchange: Exchange): Promise<Delivery> {
 		try {
 			const job = this.#read(incoming, route, exchange);
-			this.#validate(job, incoming);
+			this.#gateway.admit(job.call, incoming.text, exchange);
+			this.#validate(job);
 			exchange.fault = this.faults.take(job.request);
 			if (exchange.fault === "hang") {
 				Object.assign(exchange, { status: 0, error: "No response" });
-				return "hang";
+				return SILENCE;
 			}
-			const rejection = exchange.fault && rejectionFor(exchange.fault);
+			const rejection = exchange.fault && rejectionFor(exchange.fault, job.call);
 			if (rejection) throw rejection;
 			return await this.#serve(job, route.dialect, exchange);
 		} catch (error) {
@@ -67,7 +82,7 @@ export class Provider {
 				throw error;
 			}
 			Object.assign(exchange, { status: error.status, error: error.message, refused: error.refused });
-			return jsonDelivery(error.status, route.dialect.errorBody(error));
+			return errorDelivery(error, route.dialect);
 		} finally {
 			this.ledger.push(exchange);
 			this.switches.onExchange?.(exchange);
@@ -96,13 +111,7 @@ export class Provider {
 		}
 	}
 
-	#validate({ call, reading, prompt }: Job, { headers, text }: Incoming): void {
-		const { apiKeys, maxBodyBytes } = call.switches;
-		if (apiKeys && !apiKeys.includes(apiKeyOf(headers))) throw new Rejection(401, BAD_KEY.message, BAD_KEY);
-		// A UTF-16 unit takes at most three bytes, so most bodies need not be measured.
-		if (text.length * 3 > maxBodyBytes && Buffer.byteLength(text) > maxBodyBytes) {
-			throw new Rejection(413, TOO_LARGE.message, { ...TOO_LARGE, refused: true });
-		}
+	#validate({ call, reading, prompt }: Job): void {
 		reading.validate(prompt.tokens);
 		this.checkpoints.verify(prompt.items, call);
 		if (prompt.rejection) throw prompt.rejection;
@@ -114,18 +123,18 @@ export class Provider {
 		const reply = broken ? {} : await this.#reply(job);
 		const answer = this.#answer(job, reply, fault);
 		Object.assign(exchange, { usage: answer.usage, cost: answer.cost, droppedThinking: answer.dropped.length });
+		exchange.premiumRequests = premiumRequests(job.call);
+		this.#gateway.charge(answer.cost);
 
 		const wire = job.reading.render(answer);
-		const latencyMs = reply.latencyMs ?? 0;
-		if (!broken) return "json" in wire ? jsonDelivery(200, wire.json, latencyMs) : streamDelivery(wire, latencyMs);
-		exchange.error = fault === "cut" ? "The stream was cut" : "Overloaded";
+		if (broken) exchange.error = fault === "cut" ? "The stream was cut" : "Overloaded";
 		if ("json" in wire) {
-			const whole = jsonDelivery(200, wire.json);
-			return { ...whole, body: whole.body.slice(0, whole.body.length / 2) };
+			const json = JSON.stringify(wire.json);
+			return jsonDelivery(200, broken ? json.slice(0, json.length / 2) : json, answer.pace);
 		}
-		const overloaded = new Rejection(529, exchange.error, { code: "server_is_overloaded" });
-		const ending = fault === "cut" ? [] : [dialect.errorEvent(overloaded)];
-		return streamDelivery({ ...wire, events: [...wire.events.slice(0, 1), ...ending] }, 0);
+		if (!broken) return streamDelivery(wire, answer.pace);
+		const overloaded = new Rejection(529, "Overloaded", { code: "server_is_overloaded" });
+		return streamDelivery({ ...wire, content: [], closing: fault === "cut" ? [] : [dialect.errorEvent(overloaded)] });
 	}
 
 	async #reply({ call, prompt, request }: Job): Promise<Reply & { checkpoint?: string }> {
@@ -137,7 +146,8 @@ export class Provider {
 
 	#answer({ call, reading, prompt, request }: Job, reply: Reply & { checkpoint?: string }, fault?: Fault): Answer {
 		const { at, model, switches } = call;
-		const { latencyMs = 0, checkpoint } = reply;
+		const { checkpoint } = reply;
+		const pace = paceOf(reply);
 		const id = randomBytes(12).toString("hex");
 		const room = { cap: reading.maxTokens ?? model.maxTokens, window: model.contextWindow - prompt.tokens };
 		const { text, thinking, toolCalls, stop, tokens } = fitReply(reply, id, room, switches);
@@ -146,7 +156,7 @@ export class Provider {
 		const cached = this.#cache.visit(prompt.positions, rule, {
 			owner: `${call.account} ${model.id}`,
 			at,
-			readableAt: at + firstByteMs(latencyMs),
+			readableAt: at + pace.firstByteMs,
 			miss: fault === "cache-miss",
 			downgrade: fault === "downgrade",
 			switches,
@@ -165,7 +175,8 @@ export class Provider {
 			promptTokens: prompt.tokens,
 			cost: bill(usage, model.cost, rule.writePrices ?? PLAIN_INPUT),
 			dropped: prompt.dropped,
-			endsAt: at + latencyMs,
+			pace,
+			endsAt: at + endMs(pace),
 		};
 	}
 
@@ -180,18 +191,15 @@ export class Provider {
 
 function openExchange(at: number, api: SimApi): Exchange {
 	const usage = { input: 0, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, output: 0 };
-	const unbilled = { usage, promptTokens: 0, cost: 0, droppedThinking: 0 };
+	const unbilled = { usage, promptTokens: 0, cost: 0, premiumRequests: 0, droppedThinking: 0 };
 	return { at, api, model: "", kind: "reply", status: 200, refused: false, ...unbilled };
 }
 
-function apiKeyOf(headers: Record<string, string>): string {
-	const bearer = headers.authorization?.replace(/^Bearer /i, "");
-	return headers["x-api-key"] ?? headers["api-key"] ?? headers["x-goog-api-key"] ?? bearer ?? "";
-}
-
-function accountOf(headers: Record<string, string>, body: Json, switches: Switches): string {
-	if (switches.accountOf) return switches.accountOf({ headers, body });
-	return headers["chatgpt-account-id"] ?? (switches.apiKeys ? "" : apiKeyOf(headers));
+function errorDelivery(rejection: Rejection, dialect: Dialect): Delivery {
+	const delivery = jsonDelivery(rejection.status, JSON.stringify(dialect.errorBody(rejection)));
+	// A rate limit passes in a moment. A spent quota does not, and names no time.
+	if (rejection.code === "rate_limit_exceeded") delivery.headers["retry-after"] = "1";
+	return delivery;
 }
 
 function viewOf({ api, model, url, headers }: Call, reading: Reading, { items, tokens }: Prompt): SimRequest {

@@ -32,5 +32,6 @@ async function relay(handler: typeof fetch, request: IncomingMessage, response: 
 		signal: gone.signal,
 	});
 	response.writeHead(result.status, Object.fromEntries(result.headers)).flushHeaders();
-	response.end(await result.text());
+	for await (const chunk of result.body ?? []) response.write(chunk);
+	response.end();
 }

@@ -1,6 +1,8 @@
 /** Bytes and time: reads a `fetch` call, and delivers a response at the provider's pace. */
+import { setMaxListeners } from "node:events";
 import { zstdDecompressSync } from "node:zlib";
-import type { Json } from "./types.ts";
+import type { Stream } from "./dialect.ts";
+import { AT_ONCE, type Chunk, endMs, type Pace, schedule } from "./pace.ts";
 
 export interface Incoming {
 	at: number;
@@ -12,25 +14,21 @@ export interface Incoming {
 export interface Delivery {
 	status: number;
 	headers: Record<string, string>;
-	body: string;
-	latencyMs: number;
+	firstByteMs: number;
+	chunks: Chunk[];
 }
 
-/** Providers send their headers within about a second, however long the answer takes. */
-const MAX_FIRST_BYTE_MS = 1000;
+/** A connection that stays silent until the client gives up. */
+export const SILENCE: Delivery = { status: 200, headers: {}, firstByteMs: Number.POSITIVE_INFINITY, chunks: [] };
 
-export function firstByteMs(latencyMs: number): number {
-	return Math.min(latencyMs, MAX_FIRST_BYTE_MS);
+export function jsonDelivery(status: number, json: string, pace: Pace = AT_ONCE): Delivery {
+	const chunks = [{ atMs: endMs(pace), frames: [json] }];
+	return { status, headers: { "content-type": "application/json" }, firstByteMs: pace.firstByteMs, chunks };
 }
 
-export function jsonDelivery(status: number, json: Json, latencyMs = 0): Delivery {
-	const retry: Delivery["headers"] = status === 429 ? { "retry-after": "1" } : {};
-	return { status, headers: { "content-type": "application/json", ...retry }, body: JSON.stringify(json), latencyMs };
-}
-
-export function streamDelivery(wire: { events: string[]; headers?: Delivery["headers"] }, latencyMs: number): Delivery {
-	const headers = { "content-type": "text/event-stream", ...wire.headers };
-	return { status: 200, headers, body: wire.events.join(""), latencyMs };
+export function streamDelivery(stream: Stream, pace: Pace = AT_ONCE): Delivery {
+	const headers = { "content-type": "text/event-stream", ...stream.headers };
+	return { status: 200, headers, firstByteMs: pace.firstByteMs, chunks: schedule(stream, pace) };
 }
 
 export async function receive(input: RequestInfo | URL, init: RequestInit | undefined): Promise<Incoming> {
@@ -46,36 +44,51 @@ export async function receive(input: RequestInfo | URL, init: RequestInit | unde
 	return { at, url, headers, text: decoded.toString() };
 }
 
-export async function deliver(pending: Promise<Delivery | "hang">, signal: AbortSignal | undefined): Promise<Response> {
-	const delivery = await unlessAborted(pending, signal);
-	if (delivery === "hang") return unlessAborted(new Promise<never>(() => {}), signal);
-	const { status, headers, body, latencyMs } = delivery;
-	if (latencyMs <= 0) return new Response(body, { status, headers });
+/** Calls `end` once, as soon as the last byte is sent or the client gives up. */
+export async function deliver(
+	pending: Promise<Delivery>,
+	clientSignal: AbortSignal | undefined,
+	end: (aborted: boolean) => void,
+): Promise<Response> {
+	const connection = new AbortController();
+	const { signal } = connection;
+	// Each piece of a long response listens.
+	setMaxListeners(0, signal);
+	const close = (aborted: boolean, reason?: unknown): void => {
+		if (signal.aborted) return;
+		connection.abort(reason ?? "closed");
+		end(aborted);
+	};
+	if (clientSignal?.aborted) close(true, clientSignal.reason);
+	else clientSignal?.addEventListener("abort", () => close(true, clientSignal.reason), { signal });
 
-	const headersMs = firstByteMs(latencyMs);
-	await sleep(headersMs, signal);
-	const cancelled = new AbortController();
-	const stream = new ReadableStream<Uint8Array>({
-		async start(controller) {
-			await sleep(latencyMs - headersMs, signal ? AbortSignal.any([signal, cancelled.signal]) : cancelled.signal);
-			controller.enqueue(new TextEncoder().encode(body));
-			controller.close();
-		},
-		cancel: () => cancelled.abort(),
+	const { status, headers, firstByteMs, chunks } = await unlessAborted(pending, signal).catch((error) => {
+		close(false);
+		throw error;
 	});
-	return new Response(stream, { status, headers });
+	await sleep(firstByteMs, signal);
+	const send = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+		// Every timer is set now, so that a response that ends together with later work still ends first.
+		const pieces = chunks.map(async ({ atMs, frames }) => {
+			await sleep(atMs - firstByteMs, signal);
+			controller.enqueue(Buffer.concat(frames.map((frame) => Buffer.from(frame))));
+		});
+		await Promise.all(pieces);
+		close(false);
+		controller.close();
+	};
+	return new Response(new ReadableStream({ start: send, cancel: () => close(true) }), { status, headers });
 }
 
 /** Uses the global `setTimeout`, which a fake clock replaces, rather than `node:timers/promises`. */
-async function sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {
+async function sleep(ms: number, signal: AbortSignal): Promise<void> {
 	if (ms <= 0) return;
 	const { promise, resolve } = Promise.withResolvers<void>();
-	const timer = setTimeout(resolve, ms);
+	const timer = Number.isFinite(ms) ? setTimeout(resolve, ms) : undefined;
 	await unlessAborted(promise, signal).finally(() => clearTimeout(timer));
 }
 
-function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-	if (!signal) return promise;
+function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
 	return new Promise((resolve, reject) => {
 		const abort = (): void => reject(signal.reason);
 		if (signal.aborted) abort();

@@ -59,6 +59,10 @@ export interface Reply {
 	outputTokens?: number;
 	/** From the start of the request to the end of the response. Without it no timer is set. */
 	latencyMs?: number;
+	/** The silence before the headers, as while a long prompt is read. Part of the latency, and a second by default. */
+	firstByteMs?: number;
+	/** Whatever is due later than `afterMs` into the request comes `forMs` late. With `Infinity` it never comes. */
+	stall?: { afterMs: number; forMs: number };
 }
 
 /** Tokens. `input`, `cacheRead` and `cacheWrite` add up to the prompt. */
@@ -77,6 +81,10 @@ export type ExchangeKind = "reply" | "refresh" | "checkpoint";
 export interface Exchange {
 	/** When the request started. */
 	at: number;
+	/** When its last byte was sent or the client gave up. Absent while it is in flight. */
+	endedAt?: number;
+	/** The client gave up before the last byte. */
+	aborted?: boolean;
 	api: SimApi;
 	model: string;
 	kind: ExchangeKind;
@@ -90,6 +98,8 @@ export interface Exchange {
 	promptTokens: number;
 	/** US dollars. */
 	cost: number;
+	/** What a legacy Copilot plan counts for it. */
+	premiumRequests: number;
 	/** Thinking blocks dropped because their prefix had changed. */
 	droppedThinking: number;
 	/** Absent when `keepRequests` is off or the request could not be read. */
@@ -116,7 +126,11 @@ export type Fault =
 	/** `invalid_encrypted_content`. Waits for a request that replays a checkpoint. */
 	| "reject-checkpoint"
 	/** Waits for a request that carries `metadata.user_id`. */
-	| "reject-user-id";
+	| "reject-user-id"
+	/** Waits for a refresh, and refuses its output cap. */
+	| "reject-refresh"
+	/** A 429 in the words of the provider's plan. */
+	| "quota";
 
 export interface Injection {
 	when?: (request: SimRequest) => boolean;
@@ -154,6 +168,12 @@ export interface Switches {
 	apiKeys?: string[];
 	/** Chooses the account whose cache and checkpoints a request gets, as a relay that pools accounts does. */
 	accountOf?: (request: Pick<SimRequest, "headers" | "body">) => string;
+	/** Headers that a gateway wants on every request, or it answers 403. */
+	requiredHeaders?: Record<string, string>;
+	/** The requests that one host serves at a time. It answers 429 to another, until one ends or is aborted. */
+	maxConcurrent: number;
+	/** A plan's allowance, in US dollars at API prices. Once it is spent, every request gets the plan's 429. */
+	quota: number;
 	/** The largest body, in decoded bytes. */
 	maxBodyBytes: number;
 	/** By model id: changes to a model of Pi's catalog, or all the figures of one that it lacks. */

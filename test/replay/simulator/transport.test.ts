@@ -6,7 +6,7 @@ const OPUS = "anthropic/claude-opus-5-5";
 describe("on a fake clock", () => {
 	useFakeClock();
 
-	it("sends headers after a second and the body after the latency, and ages the cache from the start", async () => {
+	it("sends headers after a second and the end after the latency, and ages the cache from the start", async () => {
 		const chat = converse(OPUS);
 		const start = Date.now();
 		let headersAt = 0;
@@ -23,16 +23,43 @@ describe("on a fake clock", () => {
 		expect(chat.last().usage.cacheRead).toBe(0);
 	});
 
-	it.each(["hang", "slow body"])("ends a %s on abort, and leaves no timer", async (kind) => {
+	it.each(["hang", "slow body", "stall"])("ends a %s on abort, and leaves no timer", async (kind) => {
 		const chat = converse(OPUS);
 		if (kind === "hang") chat.sim.inject("hang");
 		const controller = new AbortController();
-		const pending = chat.say("One", { latencyMs: 4 * MINUTE }, { signal: controller.signal });
+		const stall = kind === "stall" ? { afterMs: 0, forMs: Number.POSITIVE_INFINITY } : undefined;
+		const pending = chat.say("One", { latencyMs: 4 * MINUTE, stall }, { signal: controller.signal });
 		await vi.waitUntil(() => chat.sim.ledger.length > 0, { interval: 1 });
 		await wait(1);
 		controller.abort();
 		expect((await pending).stopReason).toBe("aborted");
 		expect(vi.getTimerCount()).toBe(0);
+	});
+
+	/** The seconds into the request at which the provider's events reached Pi. */
+	async function arrivals(name, reply) {
+		const chat = converse(name);
+		const times = new Set();
+		const onProviderStreamEvent = () => void times.add((Date.now() - chat.last().at) / 1000);
+		const message = chat.say("One", reply, { onProviderStreamEvent });
+		await vi.waitUntil(() => chat.sim.ledger.length > 0, { interval: 1 });
+		await wait(10);
+		expect((await message).content).toMatchObject([{ text: reply.text }]);
+		return [...times];
+	}
+
+	it.each([OPUS, "openai/gpt-6.2-sol", "zai/glm-5.3", "google/gemini-4-argon"])(
+		"streams %s in pieces",
+		async (name) => {
+			const text = "Steady 🙂 as\nshe goes. ".repeat(5);
+			expect(await arrivals(name, { text, latencyMs: 61_000 })).toEqual([1, 16, 31, 46, 61]);
+		},
+	);
+
+	it("sends its first byte late and stalls where told", async () => {
+		const stall = { afterMs: 120_000, forMs: 200_000 };
+		const reply = { text: tokens(100), latencyMs: 145_000, firstByteMs: 100_000, stall };
+		expect(await arrivals(OPUS, reply)).toEqual([100, 115, 330, 345]);
 	});
 
 	it("takes other lifetimes", async () => {

@@ -1,20 +1,22 @@
 /** Anthropic Messages. */
 import { claudeVersion } from "../catalog.ts";
 import { type Answer, type Call, type Dialect, namedEvent, type Reading, type Wire } from "../dialect.ts";
+import { deltasOf, type Pace } from "../pace.ts";
 import { findUnpaired } from "../pairing.ts";
 import type { Block } from "../prefix.ts";
-import type { ThinkingFlaw, ThinkingRule } from "../prompt.ts";
 import { invalid, type Rejection } from "../rejection.ts";
 import type { Json } from "../types.ts";
 import { type MessagesBody, markerOf, type Part, readBlocks } from "./anthropic-blocks.ts";
 import { anthropicCacheRule } from "./anthropic-cache.ts";
 import { Threads } from "./anthropic-threads.ts";
+import { claudeThinkingRule } from "./claude-thinking.ts";
 
 const MAX_MARKERS = 4;
 
 const ERROR_TYPES: Record<number, string> = {
 	400: "invalid_request_error",
 	401: "authentication_error",
+	403: "permission_error",
 	404: "not_found_error",
 	413: "request_too_large",
 	429: "rate_limit_error",
@@ -28,12 +30,6 @@ const STOP_REASONS: Record<Answer["stop"], string> = {
 	length: "max_tokens",
 	window: "model_context_window_exceeded",
 	refusal: "refusal",
-};
-
-const THINKING_ERRORS: Record<ThinkingFlaw, string> = {
-	forged: "Invalid `signature` in `thinking` block",
-	edited: "`thinking` blocks cannot be modified. They must remain as they were in the original response.",
-	mismatch: "Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
 };
 
 export function createAnthropic(): Dialect {
@@ -52,7 +48,7 @@ function read(call: Call, threads: Threads): Reading {
 		body,
 		blocks,
 		maxTokens: body.max_tokens,
-		thinking: thinkingRule(body, call),
+		thinking: claudeThinkingRule(body.thinking, call),
 		validate(promptTokens) {
 			validateSettings(body, call);
 			validateMarkers(body, blocks);
@@ -68,19 +64,6 @@ function read(call: Call, threads: Threads): Reading {
 			threads.record(body, call, reply, answer);
 			return render(reply, answer, body, call);
 		},
-	};
-}
-
-function thinkingRule({ thinking }: MessagesBody, { model, switches }: Call): ThinkingRule {
-	const { family, version } = claudeVersion(model.id);
-	const binds = version >= (family === "fable" ? 5.1 : 5.5) && thinking !== undefined && thinking.type !== "disabled";
-	const strict = switches.recentAccount || (family === "fable" && version >= 5.2);
-	const asked = thinking?.block_binding?.prefix_mismatch_behavior ?? (strict ? "error" : undefined);
-	const onMismatch = asked === "drop_block" ? "drop" : "reject";
-	return {
-		currentTurnOnly: family === "haiku" && version <= 4.5,
-		onMismatch: binds && asked ? onMismatch : "keep",
-		reject: (flaw, block) => invalid(`${block.ref}: ${THINKING_ERRORS[flaw]}`),
 	};
 }
 
@@ -156,30 +139,31 @@ function render(reply: { id: string; content: Part[] }, answer: Answer, body: Me
 	if (!body.stream) return { json: { ...message, stop_reason, usage } };
 	const opening = { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 0 } };
 	return {
-		events: [
-			namedEvent("message_start", { message: opening }),
-			...reply.content.flatMap(blockEvents),
+		opening: namedEvent("message_start", { message: opening }),
+		content: reply.content.flatMap((part, index) => blockEvents(part, index, answer.pace)),
+		closing: [
 			namedEvent("message_delta", { delta: { stop_reason }, usage: { output_tokens: output } }),
 			namedEvent("message_stop"),
 		],
 	};
 }
 
-function blockEvents(part: Part, index: number): string[] {
-	const events = (empty: Json, ...deltas: Json[]): string[] => [
+function blockEvents(part: Part, index: number, pace: Pace): string[] {
+	const events = (empty: Json, deltas: Json[]): string[] => [
 		namedEvent("content_block_start", { index, content_block: { ...part, ...empty } }),
 		...deltas.map((delta) => namedEvent("content_block_delta", { index, delta })),
 		namedEvent("content_block_stop", { index }),
 	];
-	if (part.type === "text") return events({ text: "" }, { type: "text_delta", text: part.text });
+	const deltas = (type: string, field: string, text = ""): Json[] =>
+		deltasOf(text, pace).map((delta) => ({ type, [field]: delta }));
+	if (part.type === "text") return events({ text: "" }, deltas("text_delta", "text", part.text));
 	if (part.type === "tool_use") {
-		return events({ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(part.input) });
+		return events({ input: {} }, deltas("input_json_delta", "partial_json", JSON.stringify(part.input)));
 	}
-	return events(
-		{ thinking: "", signature: "" },
-		{ type: "thinking_delta", thinking: part.thinking },
+	return events({ thinking: "", signature: "" }, [
+		...deltas("thinking_delta", "thinking", part.thinking),
 		{ type: "signature_delta", signature: part.signature },
-	);
+	]);
 }
 
 function errorBody({ status, message, code }: Rejection): Json {

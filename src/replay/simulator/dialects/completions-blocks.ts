@@ -11,6 +11,8 @@ export type Message = {
 	role: "system" | "developer" | "user" | "assistant" | "tool";
 	content?: string | Part[] | null;
 	reasoning_content?: string;
+	/** How a gateway carries Claude's signed thinking. */
+	reasoning_details?: { text?: string; signature?: string }[];
 	tool_calls?: {
 		id: string;
 		function?: { name: string; arguments: string };
@@ -28,6 +30,7 @@ export type CompletionsBody = CacheFields & {
 	max_tokens?: number;
 	max_completion_tokens?: number;
 	reasoning_effort?: string;
+	reasoning?: { effort?: string; enabled?: boolean };
 	thinking?: { type: string };
 	response_format?: Json;
 	parallel_tool_calls?: boolean;
@@ -60,6 +63,9 @@ function readMessage(source: Message, message: number): Block[] {
 	}
 	const blocks = toolBlocks(source.tools, message);
 	if (reasoning_content) blocks.push({ role, kind: "thinking", text: reasoning_content, message });
+	source.reasoning_details?.forEach(({ text = "", signature }, index) => {
+		blocks.push({ role, kind: "thinking", text, signature, ref: `messages.${message}.content.${index}`, message });
+	});
 	for (const part of parts) {
 		const marker = partMarker(part);
 		if (part.image_url)

@@ -2,12 +2,14 @@
 import { type CacheRule, HOUR, MINUTE } from "../cache.ts";
 import { gptVersion } from "../catalog.ts";
 import { type Answer, type Call, type Dialect, dataEvent, type Reading, type Wire } from "../dialect.ts";
+import { deltasOf } from "../pace.ts";
 import { findUnpaired } from "../pairing.ts";
 import type { Block } from "../prefix.ts";
-import type { Position } from "../prompt.ts";
+import type { Position, ThinkingRule } from "../prompt.ts";
 import { invalid } from "../rejection.ts";
 import type { Json } from "../types.ts";
 import { anthropicCacheRule } from "./anthropic-cache.ts";
+import { claudeThinkingRule } from "./claude-thinking.ts";
 import { type CompletionsBody, readBlocks } from "./completions-blocks.ts";
 import { contextLengthExceeded, errorBody, openAiCacheRule } from "./openai.ts";
 
@@ -36,7 +38,7 @@ function read(call: Call): Reading {
 		body,
 		blocks,
 		maxTokens,
-		thinking: { currentTurnOnly: false, onMismatch: "keep" },
+		thinking: thinkingRule(body, maker, call),
 		validate(promptTokens) {
 			validateMessages(body, blocks, maker);
 			validateLifetime(body, maker);
@@ -55,6 +57,13 @@ function read(call: Call): Reading {
 function makerOf(id: string): Maker {
 	if (gptVersion(id) > 0) return "openai";
 	return (["claude", "kimi", "deepseek", "glm"] as const).find((name) => id.toLowerCase().includes(name)) ?? "other";
+}
+
+/** This format has no way to ask Claude for a drop. */
+function thinkingRule({ reasoning, reasoning_effort }: CompletionsBody, maker: Maker, call: Call): ThinkingRule {
+	if (maker !== "claude") return { currentTurnOnly: false, onMismatch: "keep" };
+	const isOff = (reasoning?.effort ?? reasoning_effort) === "none" || reasoning?.enabled === false;
+	return claudeThinkingRule({ type: isOff ? "disabled" : "adaptive" }, call);
 }
 
 /** No maker but OpenAI and Anthropic documents its block size, and only Kimi its lifetime: the rest are assumed. */
@@ -130,24 +139,34 @@ function usageOf({ usage, promptTokens, cost }: Answer, maker: Maker, { model }:
 	};
 }
 
+/** The parts of the reply, with its texts cut by `cut`. */
+function partsOf({ thinking, text, toolCalls }: Answer, maker: Maker, cut: (text: string) => string[]): Json[] {
+	const thought = (piece: string): Json => {
+		if (maker !== "claude") return { reasoning_content: piece };
+		const detail = { type: "reasoning.text", index: 0, text: piece, signature: thinking?.signature };
+		return { reasoning: piece, reasoning_details: [detail] };
+	};
+	const calls = toolCalls.map(({ id, name, arguments: values }, index) => {
+		return { index, id, type: "function", function: { name, arguments: JSON.stringify(values) } };
+	});
+	return [
+		...(thinking ? cut(thinking.text).map(thought) : []),
+		...(text ? cut(text).map((content) => ({ content })) : []),
+		...(calls.length > 0 ? [{ tool_calls: calls }] : []),
+	];
+}
+
 function render(answer: Answer, { stream }: CompletionsBody, maker: Maker, call: Call): Wire {
 	const head = { id: `chatcmpl-${answer.id}`, model: call.model.id };
 	const usage = usageOf(answer, maker, call);
 	const finish_reason = FINISH_REASONS[answer.stop];
-	const calls = answer.toolCalls.map(({ id, name, arguments: values }, index) => {
-		return { index, id, type: "function", function: { name, arguments: JSON.stringify(values) } };
-	});
-	const deltas = [
-		{ role: "assistant", content: "" },
-		...(answer.thinking ? [{ reasoning_content: answer.thinking.text }] : []),
-		...(answer.text ? [{ content: answer.text }] : []),
-		...(calls.length > 0 ? [{ tool_calls: calls }] : []),
-	];
+	const empty = { role: "assistant", content: "" };
 	if (!stream) {
-		const choices = [{ index: 0, message: Object.assign({}, ...deltas), finish_reason }];
-		return { json: { ...head, object: "chat.completion", choices, usage } };
+		const message = Object.assign(empty, ...partsOf(answer, maker, (text) => [text]));
+		return { json: { ...head, object: "chat.completion", choices: [{ index: 0, message, finish_reason }], usage } };
 	}
 	const chunk = (fields: Json): string => dataEvent({ ...head, object: "chat.completion.chunk", ...fields });
+	const event = (delta: Json): string => chunk({ choices: [{ index: 0, delta, finish_reason: null }] });
 	const { cacheWrite, cacheWriteLong } = answer.usage;
 	const kimiHeaders = {
 		"msh-usage-cache-write-tokens-5m": String(cacheWrite - cacheWriteLong),
@@ -155,8 +174,9 @@ function render(answer: Answer, { stream }: CompletionsBody, maker: Maker, call:
 	};
 	return {
 		headers: maker === "kimi" ? kimiHeaders : undefined,
-		events: [
-			...deltas.map((delta) => chunk({ choices: [{ index: 0, delta, finish_reason: null }] })),
+		opening: event(empty),
+		content: partsOf(answer, maker, (text) => deltasOf(text, answer.pace)).map(event),
+		closing: [
 			chunk({ choices: [{ index: 0, delta: {}, finish_reason }] }),
 			chunk({ choices: [], usage }),
 			"data: [DONE]\n\n",

@@ -1,6 +1,7 @@
 /** Gemini's streaming endpoint, with its implicit cache. Thought signatures are not simulated. */
 import { MINUTE } from "../cache.ts";
 import { type Answer, type Call, type Dialect, dataEvent, type Reading, type Wire } from "../dialect.ts";
+import { deltasOf } from "../pace.ts";
 import { findUnpaired } from "../pairing.ts";
 import { type Block, HEAD } from "../prefix.ts";
 import { invalid, type Rejection } from "../rejection.ts";
@@ -35,6 +36,7 @@ const FINISH_REASONS: Record<Answer["stop"], string> = {
 
 const STATUSES: Record<number, string> = {
 	401: "UNAUTHENTICATED",
+	403: "PERMISSION_DENIED",
 	404: "NOT_FOUND",
 	429: "RESOURCE_EXHAUSTED",
 	500: "INTERNAL",
@@ -105,10 +107,10 @@ function readPart(part: Part, role: Block["role"], message: number): Block {
 	return { role, kind: part.thought ? "thinking" : "text", text: part.text ?? "", message };
 }
 
-function render({ id: responseId, thinking, text, toolCalls, stop, usage, promptTokens }: Answer): Wire {
+function render({ id: responseId, thinking, text, toolCalls, stop, usage, promptTokens, pace }: Answer): Wire {
 	const parts: Part[] = [
-		...(thinking ? [{ text: thinking.text, thought: true }] : []),
-		...(text ? [{ text }] : []),
+		...(thinking ? deltasOf(thinking.text, pace).map((delta) => ({ text: delta, thought: true })) : []),
+		...(text ? deltasOf(text, pace).map((delta) => ({ text: delta })) : []),
 		...toolCalls.map(({ id, name, arguments: args }) => ({ functionCall: { id, name, args } })),
 	];
 	const usageMetadata = {
@@ -118,11 +120,12 @@ function render({ id: responseId, thinking, text, toolCalls, stop, usage, prompt
 		totalTokenCount: promptTokens + usage.output,
 	};
 	const ending = { content: { role: "model", parts: [] }, finishReason: FINISH_REASONS[stop] };
+	const event = (sent: Part[]): string =>
+		dataEvent({ responseId, candidates: [{ content: { role: "model", parts: sent } }] });
 	return {
-		events: [
-			dataEvent({ responseId, candidates: [{ content: { role: "model", parts } }] }),
-			dataEvent({ responseId, candidates: [ending], usageMetadata }),
-		],
+		opening: event([]),
+		content: parts.map((part) => event([part])),
+		closing: [dataEvent({ responseId, candidates: [ending], usageMetadata })],
 	};
 }
 

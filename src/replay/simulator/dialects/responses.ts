@@ -2,6 +2,7 @@
 import { gptVersion } from "../catalog.ts";
 import { UNVERIFIED } from "../checkpoints.ts";
 import { type Answer, type Call, type Dialect, namedEvent, type Reading, type Wire } from "../dialect.ts";
+import { deltasOf } from "../pace.ts";
 import { findUnpaired } from "../pairing.ts";
 import type { Block } from "../prefix.ts";
 import { invalid } from "../rejection.ts";
@@ -175,14 +176,16 @@ function render(answer: Answer, { stream }: ResponsesBody, { model }: Call): Wir
 	};
 	if (!stream) return { json: response };
 	return {
-		events: [
-			namedEvent("response.created", { response: { ...head, status: "in_progress", output: [] } }),
-			...output.flatMap(({ item, empty, delta }, output_index) => [
-				namedEvent("response.output_item.added", { output_index, item: { ...item, ...empty } }),
-				...(delta ? [namedEvent(delta.type, { output_index, item_id: item.id, delta: delta.delta })] : []),
-				namedEvent("response.output_item.done", { output_index, item }),
-			]),
-			namedEvent(`response.${response.status}`, { response }),
-		],
+		opening: namedEvent("response.created", { response: { ...head, status: "in_progress", output: [] } }),
+		content: output.flatMap(({ item, empty, delta }, output_index) => [
+			namedEvent("response.output_item.added", { output_index, item: { ...item, ...empty } }),
+			...(delta
+				? deltasOf(delta.delta, answer.pace).map((piece) =>
+						namedEvent(delta.type, { output_index, item_id: item.id, delta: piece }),
+					)
+				: []),
+			namedEvent("response.output_item.done", { output_index, item }),
+		]),
+		closing: [namedEvent(`response.${response.status}`, { response })],
 	};
 }
