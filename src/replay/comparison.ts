@@ -41,6 +41,7 @@ export function pool(outcomes: Totals[]): Totals {
 		recallMisses: sum("recallMisses"),
 		waitedMs: sum("waitedMs"),
 		compactions: sum("compactions"),
+		folds: sum("folds"),
 		refused: sum("refused"),
 		overflows: sum("overflows"),
 	};

@@ -27,6 +27,8 @@ export interface Outcome extends Tally {
 	cost: number;
 	costByKind: CostByKind;
 	compactions: number;
+	/** Tool outputs that were folded. */
+	folds: number;
 	/** Requests that the provider found invalid or too long. */
 	refused: number;
 	/** Only when the replay was given an agent folder to keep. */
@@ -99,11 +101,14 @@ async function replayOn(clock: Clock, job: Job, agentDir: PiOptions["agentDir"])
 	if (errors[0]) throw new Error(`The extension failed in ${errors[0].event}: ${errors[0].error}`);
 
 	const { ledger } = simulator;
+	const branch = session.sessionManager.getBranch();
 	return {
 		...player.tally,
 		cost: ledger.reduce((sum, exchange) => sum + exchange.cost, 0),
 		costByKind: splitCost(ledger, ({ at, promptTokens }) => summaryRequests.has(`${at} ${promptTokens}`), model.cost),
-		compactions: session.sessionManager.getBranch().filter((entry) => entry.type === "compaction").length,
+		compactions: branch.filter((entry) => entry.type === "compaction").length,
+		// Pi edits the context too, but only to leave a failed reply out.
+		folds: branch.filter((entry) => entry.type === "context_edit" && entry.replacement !== null).length,
 		refused: ledger.filter((exchange) => exchange.refused).length,
 		sessionFile: session.sessionFile,
 	};
