@@ -4,7 +4,7 @@ import { Worker } from "node:worker_threads";
 import * as machine from "../src/machine/index.ts";
 import { type CheckerResult, checkerFailures, checkerInput, compareGraphs } from "./checker.ts";
 import { checkConformance, checkDecisions } from "./conformance.ts";
-import { describeFailure, type Failure, saveSteps } from "./failure.ts";
+import { describeFailure, type Failure, saveFailure } from "./failure.ts";
 import { Graph } from "./graph.ts";
 import { lifecycleOf } from "./lifecycle.ts";
 import { lint } from "./lint.ts";
@@ -19,7 +19,7 @@ const PINNED = { states: 5930, edges: 197_228 };
 function passOrExit(summary: string, failures: Failure[]): void {
 	for (const failure of failures) {
 		console.error(`FAIL ${describeFailure(failure)}`);
-		if (failure.steps) console.error(`Saved as ${saveSteps(failure.check, failure.steps)}\n`);
+		if (failure.steps?.length) console.error(`Saved as ${saveFailure(failure.check, failure)}\n`);
 	}
 	if (failures.length > 0) process.exit(1);
 	console.log(`ok   ${summary}`);

@@ -1,7 +1,7 @@
 /** The statechart against the model: every event in every state, so neither has a step that the other lacks. */
 import { isDeepStrictEqual } from "node:util";
 import type * as Machine from "../src/machine/index.ts";
-import type { Failure } from "./failure.ts";
+import type { Failure, Fault } from "./failure.ts";
 import { disagreement, type Lifecycle, stopAt } from "./lifecycle.ts";
 import type { Model } from "./model.ts";
 import { machineEvent } from "./projection.ts";
@@ -16,10 +16,10 @@ interface Visit {
 }
 
 export function checkConformance(lifecycle: Lifecycle, machine: Implementation): Failure[] {
-	const fail = (message: string, steps: Machine.Step[]): Failure[] => [{ check: "conformance", message, steps }];
+	const fail = (fault: Fault, steps: Machine.Step[]): Failure[] => [{ check: "conformance", ...fault, steps }];
 	const initial = machine.initialSnapshot();
 	if (!isDeepStrictEqual(machine.positionOf(initial), { ...stopAt(lifecycle, 0).position, job: 0 })) {
-		return fail("the initial states differ", []);
+		return fail({ message: "the initial states differ" }, []);
 	}
 
 	// Breadth first: a Map visits the entries that are added while it is iterated.
@@ -31,13 +31,14 @@ export function checkConformance(lifecycle: Lifecycle, machine: Implementation):
 			const target = next[index] ?? undefined;
 			if (target === undefined) {
 				if (after === snapshot && step.effects.length === 0) continue;
-				return fail("the model has no edge for the last event, so the statechart must ignore it", [...steps, step]);
+				const message = "the model has no edge for the last event, so the statechart must ignore it";
+				return fail({ message, expected: { to: step.from, effects: [] } }, [...steps, step]);
 			}
 			const difference = disagreement(lifecycle, target, step);
 			if (difference) return fail(difference, [...steps, step]);
 			// The tables read `work` from the context, where a stale copy would be state that the model does not have.
 			if (!step.to.work.startsWith(after.context.work) || after.context.cache !== step.to.cache) {
-				return fail("the context does not mirror the regions", [...steps, step]);
+				return fail({ message: "the context does not mirror the regions" }, [...steps, step]);
 			}
 			const { settled } = stopAt(lifecycle, target);
 			if (!visits.has(settled)) visits.set(settled, { snapshot: after, steps: [...steps, step] });

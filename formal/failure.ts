@@ -1,16 +1,18 @@
 /** A failed check, with the steps that lead to it. */
 import { mkdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { LOG_VERSION, type StepRecord } from "../src/machine/record.ts";
+import type { PageStep, Violation } from "../src/inspector/page-data.ts";
+import { LOG_VERSION } from "../src/machine/record.ts";
 import type { Step } from "../src/machine/step.ts";
 import type { Edge, Graph } from "./graph.ts";
 import { effectsIn, jobAfter, machineEvent, positionIn } from "./projection.ts";
-import { OUT } from "./sources.ts";
+import { OUT, readSources } from "./sources.ts";
 
-export interface Failure {
+export type Fault = Pick<Violation, "message" | "expected">;
+
+export interface Failure extends Fault {
 	/** The name of the property, or of the check. */
 	check: string;
-	message: string;
 	steps?: Step[];
 }
 
@@ -53,11 +55,20 @@ export function describeFailure({ check, message, steps = [] }: Failure): string
 	return [`${check}: ${message}`, ...lines.slice(-SHOWN_STEPS)].join("\n");
 }
 
-/** Saves the steps as a decision log, which the inspector can open, and gives its path. */
-export function saveSteps(name: string, steps: Step[]): string {
-	const at = Date.now();
+/** The model's own words for a property: the comment of the paragraph that defines it. */
+export function promiseOf(check: string, model: string): string | undefined {
+	const paragraphs = model.split(/\r?\n\r?\n/);
+	const paragraph = paragraphs.find((text) => text.split("\n").some((line) => line.split(/\s*==/)[0] === check));
+	const comment = paragraph?.match(/^\\\* .*/gm)?.map((line) => line.slice("\\* ".length));
+	return comment?.join(" ").replace(/^[\d, ]+\. /, "");
+}
+
+/** Saves the steps as a decision log whose last one says what broke, for the inspector to open. Gives its path. */
+export function saveFailure(name: string, { steps = [], ...fault }: Failure): string {
+	const line = { version: LOG_VERSION, kind: "step", at: Date.now(), session: name } as const;
+	const violation = { ...fault, promise: promiseOf(fault.check, readSources().model) };
 	const records = steps.map(
-		(step, index): StepRecord => ({ version: LOG_VERSION, kind: "step", at, session: name, index, ...step }),
+		(step, index): PageStep => ({ ...line, index, ...step, ...(index === steps.length - 1 && { violation }) }),
 	);
 	const file = new URL(`${name}.jsonl`, OUT);
 	mkdirSync(OUT, { recursive: true });

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Step } from "../src/machine/step.ts";
 import type { Effect } from "../src/machine/vocabulary.generated.ts";
-import { describeResult } from "./failure.ts";
+import { describeResult, type Fault } from "./failure.ts";
 import type { Graph } from "./graph.ts";
 import { effectsIn, jobAfter, type ModelPosition, positionIn } from "./projection.ts";
 import type { RecordValue } from "./tla/values.ts";
@@ -48,9 +48,9 @@ export function stopAt({ stops }: Lifecycle, id: number): Stop {
 }
 
 /** What the model gives instead, if `step` is not the model's step through the stop `id`. */
-export function disagreement(lifecycle: Lifecycle, id: number, step: Step): string | undefined {
+export function disagreement(lifecycle: Lifecycle, id: number, step: Step): Fault | undefined {
 	const { effects, settled } = stopAt(lifecycle, id);
 	const to = { ...stopAt(lifecycle, settled).position, job: jobAfter(step.from.job, effects) };
 	if (isDeepStrictEqual(step.to, to) && isDeepStrictEqual(step.effects, effects)) return undefined;
-	return `the model's last step gives ${describeResult({ to, effects })}`;
+	return { message: `the model's last step gives ${describeResult({ to, effects })}`, expected: { to, effects } };
 }

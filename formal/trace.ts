@@ -4,7 +4,7 @@ import { existsSync, globSync, mkdirSync, readFileSync, renameSync, writeFileSyn
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { LogRecord, StepRecord } from "../src/machine/record.ts";
-import { describeFailure, saveSteps } from "./failure.ts";
+import { describeFailure, type Fault, saveFailure } from "./failure.ts";
 import { Graph } from "./graph.ts";
 import { disagreement, type Lifecycle, lifecycleOf, stopAt } from "./lifecycle.ts";
 import { Model } from "./model.ts";
@@ -38,9 +38,9 @@ interface Life {
 	stop: number;
 }
 
-function fail({ steps }: Life, message: string): never {
-	const trace = describeFailure({ check: "Not a path of the model", message, steps });
-	throw new Error(`${trace}\nSaved as ${saveSteps(`trace-${randomUUID()}`, steps)}`);
+function fail({ steps }: Life, message: string, expected?: Fault["expected"]): never {
+	const failure = { check: "Not a path of the model", message, expected, steps };
+	throw new Error(`${describeFailure(failure)}\nSaved as ${saveFailure(`trace-${randomUUID()}`, failure)}`);
 }
 
 function follow(life: Life, step: StepRecord): void {
@@ -54,7 +54,7 @@ function follow(life: Life, step: StepRecord): void {
 	if (event === undefined) fail(life, `the model has no event ${JSON.stringify(step.event)}`);
 	const target = here.next[event] ?? fail(life, `the model's world never sends this ${step.event.type} in this state`);
 	const difference = disagreement(lifecycle, target, step);
-	if (difference) fail(life, difference);
+	if (difference) fail(life, difference.message, difference.expected);
 	life.stop = stopAt(lifecycle, target).settled;
 }
 

@@ -24,7 +24,7 @@ const LAZY = "src/lazy.ts";
 /** Each file belongs to the first place that its path starts with. */
 const PLACES: Record<string, Allowed> = {
 	"spec/": { values: [] },
-	"formal/": { values: ["src/machine/"] },
+	"formal/": { values: ["src/machine/"], types: ["src/inspector/page-data.ts"] },
 	"src/machine/": { values: [] },
 	"src/policy/": { values: [], types: ["src/machine/"] },
 	"src/context/": { values: [] },

@@ -15,7 +15,7 @@ function readWithRotated(log: string, onDamage: OnDamage): LogRecord[] {
 }
 
 /** `log` is the decision log in which a session's records are looked up. Damaged lines are left out with a notice. */
-export function readPageData(file: string, log: string): Required<Omit<PageData, "live">> {
+export function readPageData(file: string, log: string): PageData & { notices: string[] } {
 	const notices: string[] = [];
 	const { damage, onDamage } = damageList();
 
