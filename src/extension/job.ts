@@ -5,7 +5,7 @@ import { plainPieces, plainRequest } from "../context/plain.ts";
 import { judgeSummary, type Verdict } from "../context/verdict.ts";
 import { replacedChars, splitAt } from "../context/view.ts";
 import type { Job, Source } from "../machine/index.ts";
-import { type CheckpointResult, type Extension, type Payload, providerFor, type Tier } from "../providers/index.ts";
+import { type CheckpointResult, type Payload, type PrefixProof, providerFor, type Tier } from "../providers/index.ts";
 import { plainModel } from "./assess.ts";
 import type { Sent } from "./cache-watch.ts";
 import type { Engine } from "./engine.ts";
@@ -96,7 +96,7 @@ export class SummaryJob {
 		if (!sent || !instruction) throw new Error("A cached summary needs a last request and a boundary to quote");
 		const shaper = await this.#shaped();
 		let replied: ((reply: AssistantMessage) => void) | undefined;
-		const prove = (proof?: Extension): void => {
+		const prove = (proof?: PrefixProof): void => {
 			const mismatch = proof && "mismatch" in proof ? proof.mismatch : undefined;
 			engine.cache.unprovable = mismatch && profile.key;
 			engine.enter(() => {
@@ -138,7 +138,7 @@ export class SummaryJob {
 		return this.#judge(reply);
 	}
 
-	#compare({ payload, fingerprint }: Sent, rebuilt: Payload): Extension {
+	#compare({ payload, fingerprint }: Sent, rebuilt: Payload): PrefixProof {
 		const { provider } = this.order.profile;
 		if (payload) return provider.extend(payload, rebuilt);
 		if (fingerprint) return provider.extendFrom(fingerprint, rebuilt);

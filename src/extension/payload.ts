@@ -1,8 +1,7 @@
 /** Every change that we make to a request's payload, in its one order. */
 import type { CompactionEntry } from "@earendil-works/pi-coding-agent";
-import { guardPayload } from "../context/guard.ts";
 import type { Facts } from "../machine/index.ts";
-import type { Checkpoint, Payload, Tier } from "../providers/index.ts";
+import { type Checkpoint, type Payload, repairPairs, type Tier } from "../providers/index.ts";
 import { detailsOf, store } from "../storage/stored.ts";
 import type { Engine } from "./engine.ts";
 import type { Profile } from "./profile.ts";
@@ -36,14 +35,14 @@ export async function shaperFor(
 	const { ctx, position } = engine;
 	const { provider, model, learned } = profile;
 	if (position.work === "off.user") return { shape: (payload) => payload };
-	if (position.work === "off.paused") return { shape: guardPayload };
+	if (position.work === "off.paused") return { shape: repairPairs };
 
 	const routing = { sessionId: ctx.sessionManager.getSessionId(), oauth: ctx.modelRegistry.isUsingOAuth(model) };
 	const cacheFields = { tier, cwd: ctx.cwd };
 	const replayed = basis?.checkpoint === undefined ? undefined : await replayable(engine, profile, basis.checkpoint);
 	const changes: ((payload: Payload) => Payload)[] = [
 		(payload) => (basis && replayed && provider.checkpoints?.replay(payload, replayed, basis)) ?? payload,
-		guardPayload,
+		repairPairs,
 		(payload) => provider.withCacheFields(payload, cacheFields),
 		(payload) => {
 			const routed = learned.routingRefused ? payload : provider.withRoutingId(payload, routing);

@@ -1,19 +1,55 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { anthropicMessages } from "./anthropic-messages.ts";
-import { azure } from "./azure.ts";
-import { chatCompletions } from "./chat-completions.ts";
-import { claude } from "./claude.ts";
-import { claudeBridge } from "./claude-bridge.ts";
-import { codex } from "./codex.ts";
-import { kimi } from "./kimi.ts";
-import { openAi } from "./openai.ts";
-import { openRouter } from "./openrouter.ts";
-import { relay } from "./relay.ts";
-import { responses } from "./responses.ts";
-import type { Layer, Provider } from "./types.ts";
-import { unknownProvider } from "./unknown.ts";
+import { payloadProof } from "./prefix.ts";
+import type { Layer, Payload, PrefixProof, Provider, WireFormat } from "./types.ts";
+import { bestEffort, HIT_CHANCE } from "./vendors/best-effort.ts";
+import { claude, claudeBridge } from "./vendors/claude.ts";
+import { copilot, openRouter, relay } from "./vendors/gateways.ts";
+import { kimi } from "./vendors/kimi.ts";
+import { azure, codex, gpt, openAi } from "./vendors/openai.ts";
+import { plans } from "./vendors/plans.ts";
+import { pricing } from "./vendors/prices.ts";
+import * as registry from "./wire/index.ts";
 
 export type * from "./types.ts";
+
+const FORMATS: WireFormat[] = Object.values(registry);
+/** The shortest lifetime that any provider documents. The engine learns the real one from hits and misses. */
+const PRIOR_SECONDS = 300;
+
+/** What holds for a model of which nothing is known: no proof, no change to its requests, a cautious lifetime. */
+function unknownProvider(model: Model<Api>): Provider {
+	const unprovable = (): PrefixProof => ({ mismatch: { where: "api", sent: model.api, rebuilt: model.api } });
+	return {
+		...pricing(model),
+		...plans(model),
+		proof: "none",
+		// Without this, a side request would take over the thread that the session keeps on the server.
+		sideOptions: { disableContinuation: true },
+		sideHeaders: {},
+		needsReplyAfterResult: false,
+		dropsOldReasoning: false,
+		keepsStaleThinking: () => true,
+		extend: unprovable,
+		extendFrom: unprovable,
+		fingerprint: () => ({ items: 0, digest: "" }),
+		refresh: () => undefined,
+		hitChance: HIT_CHANCE.unstated,
+		lifetime: () => ({ seconds: PRIOR_SECONDS, source: "estimated" }),
+		reportedTier: () => undefined,
+		reportedTierIn: () => undefined,
+		requestedTier: () => "short",
+		longRetention: "none",
+		withCacheFields: (payload) => payload,
+		withRoutingId: (payload) => payload,
+		routingRefusal: () => undefined,
+		longWritesIn: () => undefined,
+	};
+}
+
+const wireFormat: Layer = (model) => {
+	const rules = FORMATS.find(({ apis }) => apis.includes(model.api))?.prefix?.(model);
+	return rules && payloadProof(rules);
+};
 
 /** A lifetime in Pi's catalog or the user's models.json goes before anything that we know. */
 const declaredLifetime: Layer = (model, below) => ({
@@ -23,24 +59,36 @@ const declaredLifetime: Layer = (model, below) => ({
 	},
 });
 
-/** Wire dialects, then the providers that speak them. A later layer overrides an earlier one. */
+/** The format, then who made the model, then who serves it. A later layer overrides an earlier one. */
 const LAYERS: Layer[] = [
-	anthropicMessages,
-	responses,
-	chatCompletions,
+	wireFormat,
+	bestEffort,
 	claude,
+	gpt,
+	kimi,
 	claudeBridge,
-	relay,
 	openAi,
 	azure,
 	codex,
-	kimi,
+	relay,
+	copilot,
 	openRouter,
 	declaredLifetime,
 ];
 
+const providers = new WeakMap<Model<Api>, Provider>();
+
 export function providerFor(model: Model<Api>): Provider {
+	const known = providers.get(model);
+	if (known) return known;
 	const provider = unknownProvider(model);
 	for (const layer of LAYERS) Object.assign(provider, layer(model, { ...provider }));
+	providers.set(model, provider);
 	return provider;
+}
+
+/** Turns tool results that lost their call into text. A sound or unknown payload comes back as the same object. */
+export function repairPairs(payload: Payload): Payload {
+	// Formats can look alike, but each repair sees only its own kind of result.
+	return FORMATS.reduce((result, format) => (format.recognizes(result) ? format.repairPairs(result) : result), payload);
 }

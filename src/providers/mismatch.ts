@@ -1,10 +1,9 @@
 // Finds where two requests part, and quotes them without giving away opaque data or credentials.
+import { isRecord } from "./json.ts";
 import type { Mismatch } from "./types.ts";
-import { isRecord } from "./wire.ts";
 
 /** An excerpt is two lines of a card: a little of what is shared, then the difference. */
 const EXCERPT = { before: 40, after: 160 };
-const OPAQUE_KEY = /^(encrypted_content|signature|reasoning_opaque|data|image_url)$/;
 /** Keys, tokens and encoded data are long unbroken runs; prose, code and most paths are not, or have no digit. */
 const LONG_RUN = /[\w+/=-]{20,}/g;
 const HIDDEN = "[hidden]";
@@ -13,31 +12,36 @@ export function redact(text: string): string {
 	return text.replace(LONG_RUN, (run) => (/\d/.test(run) ? HIDDEN : run));
 }
 
-/** The first difference between two JSON values, whatever the order of their keys. */
-export function findMismatch(sent: unknown, rebuilt: unknown, where: string): Mismatch | undefined {
+/** The first difference between two JSON values, whatever the order of their keys. `opaque` keys are never quoted. */
+export function findMismatch(
+	sent: unknown,
+	rebuilt: unknown,
+	where: string,
+	opaque: readonly string[],
+): Mismatch | undefined {
 	if (sent === rebuilt) return undefined;
 	if (Array.isArray(sent) && Array.isArray(rebuilt)) {
 		for (let index = 0; index < Math.max(sent.length, rebuilt.length); index++) {
-			const mismatch = findMismatch(sent[index], rebuilt[index], `${where}[${index}]`);
+			const mismatch = findMismatch(sent[index], rebuilt[index], `${where}[${index}]`, opaque);
 			if (mismatch) return mismatch;
 		}
 		return undefined;
 	}
 	if (isRecord(sent) && isRecord(rebuilt) && sent.type === rebuilt.type && sent.role === rebuilt.role) {
 		for (const key of Object.keys({ ...sent, ...rebuilt })) {
-			const mismatch = findMismatch(sent[key], rebuilt[key], `${where}.${key}`);
+			const mismatch = findMismatch(sent[key], rebuilt[key], `${where}.${key}`, opaque);
 			if (!mismatch) continue;
-			return OPAQUE_KEY.test(key) ? { where: mismatch.where, sent: HIDDEN, rebuilt: HIDDEN } : mismatch;
+			return opaque.includes(key) ? { where: mismatch.where, sent: HIDDEN, rebuilt: HIDDEN } : mismatch;
 		}
 		return undefined;
 	}
-	return { where, ...excerpts(printable(sent), printable(rebuilt)) };
+	return { where, ...excerpts(printable(sent, opaque), printable(rebuilt, opaque)) };
 }
 
-function printable(value: unknown): string {
+function printable(value: unknown, opaque: readonly string[]): string {
 	if (value === undefined) return "(nothing)";
 	if (typeof value === "string") return redact(value);
-	return redact(JSON.stringify(value, (key, inner) => (OPAQUE_KEY.test(key) ? HIDDEN : inner)));
+	return redact(JSON.stringify(value, (key, inner) => (opaque.includes(key) ? HIDDEN : inner)));
 }
 
 function excerpts(sent: string, rebuilt: string): { sent: string; rebuilt: string } {

@@ -2,6 +2,8 @@ import type { Api, AssistantMessage, Context, Message, Model, SimpleStreamOption
 
 /** A request body as Pi's `before_provider_request` hook sees it. Nothing in this folder mutates one. */
 export type Payload = Record<string, unknown>;
+/** The keys that lead to a value in a payload. */
+export type Path = readonly string[];
 export type Tier = "short" | "long";
 
 /** Where two requests part, with a short excerpt of each that is safe to show and to log. */
@@ -11,7 +13,8 @@ export interface Mismatch {
 	rebuilt: string;
 }
 
-export type Extension = { payload: Payload } | { mismatch: Mismatch };
+/** The request to send, which extends a cached one, or where the two part. */
+export type PrefixProof = { payload: Payload } | { mismatch: Mismatch };
 
 /** Enough of a request to prove, after a restart, that another one extends it. */
 export interface Fingerprint {
@@ -43,23 +46,38 @@ export interface Rates {
 
 /** All that the extension needs to know about one model's wire format, cache and prices. */
 export interface Provider {
-	/** Who proves that a side request reads the session's cache: we do, pi-claude-bridge does, or nobody can. */
+	/** Whether the payload can prove that a side request reads the session's cache. No model gives `bridge`. */
 	proof: "payload" | "bridge" | "none";
 	/** Extras for any side request that reads the session's cache. */
 	sideOptions: SimpleStreamOptions;
+	/** Headers for every request of ours, cached or not. */
+	sideHeaders: Record<string, string>;
 	/** Whether Pi's adapter moves a later system message to just before the next reply. */
 	defersSystemMessages?: boolean;
+	/** Whether the server may refuse a user message right after a tool result. */
+	needsReplyAfterResult: boolean;
+	/** Whether a user message drops the reasoning before it, so that the cache misses from the latest run's on. */
+	dropsOldReasoning: boolean;
+	/** False where thinking from before an edit of the history gets every later request refused, until it is left out. */
+	keepsStaleThinking(thinkingOn: boolean): boolean;
 	/** Proves that `rebuilt` only adds to the conversation in `captured`, and gives `captured` with those additions. */
-	extend(captured: Payload, rebuilt: Payload): Extension;
+	extend(captured: Payload, rebuilt: Payload): PrefixProof;
 	fingerprint(captured: Payload): Fingerprint;
 	/** The proof of `extend` when only the fingerprint is left. Here the settings must match too. */
-	extendFrom(fingerprint: Fingerprint, rebuilt: Payload): Extension;
-	/** The same request with the least output, or undefined where that would miss the cache or cost too much. */
-	refresh(captured: Payload): Payload | undefined;
+	extendFrom(fingerprint: Fingerprint, rebuilt: Payload): PrefixProof;
+	/**
+	 * The same request with the least output, or undefined where that would miss the cache or cost too much. `rebuilt`
+	 * is what Pi made of the refresh: on some formats it holds the signal that cancels it.
+	 */
+	refresh(captured: Payload, rebuilt?: Payload): Payload | undefined;
 
+	/** The chance, before anything is learned, that a prefix is read within its lifetime. */
+	hitChance: number;
 	/** How long the conversation stays cached. `reported` says that `tier` came from `reportedTier`. */
 	lifetime(tier: Tier, reported: boolean): Lifetime;
 	reportedTier(usage: Usage): Tier | undefined;
+	/** The same from `provider_stream_event` data, for a provider that tells it only there. */
+	reportedTierIn(event: unknown): Tier | undefined;
 	requestedTier(payload: Payload): Tier;
 	/** What the long tier keeps: the whole conversation, the system prompt and tools, or nothing to choose. */
 	longRetention: "conversation" | "prefix" | "none";
@@ -75,11 +93,57 @@ export interface Provider {
 	cost(usage: Usage, tier: Tier, longWrites?: number): number;
 	/** Tokens written at the long price that Pi's usage leaves out, if this `provider_stream_event` data tells. */
 	longWritesIn(event: unknown): number | undefined;
+	/** Whether requests draw on a plan. `subscription` says that the credential is Pi's sign-in to one. */
+	isPlan(credential: { subscription: boolean; apiKey?: string }): boolean;
+	/** Whether an error says that a plan or balance is used up, which waiting a moment does not mend. */
+	isQuotaError(errorMessage: string): boolean;
 
 	checkpoints?: Checkpoints;
 }
 
-/** What a dialect or provider changes in the provider built so far; undefined for a model that is not its own. */
+/** How one family of Pi's APIs spells a request. */
+export interface WireFormat {
+	apis: readonly Api[];
+	/** Whether a payload can be of this format. It goes by shape, so that an extension's own API keeps its repair. */
+	recognizes(payload: Payload): boolean;
+	/** Turns this format's results that lost their call into text. A sound payload comes back as the same object. */
+	repairPairs(payload: Payload): Payload;
+	/** Without it, the format has no cached summary and no refresh. */
+	prefix?(model: Model<Api>): PrefixRules;
+	/** A vendor offers them, on the endpoints that it knows to take them. */
+	checkpoints?: CheckpointFormat;
+}
+
+/** What the prefix proof has to know of a format. */
+export interface PrefixRules {
+	model: Path;
+	/** The list that holds the conversation. */
+	items: Path;
+	/** Every name that the output cap goes by. */
+	outputCaps: Path[];
+	/** Anything else that belongs to one request alone. */
+	perRequest?: Path[];
+	/** Keys whose values are never quoted. */
+	opaqueKeys: string[];
+	/** How many leading items hold the system prompt and tools. */
+	headLength?(items: unknown[]): number;
+	/** Whether an item only changes a setting, so that no cache entry ends in it. */
+	isSetting?(item: unknown): boolean;
+	/** An item as the cache sees it. */
+	bare?(item: unknown): unknown;
+	/** The fields beside the items as the cache sees them. */
+	bareSettings?(settings: Payload): Payload;
+	/** Joins cached and new items, with markers set so that the provider finds the entry where `cached` ends. */
+	join?(cached: unknown[], added: unknown[]): unknown[];
+	/** Mends whatever in the added items and the rebuilt output cap clashes with the captured settings. */
+	reconcile?(payload: Payload, rebuilt: Payload): Payload;
+	requestedTier?(payload: Payload): Tier;
+	/** The least output cap that keeps the cache entry; undefined if none does. */
+	refreshCap(captured: Payload): number | undefined;
+	defersSystemMessages?: boolean;
+}
+
+/** What a vendor changes in the provider built so far; undefined for a model that is not its own. */
 export type Layer = (model: Model<Api>, below: Provider) => Partial<Provider> | undefined;
 
 /** The part of `modelRegistry.getApiKeyAndHeaders()` that says where a request goes and on whose account. */
@@ -118,7 +182,30 @@ export interface CheckpointResult {
 	error?: string;
 }
 
+/** Where a vendor's requests go. */
+export interface Endpoint {
+	/** The base URL that Pi will use, or "" when it cannot be told from this `auth`. */
+	url(auth: Auth): string;
+	isOfficial(url: string): boolean;
+	deployment?(auth: Auth): string | undefined;
+	/** Whose requests they are, as far as a checkpoint is bound to that. */
+	account(auth: Auth): unknown;
+}
+
+export interface Compaction extends Omit<CheckpointResult, "checkpoint"> {
+	/** What takes the summary's place. */
+	items?: Payload[];
+}
+
+export interface CheckpointFormat extends Pick<Checkpoints, "replay" | "isRejection" | "needsCheck"> {
+	/** `request.send` takes care of the time limit and of the endpoint. */
+	compact(request: CheckpointRequest, model: Model<Api>): Promise<Compaction>;
+	isCompaction(item: unknown): boolean;
+}
+
 export interface Checkpoints {
+	/** Known from documentation alone, so made only if the user insists or a check on this model has passed. */
+	needsCheck?: true;
 	/** A hash of model, API, endpoint and account. A checkpoint may go only to the identity that made it. */
 	identity(auth: Auth): string;
 	/** Never rejects. */

@@ -1,11 +1,7 @@
-import { getBuiltinModels, getBuiltinProviders } from "@earendil-works/pi-ai/providers/all";
 import { describe, expect, it } from "vitest";
 import { providerFor } from "../../src/providers/index.ts";
-import { openConversation, user } from "./conversation.ts";
+import { CATALOG, openConversation, providerOf, user } from "./conversation.ts";
 
-const CATALOG = getBuiltinProviders().flatMap((provider) => getBuiltinModels(provider));
-const providerOf = (name, changes = {}) =>
-	providerFor({ ...CATALOG.find((model) => `${model.provider}/${model.id}` === name), ...changes });
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const BRIDGE = {
 	provider: "claude-bridge",
@@ -111,10 +107,10 @@ describe("what is known of a model", () => {
 		expect(chat.provider.reportedTier(usage({ cacheRead: 9, cacheWrite1h: 0 }))).toBeUndefined();
 	});
 
-	it("leaves the proof and the tier to the bridge", () => {
+	it("has no proof on the bridge, and leaves the tier to it", () => {
 		const bridge = providerOf("anthropic/claude-opus-5-5", BRIDGE);
-		expect(bridge).toMatchObject({ proof: "bridge", longRetention: "none" });
-		expect(bridge.sideOptions).toMatchObject({ headers: { "x-claude-bridge-fork": "1" }, cacheRetention: "none" });
+		expect(bridge).toMatchObject({ proof: "none", longRetention: "none" });
+		expect(bridge.sideOptions).toEqual({ disableContinuation: true, cacheRetention: "none" });
 		const tier = bridge.reportedTier(usage({ cacheWrite: 9, cacheWrite1h: 9 }));
 		expect(bridge.lifetime(tier, true)).toEqual({ seconds: 3600, source: "reported" });
 		expect(bridge.refresh({ max_tokens: 9 })).toBeUndefined();

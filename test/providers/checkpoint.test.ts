@@ -174,7 +174,7 @@ describe("where checkpoints may go", () => {
 		}
 		expect(providerFor(registry.find("opencode-go", "gpt-6-luna")).checkpoints).toBeUndefined();
 		vi.stubEnv("AZURE_OPENAI_BASE_URL", "https://proxy.test/openai/v1");
-		expect(providerFor(registry.find("azure", "gpt-6.2-sol")).checkpoints).toBeUndefined();
+		expect(providerFor({ ...registry.find("azure", "gpt-6.2-sol") }).checkpoints).toBeUndefined();
 	});
 
 	it("is checked again when the credential brings the endpoint", async () => {

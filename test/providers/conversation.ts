@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { getBuiltinModels, getBuiltinProviders } from "@earendil-works/pi-ai/providers/all";
 import { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { expect, onTestFinished, vi } from "vitest";
 import { providerFor } from "../../src/providers/index.ts";
@@ -7,6 +8,14 @@ import { splitModelName, writeAgentDir } from "../../src/replay/agent-dir.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
 
 const READ = { name: "read", description: "Reads a file", parameters: { type: "object", properties: {} } };
+
+export const CATALOG = getBuiltinProviders().flatMap((provider) => getBuiltinModels(provider));
+
+export function providerOf(name, changes = {}) {
+	const model = CATALOG.find(({ provider, id }) => `${provider}/${id}` === name);
+	expect(model, name).toBeDefined();
+	return providerFor({ ...model, ...changes });
+}
 
 export const user = (content) => ({ role: "user", content, timestamp: 0 });
 export const filler = (label, lines = 400) => `${label}: one of many lines of text\n`.repeat(lines);

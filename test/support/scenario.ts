@@ -19,6 +19,8 @@ await Promise.all([
 	import("../../src/context/recall.ts"),
 	import("../../src/extension/cache-flag.ts"),
 	import("../../src/extension/hooks.ts"),
+	import("../../src/providers/checkpoint-request.ts"),
+	import("../../src/providers/wire/responses-compaction.ts"),
 	import("../../src/ui/reports.ts"),
 	import("../../src/inspector/index.ts"),
 	import("proper-lockfile"),

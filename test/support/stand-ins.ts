@@ -24,7 +24,7 @@ export function customApi(api, { cost, route = () => ({}) }) {
 	const forward = (model, context, options) => {
 		const upstream = { ...model, api: "anthropic-messages" };
 		const { apiKey, signal, maxTokens } = options;
-		return streamSimple(upstream, context, { apiKey, signal, maxTokens, ...route(options) });
+		return streamSimple(upstream, context, { apiKey, signal, maxTokens, ...route(options, context) });
 	};
 	const models = [{ ...MODEL, cost }];
 	const config = { api, baseUrl: "https://upstream.example", apiKey: "simulated", models, streamSimple: forward };

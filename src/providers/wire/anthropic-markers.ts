@@ -1,6 +1,6 @@
 // Anthropic's `cache_control` markers, which gateways also take in Chat Completions.
-import type { Payload, Tier } from "./types.ts";
-import { at, isRecord, listOf, omit } from "./wire.ts";
+import { at, isRecord, listOf, omit } from "../json.ts";
+import type { Payload, Tier } from "../types.ts";
 
 /** The lists of a request, a message or a tool result whose members can carry a marker. */
 const MARKED_LISTS = ["tools", "system", "messages", "content"];
@@ -17,8 +17,12 @@ function changeMarked(node: Payload, change: (marked: Payload) => Payload): Payl
 	for (const key of MARKED_LISTS) {
 		const list = node[key];
 		if (!Array.isArray(list)) continue;
-		const changed = list.map((member) => (isRecord(member) ? changeMarked(member, change) : member));
-		if (changed.some((member, index) => member !== list[index])) result = { ...result, [key]: changed };
+		let changed = list;
+		for (let index = 0; index < list.length; index++) {
+			const member = isRecord(list[index]) ? changeMarked(list[index], change) : list[index];
+			if (member !== list[index]) changed = changed.with(index, member);
+		}
+		if (changed !== list) result = { ...result, [key]: changed };
 	}
 	return result;
 }

@@ -1,6 +1,6 @@
 // Pi's catalog prices, with what it gets wrong about cache writes put right.
 import type { Api, Model, Usage } from "@earendil-works/pi-ai";
-import type { Provider, Rates, RateTier } from "./types.ts";
+import type { Provider, Rates, RateTier } from "../types.ts";
 
 type CatalogRates = Pick<Model<Api>["cost"], "input" | "output" | "cacheRead" | "cacheWrite">;
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { describe, expect, it } from "vitest";
-import { guardPayload } from "../../src/context/guard.ts";
+import { repairPairs } from "../../src/providers/index.ts";
+import { blocks, IMAGE, reply } from "../context/session.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
-import { blocks, IMAGE, reply } from "./session.ts";
 
 const APIS = [
 	"anthropic-messages",
@@ -54,39 +54,39 @@ async function payloadOf(api, messages) {
 
 const RESULT = /"tool_result"|"role":"tool"|"function_call_output"|"functionResponse"|"function_result"|"toolResult"/g;
 
-describe.each(APIS)("guardPayload on %s", (api) => {
+describe.each(APIS)("repairPairs on %s", (api) => {
 	it("returns a sound request itself, also when call ids repeat", async () => {
 		const round = [call("read"), result("read", [...blocks("text"), IMAGE])];
 		const payload = await payloadOf(api, [user, ...round, ...round, user]);
-		expect(guardPayload(payload)).toBe(payload);
+		expect(repairPairs(payload)).toBe(payload);
 	});
 
 	it("turns a result that lost its call into text, after the real results", async () => {
 		const payload = await payloadOf(api, [user, call("read"), result("bash", "LOST"), result("read", "REAL")]);
-		const guarded = guardPayload(payload);
-		const text = JSON.stringify(guarded);
+		const repaired = repairPairs(payload);
+		const text = JSON.stringify(repaired);
 		expect(JSON.stringify(payload).match(RESULT)).toHaveLength(2);
 		expect(text.match(RESULT)).toHaveLength(1);
 		expect(text).toMatch(/REAL.*no longer in the conversation.*LOST/);
-		expect(guardPayload(guarded)).toBe(guarded);
+		expect(repairPairs(repaired)).toBe(repaired);
 	});
 
 	it("does not take an earlier call with the same id for the lost one", async () => {
 		const payload = await payloadOf(api, [user, call("read"), result("read", "REAL"), result("read", "LOST")]);
-		const text = JSON.stringify(guardPayload(payload));
+		const text = JSON.stringify(repairPairs(payload));
 		expect(text.match(RESULT)).toHaveLength(1);
 		expect(text).toMatch(/REAL.*no longer in the conversation.*LOST/);
 	});
 });
 
-describe("guardPayload", () => {
+describe("repairPairs", () => {
 	it("keeps an orphan's image and cache marker", async () => {
 		const payload = await payloadOf("anthropic-messages", [
 			user,
 			reply("Hm."),
 			result("bash", [...blocks("LOST"), IMAGE]),
 		]);
-		expect(guardPayload(payload).messages.at(-1).content.at(-1)).toMatchObject({
+		expect(repairPairs(payload).messages.at(-1).content.at(-1)).toMatchObject({
 			type: "image",
 			cache_control: { type: "ephemeral" },
 		});
@@ -98,6 +98,6 @@ describe("guardPayload", () => {
 		{ messages: [null, 3] },
 		{ prompt: "unknown" },
 	])("leaves alone what it cannot judge (%#)", (payload) => {
-		expect(guardPayload(payload)).toBe(payload);
+		expect(repairPairs(payload)).toBe(payload);
 	});
 });

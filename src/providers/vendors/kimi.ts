@@ -1,8 +1,9 @@
 // Kimi K3 on Moonshot's own API, which has a 5-minute and a 1-hour cache that Pi neither asks for nor prices.
+
+import { at, hostOf } from "../json.ts";
+import type { Layer, Payload, Tier } from "../types.ts";
 import { TIER_SECONDS } from "./claude.ts";
 import { HOUR_TIER, pricing } from "./prices.ts";
-import type { Layer, Payload, Tier } from "./types.ts";
-import { at, hostOf } from "./wire.ts";
 
 const HOSTS = ["api.moonshot.ai", "api.moonshot.cn"];
 const TTL: Record<Tier, string> = { short: "5m", long: "1h" };

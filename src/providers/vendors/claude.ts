@@ -1,0 +1,97 @@
+// Claude's two cache tiers and its rules for thinking, by whatever way the model is reached.
+import type { Api, Model, Usage } from "@earendil-works/pi-ai";
+import { compat } from "../json.ts";
+import type { Layer, Provider, Tier } from "../types.ts";
+import { withHourMarkers } from "../wire/anthropic-markers.ts";
+import { HIT_CHANCE } from "./best-effort.ts";
+import { HOUR_TIER, pricing } from "./prices.ts";
+
+export const TIER_SECONDS: Record<Tier, number> = { short: 300, long: 3600 };
+
+/** By family, the first version that keeps its thinking past a user message, and the first that binds it to its prefix. */
+const SINCE: Record<string, { keeps: number; binds: number }> = {
+	fable: { keeps: 0, binds: 5.1 },
+	mythos: { keeps: 0, binds: 5.1 },
+	opus: { keeps: 4.5, binds: 5.5 },
+	sonnet: { keeps: 4.6, binds: 5.5 },
+	haiku: { keeps: 4.6, binds: 5.5 },
+};
+const FAMILY = /fable|mythos|opus|sonnet|haiku/;
+/** `opus-4-5`, `opus-4.5`, `claude-3-7-sonnet` or `opus-latest`, and never a part of a date. */
+const VERSION = new RegExp(`(?:claude|${FAMILY.source})[-_ ](?:latest|(\\d)(?:[-._](\\d))?(?!\\d))`);
+
+/** Undefined if neither the id nor the name tells. An id can be an ARN or a relay's alias. */
+function releaseOf({ id, name }: Model<Api>): { family: string; version: number } | undefined {
+	const text = `${id} ${name}`.toLowerCase();
+	const [family] = FAMILY.exec(text) ?? [];
+	const [found, major, minor = 0] = VERSION.exec(text) ?? [];
+	return family && found ? { family, version: major ? Number(`${major}.${minor}`) : Infinity } : undefined;
+}
+
+/** Other vendors speak Anthropic's format too, but have caches of their own. */
+function isClaude(model: Model<Api>): boolean {
+	const isNamed = /claude/i.test(model.id + model.name);
+	return model.provider === "anthropic" || isNamed || model.promptCache?.long === TIER_SECONDS.long;
+}
+
+export const claude: Layer = (model) => ({ ...thinkingRules(model), ...(isClaude(model) && cacheTiers(model)) });
+
+function cacheTiers(model: Model<Api>): Partial<Provider> | undefined {
+	const takesMarkers = model.api === "anthropic-messages" || compat(model, "cacheControlFormat") === "anthropic";
+	const onBedrock = model.api === "bedrock-converse-stream";
+	if (!takesMarkers && !onBedrock) return undefined;
+	const offersHour = takesMarkers && compat(model, "supportsLongCacheRetention") !== false;
+	return {
+		...pricing(model, HOUR_TIER),
+		hitChance: onBedrock ? HIT_CHANCE.routed : 1,
+		lifetime: (tier, reported) => ({ seconds: TIER_SECONDS[tier], source: reported ? "reported" : "documented" }),
+		reportedTier: writtenTier,
+		longRetention: offersHour ? "conversation" : "none",
+		withCacheFields: (payload, { tier }) => (offersHour && tier === "long" ? withHourMarkers(payload) : payload),
+	};
+}
+
+/** Short writes follow long ones in a prompt, so any short write means that its end lives five minutes. */
+function writtenTier({ cacheWrite, cacheWrite1h }: Usage): Tier | undefined {
+	if (cacheWrite === 0 || cacheWrite1h === undefined) return undefined;
+	return cacheWrite1h < cacheWrite ? "short" : "long";
+}
+
+function thinkingRules(model: Model<Api>): Partial<Provider> | undefined {
+	const release = releaseOf(model);
+	const since = release && SINCE[release.family];
+	if (!since) return undefined;
+	return {
+		dropsOldReasoning: model.reasoning && release.version < since.keeps,
+		keepsStaleThinking: (thinkingOn) => release.version < since.binds || piAsksToDrop(model, thinkingOn),
+	};
+}
+
+/** Whether Pi's adapter tells the server to drop stale thinking instead of refusing it. */
+function piAsksToDrop(model: Model<Api>, thinkingOn: boolean): boolean {
+	if (model.api === "anthropic-messages") {
+		const isOff = model.reasoning && !thinkingOn && model.thinkingLevelMap?.off !== null;
+		return compat(model, "supportsMidConvoEffort") === true && !isOff;
+	}
+	const region = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION;
+	// On Bedrock it does so outside GovCloud, for every family but Mythos.
+	const isLeftOut = /us-gov|mythos/i.test(`${model.id} ${model.name} ${model.baseUrl} ${region}`);
+	return model.api === "bedrock-converse-stream" && model.reasoning && thinkingOn && !isLeftOut;
+}
+
+/**
+ * pi-claude-bridge runs the model inside Claude Code, which chooses the cache tier and shows no payload. A request of
+ * ours would either join the live conversation or start without it, so there is no cached summary.
+ */
+export const claudeBridge: Layer = (model, below) => {
+	if (model.api !== "claude-bridge") return undefined;
+	return {
+		...pricing(model, HOUR_TIER),
+		hitChance: 1,
+		// With no retention, the bridge runs a request on its own.
+		sideOptions: { ...below.sideOptions, cacheRetention: "none" },
+		reportedTier: writtenTier,
+		lifetime: (tier, reported) =>
+			reported ? { seconds: TIER_SECONDS[tier], source: "reported" } : below.lifetime(tier, reported),
+	};
+};

@@ -1,0 +1,134 @@
+// GPT's cache on any route, and the three endpoints that are OpenAI's own: its API, Azure and the Codex backend.
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { checkpointsOn } from "../checkpoints.ts";
+import { at, compat, digestOf, hostOf } from "../json.ts";
+import type { Auth, Checkpoints, Layer, Lifetime, Payload, PrefixProof, Provider } from "../types.ts";
+import { responses, takesBreakpoints, withSharedHead } from "../wire/responses.ts";
+import { HIT_CHANCE } from "./best-effort.ts";
+import { type LongTier, pricing } from "./prices.ts";
+
+/** From this version on, an entry lasts half an hour at least, and reasoning outlasts a user message. */
+const NEW_CACHE_SINCE = 5.6;
+const HALF_HOUR: Lifetime = { seconds: 1800, source: "documented" };
+const TWELVE_HOUR_TIER: LongTier = { multiple: 2.5, coversAllWrites: false };
+const AZURE_HOST = /\.(openai|cognitiveservices|ai)\.azure\.com$/;
+const CREDENTIAL_HEADERS = ["authorization", "api-key"];
+const ACCOUNT_HEADERS = ["openai-organization", "openai-project"];
+
+/** NaN for a model that is not OpenAI's. The o-series counts as older than any GPT. */
+function gptVersion({ id }: Model<Api>): number {
+	return /(^|\/)o\d(-|$)/.test(id) ? 0 : Number(/\bgpt-(\d+(\.\d+)?)/.exec(id)?.[1]);
+}
+
+export const gpt: Layer = (model, below) => {
+	const version = gptVersion(model);
+	const isResponses = responses.apis.includes(model.api);
+	// Chat Completions has no place for reasoning, except in OpenRouter's extension of it.
+	const carriesReasoning = model.reasoning && (model.api !== "openai-completions" || model.provider === "openrouter");
+	return {
+		...(version >= 0 && { hitChance: HIT_CHANCE.routed }),
+		...(version < NEW_CACHE_SINCE && { dropsOldReasoning: carriesReasoning }),
+		// Before GPT-5.6, "24h" retention is an upper bound, and half an hour is typical. Azure and Codex are never asked.
+		...(model.api === "openai-responses" && {
+			lifetime: (tier, reported) =>
+				tier === "long" ? { ...HALF_HOUR, source: "estimated" } : below.lifetime(tier, reported),
+		}),
+		...(isResponses && takesBreakpoints(model) && explicitCache(model)),
+	};
+};
+
+function explicitCache(model: Model<Api>): Partial<Provider> {
+	const offersPrefix = compat(model, "supportsLongCacheRetention") !== false;
+	return {
+		...pricing(model, TWELVE_HOUR_TIER),
+		lifetime: () => HALF_HOUR,
+		longRetention: offersPrefix ? "prefix" : "none",
+		withCacheFields(payload, { tier, cwd }) {
+			const cachingOff = at(payload, "prompt_cache_options", "mode") === "explicit";
+			if (tier === "short" || !offersPrefix || cachingOff || isChatGptSignIn(model, payload)) return payload;
+			// The project's later sessions share the key, which may be 64 characters long.
+			return withSharedHead(payload, `pi-thermos-${digestOf(cwd).slice(0, 40)}`);
+		},
+		longWritesIn(event) {
+			const details = at(event, "response", "usage", "input_tokens_details", "cache_write_tokens_details");
+			const tokens = at(details, "ttl_12h_tokens");
+			return typeof tokens === "number" ? tokens : undefined;
+		},
+	};
+}
+
+/** A ChatGPT sign-in on the public API refuses cache options and the output cap. Only the cap shows in a payload. */
+function isChatGptSignIn(model: Model<Api>, payload: Payload): boolean {
+	return payload.max_output_tokens === undefined && compat(model, "supportsMaxOutputTokens") !== false;
+}
+
+export const openAi: Layer = (model, below) => {
+	if (model.provider !== "openai" || model.api !== "openai-responses") return undefined;
+	return {
+		extend: (captured, rebuilt) => withoutToolCalls(below.extend(captured, rebuilt)),
+		extendFrom: (fingerprint, rebuilt) => withoutToolCalls(below.extendFrom(fingerprint, rebuilt)),
+		checkpoints: checkpointsAt("api.openai.com", model),
+	};
+};
+
+/** Only OpenAI keeps `tool_choice` out of the cached prefix. Elsewhere the instruction has to forbid tool calls. */
+function withoutToolCalls(proof: PrefixProof): PrefixProof {
+	return "payload" in proof ? { payload: { ...proof.payload, tool_choice: "none" } } : proof;
+}
+
+export const codex: Layer = (model, below) => {
+	if (model.api !== "openai-codex-responses") return undefined;
+	return {
+		// Pi's adapter ignores `disableContinuation`. Only another transport leaves the session's socket alone.
+		sideOptions: { ...below.sideOptions, transport: "sse" },
+		checkpoints: checkpointsAt("chatgpt.com", model),
+	};
+};
+
+/** Pi takes Azure's endpoint and deployment from the environment before the model's own. */
+export const azure: Layer = (model) => {
+	if (model.provider !== "azure" || model.api !== "azure-openai-responses") return undefined;
+	const setting = (auth: Auth, name: string): string => (auth.env?.[name] || process.env[name] || "").trim();
+	return {
+		// Pi's catalog does not flag the newer models on Azure, where they cache as they do at OpenAI.
+		...(gptVersion(model) >= NEW_CACHE_SINCE && { lifetime: () => HALF_HOUR }),
+		checkpoints: checkpointsOn(model, responses, {
+			url(auth) {
+				const resource = setting(auth, "AZURE_OPENAI_RESOURCE_NAME");
+				const named = resource && `https://${resource}.openai.azure.com`;
+				return setting(auth, "AZURE_OPENAI_BASE_URL") || named || (auth.baseUrl ?? model.baseUrl);
+			},
+			deployment: (auth) =>
+				setting(auth, "AZURE_OPENAI_DEPLOYMENT_NAME_MAP")
+					.split(",")
+					.map((entry) => entry.split("=").map((part) => part.trim()))
+					.findLast(([id]) => id === model.id)?.[1],
+			isOfficial: (url) => AZURE_HOST.test(hostOf(url)),
+			account,
+		}),
+	};
+};
+
+function checkpointsAt(host: string, model: Model<Api>): Checkpoints | undefined {
+	const url = (auth: Auth): string => auth.baseUrl ?? model.baseUrl;
+	return checkpointsOn(model, responses, { url, isOfficial: (target) => hostOf(target) === host, account });
+}
+
+function account(auth: Auth): unknown[] {
+	const headers = new Map(Object.entries(auth.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]));
+	const credentials = [auth.apiKey, ...CREDENTIAL_HEADERS.map((name) => headers.get(name))];
+	return [
+		...credentials.map((credential) => credential && (subjectOf(credential) ?? credential)),
+		...ACCOUNT_HEADERS.map((name) => headers.get(name)),
+	];
+}
+
+/** The account that an OAuth token names, which outlives the token. Undefined for an API key. */
+function subjectOf(credential: string): unknown {
+	try {
+		const claims: unknown = JSON.parse(Buffer.from(credential.split(".")[1] ?? "", "base64url").toString());
+		return at(claims, "https://api.openai.com/auth", "chatgpt_account_id") ?? at(claims, "sub");
+	} catch {
+		return undefined;
+	}
+}

@@ -1,0 +1,24 @@
+// The Gemini API and Vertex, as the parameters of Google's SDK.
+import { at, isRecordList, recordOf } from "../json.ts";
+import { noted, pairsAt } from "../pairs.ts";
+import type { WireFormat } from "../types.ts";
+
+export const gemini: WireFormat = {
+	apis: ["google-generative-ai", "google-vertex"],
+	...pairsAt(["contents"], {
+		blocksOf: "parts",
+		isReply: ({ role }) => role === "model",
+		callId: ({ functionCall }) => idOf(functionCall),
+		resultId: ({ functionResponse }) => idOf(functionResponse),
+		asText({ functionResponse }) {
+			const { response, parts } = recordOf(functionResponse);
+			const content = at(response, "output") ?? at(response, "error") ?? response;
+			return [...noted(content, (text) => ({ text })), ...(isRecordList(parts) ? parts : [])];
+		},
+	}),
+};
+
+/** Before Gemini 3, a call is known by its name alone. */
+function idOf(callOrResult: unknown): unknown {
+	return at(callOrResult, "id") ?? at(callOrResult, "name");
+}

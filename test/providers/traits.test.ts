@@ -1,0 +1,139 @@
+import { afterEach, describe, expect, it, vi } from "vitest";
+import { providerFor } from "../../src/providers/index.ts";
+import { CATALOG, openConversation, providerOf } from "./conversation.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+it("works a model out once", () => {
+	expect(providerFor(CATALOG[0])).toBe(providerFor(CATALOG[0]));
+	expect(providerFor({ ...CATALOG[0] })).not.toBe(providerFor(CATALOG[0]));
+});
+
+describe("stale thinking", () => {
+	const BEDROCK = "amazon-bedrock/us.anthropic.claude-opus-5-5";
+
+	it.each([
+		["anthropic/claude-opus-5-5", {}, true, true],
+		["anthropic/claude-haiku-5-5", {}, true, false],
+		["anthropic/claude-opus-5-5", { compat: {} }, false, false],
+		["anthropic/claude-sonnet-4-6", { compat: {} }, true, true],
+		["anthropic/claude-fable-5", { compat: {} }, true, true],
+		["anthropic/claude-fable-5-1", { compat: {} }, false, false],
+		["anthropic/claude-opus-5-5", { api: "openai-completions" }, false, false],
+		["anthropic/claude-opus-5-5", { id: "claude-opus-latest", name: "Opus", compat: {} }, false, false],
+		["anthropic/claude-opus-5-5", { id: "claude-3-5-haiku-latest", name: "Haiku", compat: {} }, true, true],
+		["vercel-ai-gateway/anthropic/claude-opus-5.5", {}, false, false],
+		["radius/claude-opus-5-5", {}, false, false],
+		[BEDROCK, {}, true, false],
+		[BEDROCK, { id: "us-gov.anthropic.claude-opus-5-5" }, false, false],
+		["openai/gpt-6.2-sol", {}, true, true],
+	])("may stay on %s %j with thinking on: %s, off: %s", (name, changes, ...expected) => {
+		vi.stubEnv("AWS_REGION", "us-east-1");
+		expect([true, false].map(providerOf(name, changes).keepsStaleThinking)).toEqual(expected);
+	});
+
+	it.each(["anthropic/claude-opus-5-5", "anthropic/claude-haiku-5-5", "vercel-ai-gateway/anthropic/claude-opus-5.5"])(
+		"may stay on %s just when Pi's adapter asks for it to be dropped",
+		async (name) => {
+			const chat = await openConversation(name);
+			for (const reasoning of ["high", undefined]) {
+				chat.messages.splice(1);
+				chat.options.reasoning = reasoning;
+				await chat.turn("a.ts");
+				const asks = JSON.stringify(chat.captured).includes("drop_block");
+				expect(chat.provider.keepsStaleThinking(reasoning !== undefined)).toBe(asks);
+			}
+		},
+	);
+});
+
+it.each([
+	["openai/gpt-5.5", true],
+	["openai/o3", true],
+	["azure/gpt-5.5", true],
+	["anthropic/claude-haiku-4-5-20251001", true],
+	["openrouter/anthropic/claude-sonnet-4.5", true],
+	["amazon-bedrock/us.anthropic.claude-opus-4-1-20250805-v1:0", true],
+	["anthropic/claude-opus-4-5", false],
+	["anthropic/claude-sonnet-4-6", false],
+	["openai/gpt-5.6-sol", false],
+	["openai/gpt-4.1", false],
+	["deepseek/deepseek-flash", false],
+])("%s drops its reasoning at a user message: %s", (name, expected) => {
+	expect(providerOf(name).dropsOldReasoning).toBe(expected);
+});
+
+it.each([
+	["mistral/mistral-large-latest", {}, true],
+	["openrouter/mistralai/codestral-2508", {}, true],
+	["openrouter/mistralai/codestral-2508", { compat: { requiresAssistantAfterToolResult: true } }, false],
+	["amazon-bedrock/mistral.devstral-2-123b", {}, true],
+	["amazon-bedrock/us.anthropic.claude-opus-5-5", {}, false],
+	["openai/gpt-6-astra", {}, false],
+])("%s %j needs a reply after a tool result: %s", (name, changes, expected) => {
+	expect(providerOf(name, changes).needsReplyAfterResult).toBe(expected);
+});
+
+it("counts on a hit only where one is promised", () => {
+	const chances = [
+		"anthropic/claude-opus-5-5",
+		"amazon-bedrock/us.anthropic.claude-opus-5-5",
+		"deepseek/deepseek-flash",
+		"google/gemini-2.5-pro",
+	].map((name) => providerOf(name).hitChance);
+	expect(chances).toEqual([1, 0.95, 0.9, 0.8]);
+	for (const name of ["openai/gpt-6.2-sol", "openrouter/anthropic/claude-opus-5.5", "mistral/mistral-large-latest"]) {
+		expect(providerOf(name).hitChance).toBeLessThan(1);
+	}
+});
+
+it("tells Copilot that a request of ours is no prompt of the user's", async () => {
+	const chat = await openConversation("github-copilot/claude-opus-5.5");
+	await chat.turn("a.ts");
+	const initiators = [];
+	const fetch = (url, init) => {
+		initiators.push(new Headers(init.headers).get("x-initiator"));
+		return chat.simulator.fetch(url, init);
+	};
+	await chat.summarize(undefined, { fetch });
+	await chat.summarize(undefined, { fetch, headers: chat.provider.sideHeaders });
+	expect(initiators).toEqual(["user", "agent"]);
+	expect(providerOf("anthropic/claude-opus-5-5").sideHeaders).toEqual({});
+});
+
+describe("plans", () => {
+	it.each([
+		["anthropic/claude-opus-5-5", {}, "sk-ant-api03-1", false],
+		["anthropic/claude-opus-5-5", {}, "sk-ant-oat01-1", true],
+		["openai/gpt-6.2-sol", {}, "sk-1", false],
+		["openai/gpt-6.2-sol", {}, "eyJ.token", true],
+		["openai/gpt-6.2-sol", {}, undefined, false],
+		["openai/gpt-6.2-sol", { baseUrl: "https://proxy.test/v1" }, "proxy-key", false],
+		["openai-codex/gpt-6.2-sol", {}, "key", true],
+		["github-copilot/claude-opus-5.5", {}, "key", true],
+		["opencode-go/gpt-6-luna", {}, "key", true],
+		["google-ai-ultra/gemini-4-neon", {}, undefined, true],
+		["moonshotai/kimi-k3", { provider: "kimi-coding" }, "key", true],
+		["moonshotai/kimi-k3", { provider: "bridged", api: "claude-bridge" }, undefined, true],
+		["moonshotai/kimi-k3", {}, "key", false],
+		["openrouter/anthropic/claude-opus-5.5", {}, "key", false],
+	])("%s %j with the key %s is one: %s", (name, changes, apiKey, expected) => {
+		const { isPlan } = providerOf(name, changes);
+		expect(isPlan({ subscription: false, apiKey })).toBe(expected);
+		expect(isPlan({ subscription: true, apiKey })).toBe(true);
+	});
+
+	it.each([
+		['429 {"code":"subscription_sharing_usage_limit_exceeded"}', true],
+		['429 {"type":"GoUsageLimitError"}', true],
+		["You have hit your ChatGPT usage limit (plus plan). Try again in ~90 min.", true],
+		["429 insufficient_quota", true],
+		["Monthly Google AI Ultra allowance reached", true],
+		["400 Your credit balance is too low", true],
+		["429 rate_limit_error", false],
+		["429 Quota exceeded for metric: requests per minute", false],
+		["400 prompt is too long", false],
+	])("%s is a quota used up: %s", (message, expected) => {
+		expect(providerOf("openai/gpt-6.2-sol").isQuotaError(message)).toBe(expected);
+	});
+});
