@@ -1,7 +1,8 @@
 /** Tool calls as text, and the pairing of results with their calls. */
+import { crc32 } from "node:zlib";
 import type { ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
 import { escapeTags } from "./sections.ts";
-import { oneLine, unicodeEscape } from "./text.ts";
+import { bothEnds, unicodeEscape } from "./text.ts";
 import { type Branch, callsOf, isRecord } from "./view.ts";
 
 export type Call = Pick<ToolCall, "name" | "arguments">;
@@ -9,17 +10,34 @@ export type Call = Pick<ToolCall, "name" | "arguments">;
 /** Room for a path or the start of a command. Labels are read again with every request. */
 const LABEL_CHARS = 80;
 
+/** The folder that a command starts in, up to its last name. */
+const CD_PREFIX = /^((?:\w+ )?cd ["']?)[^\n;&|]*\/(?=[^\n;&|/]+\/?["']?\s*(?:&&|;|\n))/;
+/** Of these tools, the other arguments are content or limits. */
+const NAMED_BY_TARGET = ["bash", "powershell", "read", "edit", "write"];
+
 /** The tool and what it was aimed at, on one line. */
 export function labelOf(call: Call): string {
 	const { command, pattern, path, ...rest } = call.arguments;
 	const main = [command, pattern, path].filter((value) => typeof value === "string");
-	const subject = main.length > 0 ? main : Object.values(rest).filter((value) => !isRecord(value));
+	const isComplete = main.length > 0 && NAMED_BY_TARGET.includes(call.name);
+	const others = isComplete
+		? []
+		: Object.values(rest)
+				.flat()
+				.filter((value) => !isRecord(value));
 	const from = call.name === "read" && typeof rest.offset === "number" ? [`from line ${rest.offset}`] : [];
+	return shortened([call.name, ...main, ...others, ...from].join(" "));
+}
+
+/** A name or command as one short line of plain text. What was cut ends in a checksum, so that no two read the same. */
+export function shortened(text: string): string {
+	const checksum = ` #${(crc32(text) & 0xffff).toString(16)}`;
+	const line =
+		text.length <= LABEL_CHARS
+			? bothEnds(text, LABEL_CHARS)
+			: bothEnds(text.replace(CD_PREFIX, "$1…/"), LABEL_CHARS - checksum.length) + checksum;
 	// The dot parts the fields of a placeholder and of a recalled page.
-	return escapeTags(oneLine([call.name, ...subject, ...from].join(" "), LABEL_CHARS)).replace(
-		/(?<= )·/g,
-		unicodeEscape,
-	);
+	return escapeTags(line).replace(/(?<= )·/g, unicodeEscape);
 }
 
 /** Arguments with their strings unescaped, so that a written file reads, and is searched, line by line. */
@@ -36,8 +54,8 @@ function fields(name: string, value: unknown): string[] {
 	return children.flatMap(([key, child]) => fields(`${name}.${key}`, child));
 }
 
-/** The call behind the result at `index`. Servers reuse call ids, so only the reply just before it is asked. */
-export function callBehind(branch: Branch, index: number, result: ToolResultMessage): Call {
+/** The call behind the result at `index`, and its handle. Servers reuse call ids, so only the reply before is asked. */
+export function callBehind(branch: Branch, index: number, result: ToolResultMessage): { call: Call; handle?: string } {
 	let answered = 0;
 	for (let at = index - 1; at >= 0; at--) {
 		const entry = branch[at];
@@ -45,9 +63,10 @@ export function callBehind(branch: Branch, index: number, result: ToolResultMess
 		const { message } = entry;
 		if (message.role === "toolResult" && message.toolCallId === result.toolCallId) answered++;
 		if (message.role !== "assistant") continue;
-		const call = callsOf(message.content).filter(({ id }) => id === result.toolCallId)[answered];
-		if (call) return call;
+		const calls = callsOf(message.content);
+		const call = calls.filter(({ id }) => id === result.toolCallId)[answered];
+		if (call) return { call, handle: `${entry.id}.${calls.indexOf(call) + 1}` };
 		break;
 	}
-	return { name: result.toolName, arguments: {} };
+	return { call: { name: result.toolName, arguments: {} } };
 }

@@ -17,6 +17,24 @@ export function fileActionOf({ name, arguments: { path } }: Call): FileAction | 
 	return isFileTool && typeof path === "string" && path !== "" ? { kind: name, path } : undefined;
 }
 
+/** A command that prints one file or a stretch of it, and nothing else. */
+const PRINTS_FILE =
+	/^(?:cd ([\w@~./-]+) *&& *)?(cat|(?:head|tail)(?: -n ?\+?\d+| -\d+)?|sed -n ["']?\d+,(?:\d+|\$)p["']?) +(["']?)([\w@~./][\w@./-]*)\3$/;
+
+/** The file whose text is all that a call returns. */
+export function fileShownBy(call: Call): { path: string; by: "read" | "cat" | "excerpt" } | undefined {
+	const action = fileActionOf(call);
+	if (action) return action.kind === "read" ? { path: action.path, by: "read" } : undefined;
+	const { command } = call.arguments;
+	if (call.name !== "bash" || typeof command !== "string") return undefined;
+	const [, folder, program, , file] = PRINTS_FILE.exec(command.trim()) ?? [];
+	if (!file) return undefined;
+	return {
+		path: folder && !/^[~/]/.test(file) ? `${folder}/${file}` : file,
+		by: program === "cat" ? "cat" : "excerpt",
+	};
+}
+
 /** What a call did to files, with the calls that a script made inside it. */
 export function fileActionsOf(call: Call, result: ToolResultMessage): FileAction[] {
 	const nested = (result.nestedCalls?.calls ?? []).filter(({ status }) => status !== "error");

@@ -3,11 +3,12 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { Access } from "./access.ts";
 import { labelOf } from "./calls.ts";
+import { canRead, type Disk, isRereadable } from "./disk.ts";
 import { recalledBy } from "./handles.ts";
+import { INSTRUCTION_CHARS, instructionsIn, type KeepRules, pinnedIn } from "./keep.ts";
 import { type Rated, rateOutputs } from "./need.ts";
 import { historyOf } from "./outputs.ts";
 import { placeholderFor } from "./placeholder.ts";
-import { canRead, isRereadable, type ReadFile } from "./rereadable.ts";
 import { fitting } from "./text.ts";
 import { type Branch, imagesOf, latestEdits, sizeOf, textOf, turnOf, turnsOf, type View } from "./view.ts";
 import { byNeedPerChar, earnsItsPlace } from "./working-set.ts";
@@ -36,14 +37,11 @@ interface FoldScope {
 	protectedTools: readonly string[];
 }
 
-export interface FoldInput extends FoldScope {
+export interface FoldInput extends FoldScope, KeepRules, Disk {
 	keepChars: number;
 	workingSetChars: number;
 	/** A result that is needed less than this is folded even if the working set has room for it. */
 	minNeedPerChar?: number;
-	cwd: string;
-	/** Without it, nothing is folded when `access` is "none". */
-	readFile?: ReadFile;
 	/** The request that is about to go out, which has the changes of other extensions' hooks. */
 	request?: readonly AgentMessage[];
 }
@@ -64,12 +62,15 @@ interface Candidate extends Rated {
 
 /** Every fold that may be made now: superseded results first, then the least needed per character. */
 export function planFolds(input: FoldInput): Fold[] {
-	const { view, access, keepChars, workingSetChars, cwd, readFile } = input;
+	const { view, access, keepChars, workingSetChars } = input;
 	if (access.via === "none" && !canRead(view)) return [];
-	const hasWayBack = (output: Candidate): boolean =>
-		access.via !== "none" || (readFile !== undefined && isRereadable(output, cwd, readFile));
+	const hasWayBack = (output: Candidate): boolean => access.via !== "none" || isRereadable(output, input);
+	const { outputs } = historyOf(input.branch);
+	const instructions = fitting(instructionsIn(outputs), INSTRUCTION_CHARS, ({ result }) => sizeOf(result));
+	const kept = new Set([...instructions, ...pinnedIn(outputs, input)].map(({ id }) => id));
 
 	const old = candidates(input)
+		.filter(({ id }) => !kept.has(id))
 		.filter((output) => output.seen && output.charsAfter >= keepChars && sizeOf(output.result) >= MIN_CHARS)
 		.filter((output) => output.age > JUST_RECALLED_REPLIES || !isRecall(output, access))
 		.filter(input.request ? isIntactIn(input.request) : () => true)

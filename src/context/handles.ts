@@ -4,7 +4,7 @@
  */
 import type { ImageContent, ToolResultMessage } from "@earendil-works/pi-ai";
 import { convertToLlm, sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
-import { argumentsText, callBehind, labelOf } from "./calls.ts";
+import { argumentsText, type Call, callBehind, labelOf } from "./calls.ts";
 import { zipHandleIn } from "./placeholder.ts";
 import { narrativeOf } from "./sections.ts";
 import { type Branch, type Content, callsOf, imagesOf, isRecord, textOf } from "./view.ts";
@@ -19,6 +19,8 @@ export interface Original {
 	images: ImageContent[];
 	/** A call to recall, or its answer: it would only repeat other matches in a search. */
 	isEcho: boolean;
+	/** For a tool result. */
+	output?: { call: Call; result: ToolResultMessage };
 }
 
 /** What a recall showed of one original. */
@@ -81,8 +83,9 @@ function originalsAt(branch: Branch, index: number): Original[] {
 			return [original(entry.id, typed ? "user message" : "note", message.content)];
 		}
 		case "toolResult": {
-			const label = labelOf(callBehind(branch, index, message));
-			return [original(entry.id, label, message.content, recalledBy(message) !== undefined)];
+			const { call } = callBehind(branch, index, message);
+			const isEcho = recalledBy(message) !== undefined;
+			return [{ ...original(entry.id, labelOf(call), message.content, isEcho), output: { call, result: message } }];
 		}
 		case "assistant": {
 			const calls = callsOf(message.content).map((call, nth) => {

@@ -17,6 +17,8 @@ export interface Output {
 	index: number;
 	at: Moment;
 	call: Call;
+	/** The handle of the call's arguments. */
+	callHandle: string;
 	result: ToolResultMessage;
 	files: FileAction[];
 }
@@ -40,9 +42,9 @@ export function historyOf(branch: Branch): History {
 			history.now = { replies: replies + 1, prompts };
 			history.replies.push({ index, at: history.now });
 		} else if (message.role === "toolResult") {
-			const call = callBehind(branch, index, message);
+			const { call, handle: callHandle = entry.id } = callBehind(branch, index, message);
 			const files = fileActionsOf(call, message);
-			history.outputs.push({ id: entry.id, index, at: history.now, call, result: message, files });
+			history.outputs.push({ id: entry.id, index, at: history.now, call, callHandle, result: message, files });
 		}
 	}
 	return history;

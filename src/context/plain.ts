@@ -3,13 +3,15 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Context } from "@earendil-works/pi-ai";
 import { convertToLlm } from "@earendil-works/pi-coding-agent";
 import { argumentsText } from "./calls.ts";
-import { checkpointRequest } from "./instruction.ts";
+import { type Brief, checkpointRequest } from "./instruction.ts";
 import { escapeTags, narrativeOf } from "./sections.ts";
 import { boundaryAt, headAndTail, oneLine } from "./text.ts";
 import { callsOf, imagesOf, splitAt, textOf, turnsOf, type View } from "./view.ts";
 
 /** As much of a result as Pi's own request holds, so ours costs no more. Long arguments are cut to the same size. */
 const TOOL_TEXT_CHARS = 2000;
+/** An earlier summary is dense already. Weighed like this, the length asked for has room for all of it. */
+const PREVIOUS_WEIGHT = 5;
 const NAME_CHARS = 80;
 /** Anywhere in a line, since a cut can make a line start there. */
 const SPEAKER = /\[(?= ?(?:(?:User|Assistant|Note) ?\]|(?:Call to|Result of|Error from) ))/gi;
@@ -33,11 +35,12 @@ export function plainPieces(
 }
 
 /** The request for one piece. Each reply is the `previous` of the next piece. */
-export function plainRequest(piece: string, previous: string | undefined, focus?: string): Context {
+export function plainRequest(piece: string, previous: string | undefined, focus?: string, brief: Brief = {}): Context {
 	const text = [
 		previous && `<earlier-summary>\n${asText(previous)}\n</earlier-summary>`,
 		`<transcript>\n${piece}\n</transcript>`,
-		`Summarize the transcript above. ${checkpointRequest(Boolean(previous), focus)}`,
+		"Summarize the transcript above. Later messages, which you cannot see, may have done what is open at its end: word next steps as open at that point, and add none of your own.",
+		checkpointRequest(piece.length + PREVIOUS_WEIGHT * (previous?.length ?? 0), Boolean(previous), focus, brief),
 	]
 		.filter(Boolean)
 		.join(SEPARATOR);

@@ -1,8 +1,9 @@
 /** The answers of the recall tool, read from the branch itself. */
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
+import { type Disk, warningFor } from "./disk.ts";
 import { findOriginal, type Original, originalsOf, type RecallDetails, type Recalled } from "./handles.ts";
 import { type Hit, SEARCH_MS, search } from "./search.ts";
-import { boundaryAt, countLines, countNewlines, lineEnd, oneLine, plural } from "./text.ts";
+import { boundaryAt, countLines, countNewlines, lineEnd, oneLine, plural, remembered } from "./text.ts";
 import type { Branch } from "./view.ts";
 
 export interface RecallArguments {
@@ -33,8 +34,18 @@ interface Lines {
 	last: number;
 }
 
+/** What to say beside a file's text that is no longer true. */
+type Warn = (original: Original) => string | undefined;
+
+interface Paging {
+	lines: Lines;
+	offset: number;
+	limit: number;
+	warn: Warn;
+}
+
 /** Throws, with advice for the model, when the arguments lead to nothing. */
-export async function recall(branch: Branch, args: RecallArguments): Promise<RecallAnswer> {
+export async function recall(branch: Branch, args: RecallArguments, disk?: Disk): Promise<RecallAnswer> {
 	const given = [args.handle ?? "", ...(args.handles ?? [])].map((handle) => handle.replace(/[[\]\s]/g, ""));
 	const handles = [...new Set(given.filter(Boolean))];
 	if (handles.length === 0 && !args.grep)
@@ -53,9 +64,14 @@ export async function recall(branch: Branch, args: RecallArguments): Promise<Rec
 	if (unknown.length > 0 && originals.length === 0) throw new Error(unknownHandles(unknown));
 
 	const scope = handles.length > 0 ? originals : originalsOf(branch).filter(({ isEcho }) => !isEcho);
+	const files = disk?.readFile && { ...disk, readFile: remembered(disk.readFile) };
+	const warn: Warn = remembered(({ output }) => {
+		const warning = output && files && warningFor(output, files);
+		return warning && `${warning}, so read it for its present text`;
+	});
 	const answer = args.grep
-		? await matches(scope, args.grep, lines, offset, limit)
-		: pages(originals, lines, offset, limit);
+		? await matches(scope, args.grep, { lines, offset, limit, warn })
+		: pages(originals, { lines, offset, limit, warn });
 	if (unknown.length > 0) answer.content.push({ type: "text", text: `[${unknownHandles(unknown)}]` });
 	return answer;
 }
@@ -79,15 +95,15 @@ function parseRange(range: string | undefined): Lines {
 }
 
 /** Several originals share the limit; what a short one leaves goes to the longer ones. */
-function pages(originals: readonly Original[], lines: Lines, offset: number, limit: number): RecallAnswer {
+function pages(originals: readonly Original[], paging: Paging): RecallAnswer {
 	const shares = new Map<Original, number>();
-	let left = limit;
+	let left = paging.limit;
 	for (const original of originals.toSorted((a, b) => a.text.length - b.text.length)) {
 		const share = Math.min(original.text.length, Math.floor(left / (originals.length - shares.size)));
 		shares.set(original, share);
 		left -= share;
 	}
-	const parts = originals.map((original) => page(original, lines, offset, shares.get(original) ?? 0));
+	const parts = originals.map((original) => page(original, { ...paging, limit: shares.get(original) ?? 0 }));
 	return {
 		content: parts.flatMap((part) => part.content),
 		details: { thermosRecall: 1, items: parts.map((part) => part.item), more: parts.some((part) => part.more) },
@@ -96,11 +112,10 @@ function pages(originals: readonly Original[], lines: Lines, offset: number, lim
 
 /** One line that says what follows, then the text exactly. */
 function page(
-	{ handle, label, text, images }: Original,
-	lines: Lines,
-	offset: number,
-	limit: number,
+	original: Original,
+	{ lines, offset, limit, warn }: Paging,
 ): { content: RecallAnswer["content"]; item: Recalled; more: boolean } {
+	const { handle, label, text, images } = original;
 	const from = startOfLine(text, lines.first);
 	const to = startOfLine(text, lines.last + 1);
 	const start = Math.min(boundaryAt(text, from + offset), to);
@@ -116,7 +131,7 @@ function page(
 	const part = body
 		? `${plural(body.length, "char")} from lines ${firstLine}-${firstLine + item.lines - 1}`
 		: "nothing there";
-	const facts = [handle, label, item.whole ? size : `${part}, of ${size}`];
+	const facts = [handle, label, item.whole ? size : `${part}, of ${size}`, warn(original)].filter(Boolean);
 	if (end < to) facts.push(`more with offset=${end - from}`);
 	if (!body.isWellFormed()) facts.push("as a JSON string, because it has unpaired surrogates");
 	const block: TextContent = { type: "text", text: `[${facts.join(" · ")}]\n${sendable(body)}` };
@@ -138,9 +153,7 @@ function startOfLine(text: string, line: number): number {
 async function matches(
 	originals: Iterable<Original>,
 	grep: string,
-	lines: Lines,
-	offset: number,
-	limit: number,
+	{ lines, offset, limit, warn }: Paging,
 ): Promise<RecallAnswer> {
 	const hits: Hit[] = [];
 	let skipped = 0;
@@ -160,7 +173,10 @@ async function matches(
 	if (!finished)
 		facts.push(`stopped early after ${SEARCH_MS} ms, so there may be more: simplify the pattern or give a handle`);
 	const groups = [...Map.groupBy(hits, (hit) => hit.original)];
-	const listing = groups.flatMap(([original, group]) => [title(original), ...group.map(row)]);
+	const listing = groups.flatMap(([original, group]) => [
+		[title(original), warn(original)].filter(Boolean).join(" · "),
+		...group.map(row),
+	]);
 	const items = groups.map(([{ handle, label, text }, group]) => ({
 		handle,
 		label,

@@ -1,4 +1,5 @@
 /** The user's own words in a summary. A narrative may lose a rule or the current task; this section cannot. */
+import { parseSkillBlock } from "@earendil-works/pi-coding-agent";
 import { escapeTags, quotation, section } from "./sections.ts";
 import { fitting, headAndTail, oneLine, plural } from "./text.ts";
 import { type Branch, latestEdits, textOf } from "./view.ts";
@@ -21,12 +22,13 @@ const INTRODUCTION = "The user's messages up to here, word for word, oldest firs
 
 interface Request {
 	id: string;
+	index: number;
 	text: string;
 }
 
 /** The section for the requests in the first `end` entries of the branch, within `room` if the anchors allow. */
 export function requestsSection(branch: Branch, end: number, room: number): string {
-	const requests = requestsIn(branch, end);
+	const requests = requestsIn(branch, end).map(asTyped);
 	const [first, newest] = [requests[0], requests.at(-1)];
 	if (!first || !newest) return "";
 
@@ -67,13 +69,31 @@ function quoted({ id, text }: Request, chars: number): string {
 	return quotation(`[${id}]`, headAndTail(text, chars));
 }
 
+/** Pi puts a skill's whole text in place of `/skill:name`. That is kept with the other instructions. */
+function asTyped(request: Request): Request {
+	const skill = parseSkillBlock(request.text);
+	return skill ? { ...request, text: `/skill:${skill.name} ${skill.userMessage ?? ""}`.trim() } : request;
+}
+
+/** The latest text of each skill that the user called up in the first `end` entries. */
+export function skillsInvoked(
+	branch: Branch,
+	end: number,
+): { handle: string; index: number; name: string; text: string }[] {
+	const skills = requestsIn(branch, end).flatMap(({ id, index, text }) => {
+		const skill = parseSkillBlock(text);
+		return skill ? { handle: id, index, name: skill.name, text: skill.content } : [];
+	});
+	return [...new Map(skills.map((skill) => [skill.name, skill])).values()];
+}
+
 /** As the model last saw them: another extension's edit or removal stands. */
 function requestsIn(branch: Branch, end: number): Request[] {
 	const edits = latestEdits(branch);
-	return branch.slice(0, end).flatMap((entry) => {
+	return branch.slice(0, end).flatMap((entry, index) => {
 		if (entry.type !== "message" || entry.message.role !== "user") return [];
 		const edit = edits.get(entry.id);
 		const text = textOf(edit ? edit.replacement?.content : entry.message.content);
-		return text.trim() ? { id: entry.id, text } : [];
+		return text.trim() ? { id: entry.id, index, text } : [];
 	});
 }

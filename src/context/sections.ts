@@ -2,8 +2,18 @@
 import { CODE_BLOCK } from "./outline.ts";
 import { fenced } from "./text.ts";
 
-const TAGS = ["user-requests", "earlier-outputs", "read-files", "modified-files", "working-set"] as const;
-type Tag = (typeof TAGS)[number];
+const TAGS = [
+	"user-requests",
+	"earlier-outputs",
+	"read-files",
+	"modified-files",
+	"work-done",
+	"standing-instructions",
+	"pinned-outputs",
+	"working-set",
+	"changed-files",
+] as const;
+export type Tag = (typeof TAGS)[number];
 const OPENING = new RegExp(`^\\s*<(${TAGS.join("|")})>(?:\\s*$|.*</\\1>)`);
 
 /** With those that Pi puts around a summary, and that Pi's and our plain requests put around a history. */

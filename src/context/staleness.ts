@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { type FileAction, fileActionOf, isSameFile, type LinesRead, linesRead, normalizePath } from "./files.ts";
 import type { Output } from "./outputs.ts";
+import { remembered } from "./text.ts";
 import { textOf } from "./view.ts";
 
 export interface Staleness {
@@ -69,13 +70,4 @@ function coverage(now: LinesRead, then: LinesRead): "all" | "less" | "other" {
 	if (now.last >= then.last) return "all";
 	if (!now.toEnd) return "other";
 	return now.last >= then.last * SHRUNK_SHARE ? "all" : "less";
-}
-
-function remembered<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
-	const values = new Map<Key, Value>();
-	return (key) => {
-		const value = values.get(key) ?? make(key);
-		values.set(key, value);
-		return value;
-	};
 }

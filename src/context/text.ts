@@ -27,6 +27,19 @@ export function oneLine(text: string, chars: number): string {
 	return line.length > chars || trimmed.length > 2 * chars ? `${head(line, chars - 1)}…` : line;
 }
 
+/** The two ends of a text on a single line, free of control characters. Long names differ at their end. */
+export function bothEnds(text: string, chars: number): string {
+	// Twice the room, because runs of white space shrink.
+	const line = withoutMiddle(text.trim(), 2 * chars).replace(/[\s\p{Cc}]+/gu, " ");
+	return withoutMiddle(line, chars).toWellFormed();
+}
+
+export function withoutMiddle(text: string, chars: number): string {
+	if (text.length <= chars) return text;
+	const half = Math.floor((chars - 1) / 2);
+	return `${head(text, half)}…${text.slice(boundaryAt(text, text.length - half + 1))}`;
+}
+
 /** The text, unchanged, between fences that are longer than any inside it. */
 export function fenced(text: string): string {
 	let longest = 2;
@@ -75,4 +88,14 @@ export function fitting<T>(items: Iterable<T>, budget: number, cost: (item: T) =
 		left -= size;
 	}
 	return taken;
+}
+
+/** A function that works out its answer once for each key. */
+export function remembered<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
+	const values = new Map<Key, Value>();
+	return (key) => {
+		const value = values.has(key) ? (values.get(key) as Value) : make(key);
+		values.set(key, value);
+		return value;
+	};
 }

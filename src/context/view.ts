@@ -87,8 +87,13 @@ export function splitAt(view: View, firstKeptEntryId: string): { replaced: View;
 
 /** What a summary cut there takes out of the context: the turns before it, and the previous summary. */
 export function replacedChars(view: View, firstKeptEntryId: string): number {
-	return splitAt(view, firstKeptEntryId)
-		.replaced.flatMap((entry) => entry.messages)
+	return charsOf(splitAt(view, firstKeptEntryId).replaced);
+}
+
+/** The size of a part of the context, the system prompt aside. */
+export function charsOf(view: View): number {
+	return view
+		.flatMap((entry) => entry.messages)
 		.reduce((sum, message) => sum + (message.role === "system" ? 0 : sizeOf(message)), 0);
 }
 

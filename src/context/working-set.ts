@@ -1,14 +1,14 @@
 /** The results that stay in full when their neighbours are summarized or folded: the most need per character. */
 import { labelOf } from "./calls.ts";
+import { type Disk, warningFor } from "./disk.ts";
 import { fileText } from "./files.ts";
 import { recalledBy } from "./handles.ts";
 import type { Rated } from "./need.ts";
-import { isPlaceholder } from "./placeholder.ts";
 import { quotation, section, titlesIn } from "./sections.ts";
-import { type Branch, imagesOf, latestEdits, sizeOf, textOf, turnsOf, type View } from "./view.ts";
+import { remembered } from "./text.ts";
+import { type Branch, imagesOf, sizeOf } from "./view.ts";
 
 const INTRODUCTION = "Earlier outputs in full, as they were then. Files may have changed since.";
-const OUTDATED = " (OUTDATED: the file changed after this)";
 
 /** What a result's label and fences add, roughly. It keeps tiny results from looking free. */
 const FRAME_CHARS = 80;
@@ -31,11 +31,11 @@ export function earnsItsPlace({ need, result }: Rated, minNeedPerChar = 0): bool
 	return need > minNeedPerChar * sizeOf(result);
 }
 
-export interface WorkingSetInput {
+export interface WorkingSetInput extends Disk {
 	/** The rated outputs before the cut. */
 	outputs: readonly Rated[];
-	branch: Branch;
-	kept: View;
+	/** The texts that the context will hold anyway. */
+	shown: readonly string[];
 	protectedTools: readonly string[];
 	maxChars: number;
 	minNeedPerChar?: number;
@@ -43,21 +43,18 @@ export interface WorkingSetInput {
 
 /** The section for a summary, and the entries in it. Results of protected tools go in first, newest first. */
 export function workingSet(input: WorkingSetInput): { text: string; carried: string[] } {
-	const { outputs, branch, kept, protectedTools, maxChars, minNeedPerChar } = input;
-	const edits = latestEdits(branch);
-	const eligible = outputs.filter(({ id, result, superseded }) => {
-		// Another extension may have edited a result to hide something in it.
-		const edit = edits.get(id);
-		if (edit && !isPlaceholder(textOf(edit.replacement?.content))) return false;
-		return !superseded && !recalledBy(result) && imagesOf(result.content).length === 0;
-	});
+	const { outputs, protectedTools, maxChars, minNeedPerChar } = input;
+	const eligible = outputs.filter(
+		({ result, superseded }) => !superseded && !recalledBy(result) && imagesOf(result.content).length === 0,
+	);
 	const isProtected = (output: Rated): boolean => protectedTools.includes(output.call.name);
 	const ranked = [
 		...eligible.filter(isProtected).reverse(),
 		...eligible.filter((output) => !isProtected(output) && earnsItsPlace(output, minNeedPerChar)).sort(byNeedPerChar),
 	];
 
-	const shown = turnsOf(kept).flatMap((turn) => (turn.role === "toolResult" ? textOf(turn.content) : []));
+	const shown = [...input.shown];
+	const render = remembered((output: Rated) => quotation(titleOf(output, input), output.text));
 	const chosen: Rated[] = [];
 	let left = maxChars - section("working-set", [INTRODUCTION]).length;
 	for (const output of ranked) {
@@ -80,6 +77,7 @@ export function workingSet(input: WorkingSetInput): { text: string; carried: str
 	return { text: section("working-set", lines), carried: chosen.map(({ id }) => id) };
 }
 
-function render({ id, call, result, outdated, text }: Rated): string {
-	return quotation(`[${id}] ${labelOf(call)}${result.isError ? " (failed)" : ""}${outdated ? OUTDATED : ""}`, text);
+function titleOf(output: Rated, disk: Disk): string {
+	const notes = [output.result.isError && "failed", warningFor(output, disk)].filter(Boolean);
+	return `[${output.id}] ${labelOf(output.call)}${notes.map((note) => ` (${note})`).join("")}`;
 }

@@ -18,7 +18,7 @@ describe("summaryInstruction", () => {
 		expect(instruction).toContain("focus on: the parser");
 		expect(instruction).toMatch(/## Goal\n[\s\S]*## Critical Context/);
 		expect(instruction).not.toContain("earlier summary");
-		expect(summaryInstruction(session.view, prompts[1][1]).length).toBeLessThan(1400);
+		expect(summaryInstruction(session.view, prompts[1][1]).length).toBeLessThan(1700);
 	});
 
 	it("looks past metadata and failed replies, quotes a call, and asks to merge an earlier summary", () => {
@@ -31,6 +31,21 @@ describe("summaryInstruction", () => {
 		const instruction = summaryInstruction(session.view, cut);
 		expect(instruction).toContain(`tool call that begins:\n${JSON.stringify('read {"path":"a.ts"}')}`);
 		expect(instruction).toContain("earlier summary");
+	});
+
+	it("asks for tests, certainty, a length and the language, and promises only what will be there", () => {
+		const askedAfter = (count, brief) => {
+			const session = createSession();
+			session.user(lines("request", count));
+			const cut = session.say("Kept.");
+			return summaryInstruction(session.view, cut, undefined, brief);
+		};
+		const short = askedAfter(10, { standing: "Name every ticket.", canRecall: true });
+		for (const part of ["tests last ran", "verified or only assumed", "language that the user", "already settled"]) {
+			expect(short).toContain(part);
+		}
+		expect(short).toMatch(/what fits of the user's words.*looked up.*Name every ticket.*at most 200 words/s);
+		expect(askedAfter(5000, {})).toMatch(/for good.*at most 1500 words/s);
 	});
 
 	it("cannot quote an image, thinking or an entry that is not there", () => {
