@@ -24,10 +24,13 @@ export function openOutcomeStore(folder: string): OutcomeStore {
 	};
 	return {
 		load(job) {
+			// Such a job is run for the files that it leaves.
+			if (job.agentDir) return undefined;
 			const file = fileOf(job);
 			return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
 		},
 		save(job, outcome) {
+			if (job.agentDir) return;
 			const file = fileOf(job);
 			// Renamed into place, so that an interrupted benchmark leaves no half of a result.
 			writeFileSync(`${file}.${process.pid}`, JSON.stringify(outcome));

@@ -14,6 +14,8 @@ export interface Plan {
 	model?: string;
 	mode: Mode;
 	policies: Policy[];
+	/** What else is set for a job. */
+	adjust?: (job: Job) => Job;
 }
 
 export interface OutcomeStore {
@@ -21,18 +23,10 @@ export interface OutcomeStore {
 	save(job: Job, outcome: Outcome): void;
 }
 
-export async function runPlan(
-	{ sources, model, mode, policies }: Plan,
-	workers: number,
-	store?: OutcomeStore,
-): Promise<Comparison> {
-	const planned = sources.map(({ file, shape }) => {
-		const chosen = model ?? modelOf(shape);
-		return { name: file, model: chosen, jobs: policies.map((policy): Job => ({ shape, model: chosen, mode, policy })) };
-	});
+export async function runJobs(jobs: Job[], workers: number, store?: OutcomeStore): Promise<Map<Job, JobResult>> {
 	const results = new Map<Job, JobResult>();
 	const toRun: Job[] = [];
-	for (const job of planned.flatMap(({ jobs }) => jobs)) {
+	for (const job of jobs) {
 		const outcome = store?.load(job);
 		if (outcome) results.set(job, { outcome });
 		else toRun.push(job);
@@ -44,6 +38,27 @@ export async function runPlan(
 		if ("outcome" in result) store?.save(job, result.outcome);
 		advance(sizeOf(job));
 	});
+	return results;
+}
+
+export async function runPlan(
+	{ sources, model, mode, policies, adjust = (job) => job }: Plan,
+	workers: number,
+	store?: OutcomeStore,
+): Promise<Comparison> {
+	const planned = sources.map(({ file, shape }) => {
+		const chosen = model ?? modelOf(shape);
+		return {
+			name: file,
+			model: chosen,
+			jobs: policies.map((policy) => adjust({ shape, model: chosen, mode, policy })),
+		};
+	});
+	const results = await runJobs(
+		planned.flatMap(({ jobs }) => jobs),
+		workers,
+		store,
+	);
 
 	const sessions: SessionResult[] = [];
 	const problems: string[] = [];
@@ -51,8 +66,9 @@ export async function runPlan(
 		const outcomes: SessionResult["outcomes"] = {};
 		for (const job of jobs) {
 			const result = results.get(job) as JobResult;
-			if ("outcome" in result) outcomes[job.policy.id] = result.outcome;
-			else problems.push(`${session.name}: under "${job.policy.label}": ${result.error}`);
+			const failure = "error" in result ? result.error : result.outcome.failure;
+			if (failure !== undefined) problems.push(`${session.name}: under "${job.policy.label}": ${failure}`);
+			else if ("outcome" in result) outcomes[job.policy.id] = result.outcome;
 		}
 		if (Object.keys(outcomes).length === jobs.length) sessions.push({ ...session, outcomes });
 	}

@@ -4,7 +4,7 @@ import type { CostByKind, Outcome } from "./replay.ts";
 
 export const COMPARISON_VERSION = 1;
 
-export type Totals = Omit<Outcome, "context" | "sessionFile">;
+export type Totals = Omit<Outcome, "context" | "sessionFile" | "estimate" | "failure">;
 
 export interface SessionResult {
 	/** The file that it came from. */

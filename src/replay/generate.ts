@@ -21,7 +21,7 @@ const CHARS_PER_LINE = 45;
 const USE_CHANCE = { recent: 0.5, any: 0.06 };
 
 /** Park and Miller's generator, giving numbers from 0 up to 1. */
-function seededRandom(seed: number): () => number {
+export function seededRandom(seed: number): () => number {
 	let state = seed;
 	return () => {
 		state = (state * 48_271) % 2_147_483_647;

@@ -2,9 +2,9 @@
 import { type ImageContent, isContextOverflow } from "@earendil-works/pi-ai";
 import type { AgentSession, AgentSessionEvent, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import type { Clock } from "./clock.ts";
 import { type Action, type Input, MAX_BREAK_MS, type Step, TOOL_NAMES } from "./script.ts";
 import type { Reply, SimRequest } from "./simulator/index.ts";
+import type { Stage } from "./stage.ts";
 import { writingMs } from "./summaries.ts";
 import { MIN_QUOTE_CHARS } from "./uses.ts";
 
@@ -27,11 +27,13 @@ export interface Tally {
 	usesInView: number;
 	/** Out-of-view lines that the `recall` tool, where there is one, did not find. */
 	recallMisses: number;
-	/** How much later than the script has them the requests were sent. Only compactions delay them. */
+	/** How much later than the script has them the requests were sent, and the processes ended. */
 	waitedMs: number;
 	overflows: number;
 	/** For each response, the seconds since the start and the tokens in its request. */
 	context: [seconds: number, tokens: number][];
+	/** Why the user gave up, if the session did not reach its end. */
+	failure?: string;
 }
 
 function images(count: number): ImageContent[] {
@@ -86,21 +88,19 @@ export class Player {
 		execute: () => this.#execute(),
 	}));
 	readonly #script: Step[];
-	readonly #clock: Clock;
-	readonly #start: number;
+	readonly #start = Date.now();
 	#session!: AgentSession;
 	/** When the next request would be sent if nothing held it up. */
-	#dueAt: number;
+	#dueAt = this.#start;
+	/** When the last response and its tools were done. */
+	#doneAt = this.#start;
 	#usesChecked = false;
 	/** The response under way: a step, or none for a look at results that were out of view. */
 	#playing: { step?: Step; actions: Action[] } = { actions: [] };
 	#lastError = "";
 
-	constructor(script: Step[], clock: Clock) {
+	constructor(script: Step[]) {
 		this.#script = script;
-		this.#clock = clock;
-		this.#start = clock.now();
-		this.#dueAt = this.#start;
 	}
 
 	get #next(): Step | undefined {
@@ -108,28 +108,44 @@ export class Player {
 	}
 
 	/** The user's part, to the end of the idle hours that follow the last response. */
-	async play(session: AgentSession): Promise<void> {
-		this.#session = session;
-		session.subscribe((event) => this.#observe(event));
+	async play(stage: Stage, exits: boolean): Promise<void> {
 		const prompted = new Map<Step, number>();
 		for (let step = this.#next; step; step = this.#next) {
 			const tries = prompted.get(step) ?? 0;
-			if (tries > MAX_RETRIES)
-				throw new Error(`Response ${this.tally.responses + 1} keeps failing: ${this.#lastError}`);
+			if (tries > MAX_RETRIES) {
+				this.tally.failure = `Response ${this.tally.responses + 1} keeps failing: ${this.#lastError}`;
+				return;
+			}
 			prompted.set(step, tries + 1);
-			await this.#clock.advance(Math.max(0, this.#dueAt - this.#clock.now()));
-			while (session.isCompacting) await this.#clock.advance(POLL_MS);
+			await stage.clock.advance(Math.max(0, this.#dueAt - Date.now()));
+			const session = this.#follow(await stage.open());
+			while (session.isCompacting) await stage.clock.advance(POLL_MS);
 			const startsRun = tries === 0 && step.pauseMs !== undefined;
-			await this.#clock.run(send(session, startsRun ? step.inputs : [{ kind: "user", text: "Go on.", images: 0 }]));
+			await stage.clock.run(send(session, startsRun ? step.inputs : [{ kind: "user", text: "Go on.", images: 0 }]));
+			if (exits) await this.#awaitExit(stage);
 		}
-		await this.#clock.advance(MAX_BREAK_MS);
+		await stage.clock.advance(MAX_BREAK_MS);
+	}
+
+	#follow(session: AgentSession): AgentSession {
+		if (session !== this.#session) session.subscribe((event) => this.#observe(event));
+		this.#session = session;
+		return session;
+	}
+
+	/** Whoever started the process has its answer only once it has ended, and the break begins then. */
+	async #awaitExit(stage: Stage): Promise<void> {
+		await stage.exit();
+		const lateMs = Math.max(0, Date.now() - this.#doneAt);
+		this.tally.waitedMs += lateMs;
+		this.#dueAt += lateMs;
 	}
 
 	/** The model's part, for every request but a summary. */
 	async respond(request: SimRequest): Promise<Reply> {
 		const step = this.#next;
 		if (!step) throw new Error("A request came after the end of the session");
-		this.tally.waitedMs += Math.max(0, this.#clock.now() - this.#dueAt);
+		this.tally.waitedMs += Math.max(0, Date.now() - this.#dueAt);
 
 		const lost = this.#usesChecked ? [] : await this.#checkUses(step, request);
 		if (lost.length > 0) {
@@ -138,10 +154,7 @@ export class Player {
 			return { toolCalls, outputTokens: LOOK_AGAIN_TOKENS, latencyMs: writingMs(LOOK_AGAIN_TOKENS) };
 		}
 		this.#playing = { step, actions: [...step.actions] };
-		this.tally.context[this.tally.responses] = [
-			Math.round((this.#clock.now() - this.#start) / 1000),
-			request.promptTokens,
-		];
+		this.tally.context[this.tally.responses] = [Math.round((Date.now() - this.#start) / 1000), request.promptTokens];
 		const { thinking, text, actions, responseMs, outputTokens } = step;
 		return { thinking, text, toolCalls: actions.map((action) => action.call), outputTokens, latencyMs: responseMs };
 	}
@@ -161,14 +174,16 @@ export class Player {
 		if (event.type !== "message_end" || event.message.role !== "assistant") return;
 		const { stopReason, errorMessage } = event.message;
 		const { step } = this.#playing;
-		this.#dueAt = this.#clock.now();
+		this.#doneAt = Date.now();
+		this.#dueAt = this.#doneAt;
 		if (stopReason !== "stop" && stopReason !== "toolUse") {
 			this.#lastError = errorMessage ?? stopReason;
 			if (isContextOverflow(event.message)) this.tally.overflows++;
 		} else if (step) {
 			this.tally.responses++;
 			this.#usesChecked = false;
-			this.#dueAt += step.toolMs + (this.#next?.pauseMs ?? 0);
+			this.#doneAt += step.toolMs;
+			this.#dueAt = this.#doneAt + (this.#next?.pauseMs ?? 0);
 		}
 	}
 

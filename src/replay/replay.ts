@@ -1,8 +1,8 @@
 /** Replays one shape through the real Pi under one policy, on the simulator and a virtual clock. */
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { type Clock, installClock } from "./clock.ts";
+import { type Estimate, estimateReader } from "./estimate.ts";
 import { Filler } from "./filler.ts";
-import { type Mode, type PiOptions, startPi } from "./host.ts";
+import type { Mode } from "./host.ts";
 import { resolveModel } from "./models.ts";
 import { Player, type Tally } from "./player.ts";
 import { type Policy, piOptionsFor } from "./policies.ts";
@@ -10,6 +10,7 @@ import { CHARS_PER_TOKEN, writeScript } from "./script.ts";
 import type { Shape } from "./shape.ts";
 import { bill } from "./simulator/billing.ts";
 import { createSimulator, type Exchange, type ModelLimits } from "./simulator/index.ts";
+import { Stage } from "./stage.ts";
 import { SUMMARY_MS, summaryFor } from "./summaries.ts";
 
 export interface Job {
@@ -18,6 +19,12 @@ export interface Job {
 	model: string;
 	mode: Mode;
 	policy: Policy;
+	/** Pi exits after each answer and a new process resumes the session, as under `pi -p --continue`. */
+	exits?: boolean;
+	/** Default: the model's own. */
+	contextWindow?: number;
+	/** Where the session file and the extension's own files are left. Default: nothing is kept. */
+	agentDir?: string;
 }
 
 /** US dollars. The first three are the session's own requests; `writes` includes input that no cache keeps. */
@@ -31,6 +38,8 @@ export interface Outcome extends Tally {
 	folds: number;
 	/** Requests that the provider found invalid or too long. */
 	refused: number;
+	/** What `/thermos` reports at the end. Only with the extension. */
+	estimate?: Estimate;
 	/** Only when the replay was given an agent folder to keep. */
 	sessionFile?: string;
 }
@@ -66,39 +75,42 @@ function splitCost(
 	return total;
 }
 
-async function replayOn(clock: Clock, job: Job, agentDir: PiOptions["agentDir"]): Promise<Outcome> {
+async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 	const model = resolveModel(job.model);
-	const player = new Player(writeScript(job.shape), clock);
+	const { contextWindow = model.contextWindow, exits = false } = job;
+	const player = new Player(writeScript(job.shape));
 	const summaryRequests = new Set<string>();
 	const simulator = createSimulator({
 		charsPerToken: CHARS_PER_TOKEN,
 		checkpointLatencyMs: SUMMARY_MS,
 		keepRequests: false,
+		models: { [model.id]: { contextWindow } },
 		respond: (request) => {
 			const summary = summaryFor(request);
-			if (summary) summaryRequests.add(`${clock.now()} ${request.promptTokens}`);
+			if (summary) summaryRequests.add(`${Date.now()} ${request.promptTokens}`);
 			return summary ?? player.respond(request);
 		},
 	});
-	const { settings, ...options } = piOptionsFor(job.policy, model.contextWindow);
-	const pi = await clock.run(
-		startPi({
-			...options,
-			settings: { ...settings, steeringMode: "all", images: { autoResize: false } },
-			model: model.fullName,
-			// Threads change no bill, and hashing them takes Pi a third of a replay.
-			models: { providers: { anthropic: { compat: { supportsMessageThreads: false } } } },
-			mode: job.mode,
-			simulator,
-			tools: player.tools,
-			systemPrompt: systemPrompt(job.shape.baseTokens, player.tools),
-			agentDir,
-			persist: agentDir !== undefined,
-		}),
-	);
-	const { session, errors } = pi;
-	await player.play(session).finally(() => clock.run(pi.close()));
-	if (errors[0]) throw new Error(`The extension failed in ${errors[0].event}: ${errors[0].error}`);
+	const { settings, extensions = [], env } = piOptionsFor(job.policy, contextWindow);
+	const reader = estimateReader();
+	// Threads change no bill, and hashing them takes Pi a third of a replay.
+	const compat = model.provider === "anthropic" ? { supportsMessageThreads: false } : undefined;
+	stage.set({
+		env,
+		extensions: [...extensions, reader.extension],
+		settings: { ...settings, steeringMode: "all", images: { autoResize: false } },
+		model: model.fullName,
+		models: { providers: { [model.provider]: { compat, modelOverrides: { [model.id]: { contextWindow } } } } },
+		mode: job.mode,
+		simulator,
+		tools: player.tools,
+		systemPrompt: systemPrompt(job.shape.baseTokens, player.tools),
+		persist: exits || job.agentDir !== undefined,
+	});
+	await player.play(stage, exits);
+	const session = await stage.open();
+	const estimate = await reader.read(stage.clock);
+	await stage.exit();
 
 	const { ledger } = simulator;
 	const branch = session.sessionManager.getBranch();
@@ -110,16 +122,17 @@ async function replayOn(clock: Clock, job: Job, agentDir: PiOptions["agentDir"])
 		// Pi edits the context too, but only to leave a failed reply out.
 		folds: branch.filter((entry) => entry.type === "context_edit" && entry.replacement !== null).length,
 		refused: ledger.filter((exchange) => exchange.refused).length,
-		sessionFile: session.sessionFile,
+		estimate,
+		sessionFile: job.agentDir && session.sessionFile,
 	};
 }
 
-/** One at a time in a process. With `agentDir`, the session file and the extension's own files stay there. */
-export async function replay(job: Job, agentDir?: string): Promise<Outcome> {
-	const clock = installClock();
+/** One at a time in a process. */
+export async function replay(job: Job, agentDir: string | undefined = job.agentDir): Promise<Outcome> {
+	const stage = new Stage(agentDir);
 	try {
-		return await replayOn(clock, job, agentDir);
+		return await replayOn(stage, { ...job, agentDir });
 	} finally {
-		clock.uninstall();
+		await stage.strike();
 	}
 }

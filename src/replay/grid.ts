@@ -1,0 +1,118 @@
+/** The grid: generated sessions that span windows, growth, pace, prices and ways of running Pi. */
+import { crc32 } from "node:zlib";
+import type { Job } from "./replay.ts";
+import { type Workload, workloadShape } from "./workload.ts";
+
+/** Its shape's id is its name. */
+export type Cell = Omit<Job, "policy">;
+
+const K = 1000;
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+
+const MODELS = { claude: "anthropic/claude-opus-5-5", gpt: "openai/gpt-5.6-sol" };
+const TURN_MS = { fast: 6 * SECOND, slow: 75 * SECOND };
+/** One prompt or several, at a terminal or under `pi -p`. */
+const WAYS = {
+	task: { exits: false, turnsPerPrompt: Number.POSITIVE_INFINITY },
+	chat: { exits: false, turnsPerPrompt: 6 },
+	run: { exits: true, turnsPerPrompt: Number.POSITIVE_INFINITY },
+	bot: { exits: true, turnsPerPrompt: 8 },
+};
+/** Before each prompt in turn. Most are short, as at a real terminal; some outlast the short cache, one the long. */
+const PAUSES_MS = [30 * SECOND, 2 * MINUTE, 9 * MINUTE, 20 * SECOND, 4 * MINUTE, 45 * SECOND, 70 * MINUTE];
+/** A burst is this many mean turns, but no more than the largest seen in a real session or a third of the window. */
+const BURST = { turns: 4, maxTokens: 55 * K, maxShare: 1 / 3 };
+
+/** In thousands of tokens, but for the number of turns. */
+type Size = [window: number, base: number, turn: number, turns: number];
+
+/** Each is played with both prices and both kinds of growth. The pace and the way of running go round. */
+const SIZES: Size[] = [
+	[32, 2, 1, 36],
+	[32, 4, 3, 24],
+	[64, 4, 2, 48],
+	[64, 12, 6, 24],
+	[64, 30, 1, 36],
+	[128, 2, 4, 48],
+	[128, 10, 8, 36],
+	[128, 30, 16, 24],
+	[200, 4, 6, 48],
+	[200, 20, 12, 36],
+	[200, 8, 30, 24],
+	[400, 6, 14, 36],
+	[1000, 20, 1, 48],
+	[1000, 10, 6, 48],
+	[1000, 30, 30, 36],
+];
+
+/** One long prompt on Claude, at sizes where working ahead costs more than it saves. */
+const TRAPS: Size[] = [
+	[128, 20, 6, 60],
+	[128, 4, 4, 60],
+	[200, 4, 12, 60],
+	[64, 30, 2, 60],
+	[32, 2, 1, 60],
+];
+
+interface Traits {
+	model: keyof typeof MODELS;
+	growth: "steady" | "bursts";
+	pace: keyof typeof TURN_MS;
+	way: keyof typeof WAYS;
+}
+
+function promptsOf(turns: number, turnsPerPrompt: number, seed: number): Workload["prompts"] {
+	const each = Math.min(turns, turnsPerPrompt);
+	return Array.from({ length: Math.round(turns / each) }, (_, index) => ({
+		pauseMs: PAUSES_MS[(seed + index) % PAUSES_MS.length] as number,
+		turns: each,
+	}));
+}
+
+function cell(
+	[window, base, turn, turns]: Size,
+	{ model, growth, pace, way }: Traits,
+	changes?: Partial<Workload>,
+): Cell {
+	const name = [`w${window}k`, `s${base}k`, `t${turn}k`, model, growth, pace, way].join("-");
+	const seed = (crc32(name) >>> 2) + 1;
+	const { exits, turnsPerPrompt } = WAYS[way];
+	const burstTokens = Math.min(BURST.turns * turn * K, BURST.maxTokens, BURST.maxShare * window * K);
+	const shape = workloadShape(name, {
+		seed,
+		baseTokens: base * K,
+		turnTokens: turn * K,
+		burstTokens: growth === "bursts" ? burstTokens : undefined,
+		turnMs: TURN_MS[pace],
+		prompts: promptsOf(turns, turnsPerPrompt, seed),
+		...changes,
+	});
+	return { shape, model: MODELS[model], contextWindow: window * K, mode: exits ? "print" : "tui", exits };
+}
+
+function variants(size: Size, row: number): Cell[] {
+	const ways = Object.keys(WAYS) as Traits["way"][];
+	const pairs = (["claude", "gpt"] as const).flatMap((model) =>
+		(["steady", "bursts"] as const).map((growth) => ({ model, growth })),
+	);
+	const cells = pairs.map((pair, column) => {
+		const way = ways[(row + column) % ways.length] as Traits["way"];
+		// Shifts with every round of the ways, so that each way meets each pace.
+		const pace = (Math.floor(row / ways.length) + column + (column >> 1)) % 2 === 0 ? "fast" : "slow";
+		return cell(size, { ...pair, pace, way });
+	});
+	// Every other cell makes a half of the grid, and each half needs both kinds of growth.
+	return row % 2 === 0 ? cells : cells.reverse();
+}
+
+function trap(original: Cell): Cell {
+	return { ...original, shape: { ...original.shape, id: `trap-${original.shape.id}` } };
+}
+
+export function gridCells(): Cell[] {
+	const plain: Traits = { model: "claude", growth: "steady", pace: "fast", way: "task" };
+	const prompts = Array.from({ length: 30 }, () => ({ pauseMs: 10 * SECOND, turns: 1 }));
+	const script = cell([1000, 4, 12, prompts.length], { ...plain, way: "bot" }, { prompts });
+	return [...[...TRAPS.map((size) => cell(size, plain)), script].map(trap), ...SIZES.flatMap(variants)];
+}

@@ -1,0 +1,116 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { GRID_BARS, gridSummary, missesOf } from "../../src/replay/bars.ts";
+import { gridCells } from "../../src/replay/grid.ts";
+import { PLAIN_PI } from "../../src/replay/policies.ts";
+import { replay } from "../../src/replay/replay.ts";
+import { Stage } from "../../src/replay/stage.ts";
+import { workloadShape } from "../../src/replay/workload.ts";
+import { scratchFolder } from "./fixtures.ts";
+
+const MINUTE = 60_000;
+const model = "anthropic/claude-opus-5-5";
+const shapeOf = (turnTokens, prompts) =>
+	workloadShape("test", { seed: 1, baseTokens: 4000, turnTokens, turnMs: 6000, prompts });
+const run = (shape, more) => replay({ shape, model, mode: "print", policy: PLAIN_PI, ...more });
+
+describe("a process that exits", () => {
+	it("resumes the same session, and spends nothing in its breaks", async () => {
+		const shape = shapeOf(100_000, [
+			{ pauseMs: 0, turns: 2 },
+			{ pauseMs: 8 * MINUTE, turns: 0 },
+		]);
+		const [living, exiting] = [await run(shape), await run(shape, { exits: true })];
+		expect(exiting.context).toEqual(living.context);
+		expect(living.costByKind.refreshes).toBeGreaterThan(0);
+		expect(exiting.costByKind.refreshes).toBe(0);
+		expect(exiting.costByKind.writes).toBeGreaterThan(1.9 * living.costByKind.writes);
+	});
+
+	it("makes its caller wait for a compaction after the answer", async () => {
+		const shape = shapeOf(15_000, [{ pauseMs: 0, turns: 3 }]);
+		Object.assign(shape.events.at(-1), { usage: { output: 9000 } });
+		const policy = { ...PLAIN_PI, threshold: 55_000 };
+		expect(await run(shape, { policy })).toMatchObject({ compactions: 1, waitedMs: 0 });
+		expect((await run(shape, { policy, exits: true })).waitedMs).toBeGreaterThan(8000);
+	});
+
+	it("loads its extensions afresh, ends their timers, and is held by those that Node waits for", async () => {
+		const folder = scratchFolder();
+		const [extension, log] = [join(folder, "extension.ts"), join(folder, "log")];
+		const source = `import { appendFileSync } from "node:fs";
+			let loads = 0;
+			export default () => {
+				appendFileSync(${JSON.stringify(log)}, String(++loads));
+				setTimeout(() => {}, 7000);
+				setTimeout(() => appendFileSync(${JSON.stringify(log)}, "late"), 60_000).unref();
+			};`;
+		writeFileSync(extension, source);
+		const stage = new Stage(undefined);
+		try {
+			stage.set({ model, simulator: { fetch }, extensions: [extension], persist: true });
+			for (const _ of ["first", "second"]) {
+				const start = Date.now();
+				await stage.open();
+				await stage.exit();
+				expect(Date.now() - start).toBe(7000);
+				await stage.clock.advance(2 * MINUTE);
+			}
+		} finally {
+			await stage.strike();
+		}
+		expect(readFileSync(log, "utf8")).toBe("11");
+	});
+});
+
+it("reports a session that Pi cannot finish as an outcome", async () => {
+	const shape = { ...shapeOf(1000, [{ pauseMs: 0, turns: 1 }]), baseTokens: 40_000 };
+	expect(await run(shape, { contextWindow: 32_000 })).toMatchObject({
+		responses: 0,
+		failure: expect.stringContaining("too long"),
+	});
+});
+
+describe("the grid", () => {
+	it("has distinct cells, and every trait in each half", () => {
+		const names = gridCells().map(({ shape }) => shape.id);
+		expect(new Set(names).size).toBe(names.length);
+		expect(names.length).toBeGreaterThanOrEqual(60);
+		for (const half of [0, 1]) {
+			const traits = names.filter((_, index) => index % 2 === half).flatMap((name) => name.split("-"));
+			expect(traits).toEqual(expect.arrayContaining("claude gpt steady bursts fast slow task chat run bot".split(" ")));
+		}
+	});
+
+	it("uses results again as often and as late as real sessions do", () => {
+		const results = shapeOf(1000, [{ pauseMs: 0, turns: 5000 }]).events.filter(({ kind }) => kind === "result");
+		const usedAfter = (age) => results.filter(({ usedAt }, at) => usedAt.at(-1) > at + age).length / results.length;
+		expect(Math.abs(usedAfter(20) - 0.14)).toBeLessThan(0.04);
+		expect(Math.abs(usedAfter(60) - 0.1)).toBeLessThan(0.03);
+	});
+
+	const pi = { cost: 10, waitedMs: 45_000, uses: 100, usesInView: 95 };
+	const ours = { ...pi, cost: 8, usesInView: 88, estimate: { spent: 8, baseline: 10.4 } };
+
+	it.each([
+		[{}, {}, []],
+		[{ cost: 11.1, estimate: { spent: 11.1, baseline: 10 } }, {}, ["cost"]],
+		[{ waitedMs: 50_000 }, {}, ["wait"]],
+		[{ usesInView: 87 }, {}, ["view"]],
+		[{ usesInView: 78 }, { usesInView: 80 }, []],
+		[{ estimate: { spent: 8, baseline: 10.6 } }, {}, ["estimate"]],
+		[{ estimate: { spent: 7.4, baseline: 10 } }, {}, ["estimate"]],
+		[{ estimate: undefined }, {}, ["estimate"]],
+		[{ failure: "stuck" }, {}, ["finish"]],
+		[{ cost: 50 }, { failure: "stuck" }, []],
+	])("judges ours with %j beside Pi's with %j", (change, piChange, misses) => {
+		expect(missesOf({ pi: { ...pi, ...piChange }, ours: { ...ours, ...change } }, GRID_BARS)).toEqual(misses);
+	});
+
+	it("takes the geometric mean of the costs", () => {
+		const summary = (...costs) => gridSummary(costs.map((cost) => ({ pi, ours: { ...ours, cost } })));
+		expect(summary(4, 16)).toMatchObject({ meanHolds: true, text: expect.stringContaining("0.800x") });
+		expect(summary(9, 10).meanHolds).toBe(false);
+	});
+});
