@@ -102,8 +102,8 @@ function variants(size: Size, row: number): Cell[] {
 		const pace = (Math.floor(row / ways.length) + column + (column >> 1)) % 2 === 0 ? "fast" : "slow";
 		return cell(size, { ...pair, pace, way });
 	});
-	// Every other cell makes a half of the grid, and each half needs both kinds of growth.
-	return row % 2 === 0 ? cells : cells.reverse();
+	// Every other cell makes a half of the grid, and each half needs every trait.
+	return row % 4 < 2 ? cells : cells.reverse();
 }
 
 function trap(original: Cell): Cell {
