@@ -3,7 +3,7 @@
  * and without the extension. Our bill must stay within the guard's allowance of Pi's.
  */
 import { randomInt } from "node:crypto";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { PLAIN_PI, thermosPolicy } from "../src/replay/policies.ts";
 import { type Outcome, replay } from "../src/replay/replay.ts";
 import { type Workload, workloadShape } from "../src/replay/workload.ts";
@@ -11,7 +11,7 @@ import { type Workload, workloadShape } from "../src/replay/workload.ts";
 const K = 1000;
 const SECOND = 1000;
 /** Shrinking replays a case many times. */
-const SHRINKS = 30;
+const SHRINKS = 20;
 
 /** Sizes are shares of the window, so that a few turns fill it. */
 const cases = fc.record({
@@ -71,17 +71,10 @@ if (!/^[1-9]\d*$/.test(runs) || !/^-?\d+$/.test(seed)) {
 	console.error("Usage: npm run bench:random [-- <cases> [<seed> [<path>]]]");
 	process.exit(2);
 }
-let shrinks = 0;
-const property = fc.asyncProperty(cases, async (sample) => {
-	if (shrinks > 0 && shrinks++ > SHRINKS) return;
-	await check(sample).catch((error) => {
-		shrinks ||= 1;
-		throw error;
-	});
+// A failure prints its seed and path, which repeat it.
+await fc.assert(fc.property(fc.limitShrink(cases, SHRINKS), check), {
+	numRuns: Number(runs),
+	seed: Number(seed),
+	...(path && { path }),
 });
-const details = await fc.check(property, { numRuns: Number(runs), seed: Number(seed), ...(path && { path }) });
-if (details.failed) {
-	console.log(`${fc.defaultReportMessage(details)}\n${details.errorInstance}`);
-	console.log(`Again: npm run bench:random -- 1 ${seed} ${details.counterexamplePath}`);
-	process.exitCode = 1;
-} else console.log(`${details.numRuns} cases from seed ${seed}: none over the allowance.`);
+console.log(`${runs} cases from seed ${seed}: none over the allowance.`);
