@@ -68,14 +68,20 @@ export function payloadProof(rules: PrefixRules): Partial<Provider> {
 }
 
 /** A request's items: the leading system prompt and tool declarations, and the conversation. */
-export function split(rules: PrefixRules, payload: Payload): { head: unknown[]; conversation: unknown[] } {
+function split(rules: PrefixRules, payload: Payload): { head: unknown[]; conversation: unknown[] } {
 	const items = listOf(at(payload, ...rules.items));
 	const end = rules.headLength?.(items) ?? 0;
 	return { head: items.slice(0, end), conversation: items.slice(end) };
 }
 
+/** `request` with the settings and system prompt of the session's last one, as far as that was for the same model. */
+export function onWarmPrefix(rules: PrefixRules, captured: Payload | undefined, request: Payload): Payload {
+	if (!captured || at(captured, ...rules.model) !== at(request, ...rules.model)) return request;
+	return resend(rules, captured, request, split(rules, request).conversation);
+}
+
 /** The settings and system prompt of `captured` around another conversation, with the output cap of `rebuilt`. */
-export function resend(rules: PrefixRules, captured: Payload, rebuilt: Payload, conversation: unknown[]): Payload {
+function resend(rules: PrefixRules, captured: Payload, rebuilt: Payload, conversation: unknown[]): Payload {
 	const items = [...split(rules, captured).head, ...conversation];
 	return withAt(withOwnFields(rules, captured, rebuilt), rules.items, items);
 }

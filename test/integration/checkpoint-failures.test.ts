@@ -251,8 +251,10 @@ describe("cards, notices, the log and the inspector", () => {
 		const s = await compacted(AZURE);
 		const checkpoint = storedCheckpoint(s);
 		await task(s, "two");
-		intercept(s, (url, _init, send) =>
-			url.includes("/compact") ? refuse(400, `The key ${KEY} may not read ${checkpoint}`) : send(),
+		intercept(s, (url, init, send) =>
+			url.includes("/compact") || init.body.includes("compaction_trigger")
+				? refuse(400, `The key ${KEY} may not read ${checkpoint}`)
+				: send(),
 		);
 		await s.compact();
 		expect(s.cards()[1].making.checkpointError).toContain("may not read");

@@ -22,18 +22,18 @@ const STEADY = { tokensPerRound: 4000, ms: 20_000 };
 
 describe("a compaction on an official surface", () => {
 	it.each([
-		[OLD_GPT, "medium", "https://api.openai.com/v1/responses/compact"],
-		["openai/gpt-6-sol", "off", "https://api.openai.com/v1/responses/compact"],
+		[OLD_GPT, "medium", "https://api.openai.com/v1/responses"],
+		["openai/gpt-6-sol", "off", "https://api.openai.com/v1/responses"],
 		[GPT, "high", "https://api.openai.com/v1/responses"],
 		["openai/gpt-6-luna", "medium", "https://api.openai.com/v1/responses"],
-		[AZURE, "medium", "https://simulated.openai.azure.com/openai/v1/responses/compact"],
+		[AZURE, "medium", "https://simulated.openai.azure.com/openai/v1/responses"],
 		[CODEX, "medium", "https://chatgpt.com/backend-api/codex/responses"],
 	])("of %s with thinking %s gets a checkpoint from %s, and replays it", async (model, thinking, url) => {
 		const s = await compacted(model, { thinking, simulator: { checkpointLatencyMs: 30_000 } });
 		const [checkpoint] = s.sent("checkpoint");
 		const [summary] = s.sent("cached");
 		expect(checkpoint.request.url.split("?")[0]).toBe(url);
-		expect(checkpoint.request.body.input.at(-1).type === "compaction_trigger").toBe(!url.endsWith("compact"));
+		expect(checkpoint.request.body.input.at(-1)).toEqual({ type: "compaction_trigger" });
 		expect(checkpoint.at).toBe(summary.at);
 		expect(s.cards()).toMatchObject([{ native: true, waitedSeconds: 45 }]);
 
@@ -46,20 +46,21 @@ describe("a compaction on an official surface", () => {
 		await task(s, "two", 8000);
 		expectReplay(s);
 		const head = ({ request }) => request.items.filter(({ role, kind }) => role === "system" && kind !== "effort");
-		expect(head(lastTurn(s))).toEqual(head(s.sent("turn")[0]));
+		const original = head(s.sent("turn")[0]);
+		expect(head(lastTurn(s)).slice(0, original.length)).toEqual(original);
 		expect(lastTurn(s).request.contains(text.slice(NARRATIVE.length).trim())).toBe(true);
 		expect(lastTurn(s).request.contains("<user-requests>")).toBe(true);
 		expect(lastTurn(s).request.contains("<earlier-outputs>")).toBe(true);
 		expect(s.sim.ledger.filter(({ status }) => status !== 200)).toEqual([]);
 	});
 
-	it.each([GPT, CODEX])("of %s makes both from the warm prefix", async (model) => {
+	it.each([GPT, AZURE, CODEX])("of %s makes both from the warm prefix", async (model) => {
 		const s = await compacted(model);
 		expect(readShare(s.sent("checkpoint")[0])).toBeGreaterThan(0.99);
 		expect(readShare(s.sent("cached")[0])).toBeGreaterThan(0.95);
 	});
 
-	it("goes by trigger on a ChatGPT sign-in, which has no compact route", async () => {
+	it("works on a ChatGPT sign-in", async () => {
 		const s = await on(OLD_GPT);
 		const access = `header.${btoa(JSON.stringify({ sub: "simulated" }))}.signature`;
 		setCredential(s, "openai", { type: "oauth", access, refresh: "r", expires: Date.UTC(2100, 0) });

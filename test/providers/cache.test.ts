@@ -85,7 +85,9 @@ describe("what is known of a model", () => {
 		["opencode-go/claude-haiku-5-5", "payload", "conversation", "300 documented", "3600 documented"],
 		["openrouter/anthropic/claude-opus-5.5", "payload", "conversation", "300 estimated", "600 estimated"],
 		["openai/gpt-6.2-sol", "payload", "prefix", "1800 documented", "1800 documented"],
-		["openai/gpt-5.5", "payload", "none", "300 estimated", "1800 estimated"],
+		["openai/gpt-5.5", "payload", "none", "1800 estimated", "1800 estimated"],
+		["azure/gpt-5.5", "payload", "none", "1800 estimated", "1800 estimated"],
+		["openai/gpt-5.1", "payload", "none", "300 estimated", "1800 estimated"],
 		["azure/gpt-6.2-sol", "payload", "none", "1800 documented", "1800 documented"],
 		["openai-codex/gpt-6.2-sol", "payload", "none", "300 estimated", "300 estimated"],
 		["moonshotai/kimi-k3", "payload", "conversation", "300 documented", "3600 documented"],
@@ -96,6 +98,18 @@ describe("what is known of a model", () => {
 		const { proof, longRetention, lifetime } = providerOf(name);
 		const lifetimes = ["short", "long"].map((tier) => Object.values(lifetime(tier, false)).join(" "));
 		expect([proof, longRetention, ...lifetimes]).toEqual(expected);
+	});
+
+	it.each([
+		["openai/gpt-5.1", "24h", 1800],
+		["azure/gpt-5.1", "24h", 1800],
+		["openai/gpt-5.1", "in_memory", 300],
+	])("follows the retention that %s echoes: %s", (name, prompt_cache_retention, seconds) => {
+		const { reportedTierIn, lifetime } = providerOf(name);
+		const tier = reportedTierIn({ type: "response.completed", response: { prompt_cache_retention } });
+		expect([tier === undefined, lifetime(tier, true).seconds]).toEqual([false, seconds]);
+		expect(reportedTierIn({ type: "response.completed", response: {} })).toBeUndefined();
+		expect(providerOf("openai/gpt-6.2-sol").reportedTierIn({ response: { prompt_cache_retention } })).toBeUndefined();
 	});
 
 	it("notices a relay that downgrades the tier", async () => {

@@ -40,11 +40,11 @@ async function afterTwoTurns(name = "openai/gpt-6.2-sol", options = {}) {
 
 describe("a checkpoint", () => {
 	it.each([
-		["openai/gpt-5.6-luna", "short", "/v1/responses/compact"],
-		["openai/gpt-5.6-luna", "long", "/v1/responses/compact"],
+		["openai/gpt-5.6-luna", "short", "/v1/responses"],
+		["openai/gpt-5.6-luna", "long", "/v1/responses"],
 		["openai/gpt-6.2-sol", "short", "/v1/responses"],
 		["openai/gpt-6.2-sol", "long", "/v1/responses"],
-		["azure/gpt-6.2-sol", "short", "/openai/v1/responses/compact"],
+		["azure/gpt-6.2-sol", "short", "/openai/v1/responses"],
 		["openai-codex/gpt-6.2-sol", "short", "/backend-api/codex/responses"],
 	])("on %s (%s) comes from %s, replays, and is built on by the next", async (name, tier, path) => {
 		const chat = await afterTwoTurns(name, { tier });
@@ -75,10 +75,46 @@ describe("a checkpoint", () => {
 		expect(items.filter(({ text }) => text === "Read a.ts")).toHaveLength(1);
 	});
 
-	it("is made from the warm prefix when it goes by trigger", async () => {
+	it.each(["openai/gpt-6.2-sol", "openai/gpt-5.6-luna", "azure/gpt-6.2-sol"])(
+		"is made from the warm prefix on %s",
+		async (name) => {
+			const chat = await afterTwoTurns(name);
+			const { usage } = await compact(chat, "Narrative");
+			expect(usage.cacheRead).toBe(chat.simulator.ledger[1].promptTokens);
+		},
+	);
+
+	it("is asked for without the output cap, which near a full window is below the trigger's floor", async () => {
 		const chat = await afterTwoTurns();
-		const { usage } = await compact(chat, "Narrative");
-		expect(usage.cacheRead).toBe(chat.simulator.ledger[1].promptTokens);
+		chat.options.maxTokens = 9000;
+		const { exchange } = await compact(chat, "Narrative");
+		expect(exchange.request.body).not.toHaveProperty("max_output_tokens");
+	});
+
+	it("is followed by the tools and the effort, ahead of the notes, alike on every request", async () => {
+		const chat = await afterTwoTurns();
+		await compact(chat, "Narrative");
+		const following = () => {
+			const place = chat.captured.input.findIndex(({ type }) => type === "compaction");
+			return chat.captured.input.slice(place + 1, place + 4);
+		};
+		for (const reasoning of ["high", "low"]) {
+			chat.options.reasoning = reasoning;
+			await chat.turn("c.ts");
+			expect(following()).toEqual([
+				{ ...chat.captured.input[0], type: "additional_tools" },
+				{ type: "configuration_update", reasoning: { effort: "high" } },
+				{ role: "user", content: [{ type: "input_text", text: expect.stringContaining(NOTES) }] },
+			]);
+		}
+	});
+
+	it("restates no effort once thinking is off", async () => {
+		const chat = await afterTwoTurns("openai/gpt-6-sol");
+		await compact(chat, "Narrative");
+		chat.options.reasoning = undefined;
+		await chat.turn("c.ts");
+		expect(JSON.stringify(chat.captured)).not.toContain("configuration_update");
 	});
 
 	it("holds after a fold and a change of thinking level, which follows it", async () => {
@@ -95,7 +131,7 @@ describe("a checkpoint", () => {
 	it("keeps the user's messages beside it, but not one that is too long", async () => {
 		const chat = await afterTwoTurns();
 		const { checkpoint } = await create(chat, [...chat.messages, user(filler("pasted", 2000))]);
-		expect(checkpoint.items.map((item) => item.content?.[0].text ?? item.type)).toEqual([
+		expect(checkpoint.items.slice(0, 3).map((item) => item.content?.[0].text ?? item.type)).toEqual([
 			"Read a.ts",
 			"Read b.ts",
 			"compaction",
@@ -112,7 +148,9 @@ describe("a checkpoint", () => {
 		for (const narrative of ["Older", "Read", ""]) {
 			expect(checkpoints.replay(chat.captured, checkpoint, { narrative })).toBeUndefined();
 		}
-		const items = checkpoint.items.with(-1, { type: "compaction", encrypted_content: "cut" });
+		const items = checkpoint.items.map((item) =>
+			item.encrypted_content ? { ...item, encrypted_content: "cut" } : item,
+		);
 		for (const damage of [{ version: 2 }, { identity: "you" }, { items }, { items: [] }, { digest: "" }]) {
 			expect(checkpoints.isIntact({ ...checkpoint, ...damage })).toBe(false);
 		}
@@ -130,6 +168,54 @@ describe("a checkpoint", () => {
 		expect(isRejection(await failure("reject-checkpoint"))).toBe(true);
 		expect(isRejection(await failure(400))).toBe(false);
 		expect(isRejection("The encrypted content for item rs_01 could not be verified.")).toBe(false);
+	});
+});
+
+describe("an endpoint that refuses the trigger", () => {
+	const PREFIX_FIELDS = ["tools", "reasoning"];
+
+	/** Returns the bodies that were sent. */
+	function refusing(chat, isRefused) {
+		const bodies = [];
+		vi.stubGlobal("fetch", (url, init) => {
+			const body = JSON.parse(init.body);
+			bodies.push(body);
+			const refused =
+				body.input.at(-1).type === "compaction_trigger" || (String(url).includes("/compact") && isRefused(body));
+			const error = { message: `Refusal ${bodies.length}` };
+			return refused ? Response.json({ error }, { status: 400 }) : chat.simulator.fetch(url, init);
+		});
+		return bodies;
+	}
+
+	it("is asked on the compact route with the session's prefix, and its answer is replayed whole", async () => {
+		const chat = await afterTwoTurns("azure/gpt-5.1");
+		const pasted = filler("pasted", 2000);
+		chat.messages.splice(1, 0, user(pasted));
+		const bodies = refusing(chat, () => false);
+		const { exchange } = await compact(chat, "Narrative");
+		expect(new URL(exchange.request.url).pathname).toBe("/openai/v1/responses/compact");
+		for (const field of PREFIX_FIELDS) expect(bodies[1]).toHaveProperty(field, chat.captured[field] ?? "missing");
+		await chat.turn("c.ts");
+		expect(filesSeen(chat)).toEqual(["a.ts", "b.ts", "c.ts"]);
+		expect(chat.captured.input.filter(({ content }) => (content?.[0].text ?? content) === pasted)).toHaveLength(1);
+	});
+
+	it("is asked once more without the fields that its reference does not list", async () => {
+		const chat = await afterTwoTurns("azure/gpt-5.1");
+		const bodies = refusing(chat, (body) => "tools" in body);
+		await compact(chat, "Narrative");
+		expect(bodies.map((body) => PREFIX_FIELDS.some((field) => field in body))).toEqual([true, true, false]);
+	});
+
+	it.each([
+		["azure/gpt-5.1", 3],
+		["openai/gpt-6.2-sol", 1],
+	])("reports the first refusal on %s, after %i requests", async (name, requests) => {
+		const chat = await afterTwoTurns(name);
+		const bodies = refusing(chat, () => true);
+		expect((await create(chat, chat.messages)).error).toContain("Refusal 1");
+		expect(bodies).toHaveLength(requests);
 	});
 });
 

@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { ONLY_WHEN_ASKED, scenario } from "./scenario.ts";
 
 export const GPT = "openai/gpt-6.2-sol";
-/** It has no effort markers, so its checkpoints come from `/responses/compact`. */
+/** It has no effort markers, and drops its reasoning at each user message. */
 export const OLD_GPT = "openai/gpt-5.5";
 export const AZURE = "azure/gpt-6.2-sol";
 export const CODEX = "openai-codex/gpt-6.2-sol";
@@ -49,7 +49,10 @@ export const checkpointsIn = ({ request }) =>
 
 /** The encrypted content of the newest compaction. */
 export const storedCheckpoint = (s) =>
-	s.entries("compaction").at(-1).details.thermos?.checkpoint?.items.at(-1).encrypted_content;
+	s
+		.entries("compaction")
+		.at(-1)
+		.details.thermos?.checkpoint?.items.find(({ type }) => type === "compaction").encrypted_content;
 
 /** What the engine logged as the cost of each reply. */
 export async function loggedCosts(s) {

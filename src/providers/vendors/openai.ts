@@ -28,14 +28,28 @@ export const gpt: Layer = (model, below) => {
 	return {
 		...(version >= 0 && { hitChance: HIT_CHANCE.routed }),
 		...(version < NEW_CACHE_SINCE && { dropsOldReasoning: carriesReasoning }),
-		// Before GPT-5.6, "24h" retention is an upper bound, and half an hour is typical. Azure and Codex are never asked.
-		...(model.api === "openai-responses" && {
-			lifetime: (tier, reported) =>
-				tier === "long" ? { ...HALF_HOUR, source: "estimated" } : below.lifetime(tier, reported),
-		}),
-		...(isResponses && takesBreakpoints(model) && explicitCache(model)),
+		...(isResponses && (takesBreakpoints(model) ? explicitCache(model) : retention(model, below))),
 	};
 };
+
+/** Before GPT-5.6, "24h" retention is an upper bound, and half an hour is typical. An organization can default to it. */
+function retention(model: Model<Api>, below: Provider): Partial<Provider> | undefined {
+	// Codex has been seen to miss far sooner.
+	if (model.api === "openai-codex-responses") return undefined;
+	const version = gptVersion(model);
+	return {
+		lifetime(tier, reported) {
+			// GPT-5.5 has no other policy. Azure is never asked for one.
+			const isLong = version === 5.5 || (tier === "long" && (reported || model.api === "openai-responses"));
+			return isLong ? { ...HALF_HOUR, source: "estimated" } : below.lifetime(tier, reported);
+		},
+		reportedTierIn(event) {
+			const echoed = at(event, "response", "prompt_cache_retention");
+			if (typeof echoed !== "string" || version >= NEW_CACHE_SINCE) return undefined;
+			return echoed === "24h" ? "long" : "short";
+		},
+	};
+}
 
 function explicitCache(model: Model<Api>): Partial<Provider> {
 	const offersPrefix = compat(model, "supportsLongCacheRetention") !== false;

@@ -1,15 +1,14 @@
 // Asks OpenAI to compact a conversation, through Pi's own adapter so that URL, auth and usage are Pi's.
-import type { Api, Model } from "@earendil-works/pi-ai";
 import { isSummaryOrNotes } from "../checkpoints.ts";
-import { at, compat, isRecord, listOf, pick } from "../json.ts";
-import { resend, split } from "../prefix.ts";
+import { at, isRecord, listOf, omit, pick } from "../json.ts";
+import { onWarmPrefix } from "../prefix.ts";
 import type { CheckpointRequest, Compaction, Payload, PrefixRules } from "../types.ts";
 import { userText } from "./chat-completions.ts";
 
 /** About 8k tokens of the user's own words stay readable beside the opaque item, however long the session gets. */
 const USER_MESSAGE_CHARS = 32_000;
-/** The fields of a Responses request that `/responses/compact` takes too. */
-const COMPACT_FIELDS = [
+/** The fields of a Responses request that the reference of `/responses/compact` lists. */
+const LISTED_FIELDS = [
 	"model",
 	"input",
 	"instructions",
@@ -18,31 +17,36 @@ const COMPACT_FIELDS = [
 	"prompt_cache_retention",
 	"service_tier",
 ];
+/** Codex CLI sends these too. Without them the prefix is not the session's, and is billed uncached. */
+const PREFIX_FIELDS = ["tools", "reasoning", "text", "parallel_tool_calls"];
+/** The kinds of item whose effect ends at a trigger's compaction. */
+const LAPSING = ["additional_tools", "configuration_update"];
 
-export async function compact(request: CheckpointRequest, rules: PrefixRules, model: Model<Api>): Promise<Compaction> {
-	const { captured } = request;
-	let compactBody: Payload | undefined;
-	let history: unknown[] = [];
+/** A trigger is the session's own request and reads its cache. The compact route is for an endpoint that refuses one. */
+export async function compact(request: CheckpointRequest, rules: PrefixRules): Promise<Compaction> {
+	let payload: Payload = {};
+	let byRoute = false;
 	let completed: unknown[] = [];
 	const streamed: unknown[] = [];
 	const reply = await request.send(
 		{ messages: request.messages },
 		{
 			onPayload(built) {
-				const shaped = request.shape(built as Payload);
-				const isWarm = captured !== undefined && captured.model === shaped.model;
-				const payload = isWarm ? resend(rules, captured, shaped, split(rules, shaped).conversation) : shaped;
-				const input = listOf(payload.input);
-				const signedIn = payload.max_output_tokens === undefined && compat(model, "supportsMaxOutputTokens") !== false;
-				const hasRoute = model.provider === "azure" || (model.provider === "openai" && !signedIn);
-				if (hasRoute && !input.some((item) => rules.isSetting?.(item))) {
-					compactBody = pick(payload, COMPACT_FIELDS);
-					return payload;
-				}
-				history = input;
-				return { ...payload, input: [...input, { type: "compaction_trigger" }] };
+				payload = onWarmPrefix(rules, request.captured, request.shape(built as Payload));
+				// Near a full window Pi's cap is below the least that a trigger takes.
+				return {
+					...omit(payload, ["max_output_tokens"]),
+					input: [...listOf(payload.input), { type: "compaction_trigger" }],
+				};
 			},
-			fetch: (target, init) => (compactBody ? fetchCompact(target, init, compactBody) : fetch(target, init)),
+			async fetch(target, init) {
+				const response = await fetch(target, init);
+				// The compact route refuses a history with effort markers.
+				if (response.status !== 400 || listOf(payload.input).some((item) => rules.isSetting?.(item))) return response;
+				const compacted = await fetchCompact(new URL(target instanceof Request ? target.url : target), init, payload);
+				byRoute = compacted !== undefined;
+				return compacted ?? response;
+			},
 			onProviderStreamEvent(event) {
 				if (at(event, "type") === "response.output_item.done") streamed.push(at(event, "item"));
 				if (at(event, "response") !== undefined) completed = listOf(at(event, "response", "output"));
@@ -55,19 +59,27 @@ export async function compact(request: CheckpointRequest, rules: PrefixRules, mo
 	const output = (completed.length > 0 ? completed : streamed).filter(isRecord);
 	const found = output.filter((item) => item.type === "compaction" && item.encrypted_content);
 	if (found.length !== 1) return { usage, error: `expected one compaction item, got ${found.length}` };
-	return { usage, items: [...recentUserMessages([...history.filter(isRecord), ...output]), ...found] };
+	if (byRoute) return { usage, items: output };
+	const history = listOf(payload.input).filter(isRecord);
+	// An item that is only a type asks the replay to state that kind again, as the session has it by then.
+	const lapsed = LAPSING.filter((type) => history.some((item) => item.type === type)).map((type) => ({ type }));
+	return { usage, items: [...recentUserMessages(history), ...found, ...lapsed] };
 }
 
-/** The compact route answers with plain JSON. Dressed as a stream's last event, it is read and priced by Pi. */
-async function fetchCompact(
-	target: string | URL | Request,
-	init: RequestInit | undefined,
-	body: Payload,
-): Promise<Response> {
-	const url = new URL(target instanceof Request ? target.url : target);
+/**
+ * The compact route answers with plain JSON. Dressed as a stream's last event, it is read and priced by Pi. Undefined
+ * if it refuses too; a refusal is not billed.
+ */
+async function fetchCompact(url: URL, init: RequestInit | undefined, payload: Payload): Promise<Response | undefined> {
 	url.pathname += "/compact";
-	const response = await fetch(url.href, { ...init, body: JSON.stringify(body) });
-	if (!response.ok) return response;
+	const headers = new Headers(init?.headers);
+	// Pi compresses what it sends to Codex.
+	headers.delete("content-encoding");
+	const post = (fields: string[]): Promise<Response> =>
+		fetch(url.href, { ...init, headers, body: JSON.stringify(pick(payload, fields)) });
+	let response = await post([...LISTED_FIELDS, ...PREFIX_FIELDS]);
+	if (response.status === 400) response = await post(LISTED_FIELDS);
+	if (!response.ok) return undefined;
 	const event = { type: "response.completed", response: { ...(await response.json()), status: "completed" } };
 	return new Response(`data: ${JSON.stringify(event)}\n\n`, { headers: { "content-type": "text/event-stream" } });
 }

@@ -27,7 +27,7 @@ export const responses: WireFormat = {
 	repairPairs: pairs.repairPairs,
 	prefix,
 	checkpoints: {
-		compact: async (request, model) => (await compaction()).compact(request, prefix(model), model),
+		compact: async (request, model) => (await compaction()).compact(request, prefix(model)),
 		isCompaction: (item) => at(item, "type") === "compaction" && typeof at(item, "encrypted_content") === "string",
 		replay,
 		// Reasoning items (rs_...) are encrypted too, and their refusal says nothing about the checkpoint.
@@ -106,18 +106,30 @@ function withBreakpoint(item: unknown, breakpoint: Payload): unknown {
 		: item;
 }
 
-/**
- * Anchors on the summary item alone, so breakpoints before it and folds after it do not matter. The effort needs no
- * restating: Pi derives it from the messages after the summary, as markers or as the request's own.
- */
+/** Anchors on the summary item alone, so breakpoints before it and folds after it do not matter. */
 function replay(payload: Payload, checkpoint: Checkpoint, { narrative }: { narrative: string }): Payload | undefined {
 	const input = listOf(payload.input);
 	for (const [index, item] of input.entries()) {
 		const notes = notesAfter(narrative, userText(item));
 		if (notes === undefined) continue;
 		const content = [...(notes === "" ? [] : [inputText(notes)]), ...listOf(at(item, "content")).slice(1)];
-		const rest = content.length > 0 ? [{ role: "user", content }] : [];
-		return { ...payload, input: input.toSpliced(index, 1, ...checkpoint.items, ...rest) };
+		const before = input.slice(0, index);
+		const after = [...(content.length > 0 ? [{ role: "user", content }] : []), ...input.slice(index + 1)];
+		const items = checkpoint.items.flatMap((stored): unknown[] => {
+			if (Object.keys(stored).length > 1) return [stored];
+			return isEffortMarker(stored)
+				? effortBefore(after, payload)
+				: before.filter((old) => at(old, "type") === stored.type);
+		});
+		return { ...payload, input: [...before, ...items, ...after] };
 	}
 	return undefined;
+}
+
+/** A marker with the effort of the first reply among `items`. No later change of effort moves it, so it stays cached. */
+function effortBefore(items: unknown[], payload: Payload): unknown[] {
+	const first = items.find((item) => at(item, "role") === undefined || at(item, "role") === "assistant");
+	const effort = at(isEffortMarker(first) ? first : payload, "reasoning", "effort") ?? "none";
+	if (effort === "none" || isEffortMarker(items[0])) return [];
+	return [{ type: "configuration_update", reasoning: { effort } }];
 }
