@@ -1,6 +1,6 @@
 /** Scratch agent folders: Pi's settings, models and dummy keys, apart from the user's own. */
 import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 
 export interface AgentDirOptions {
@@ -33,6 +33,16 @@ const DUMMY_CODEX_LOGIN = {
 	accountId: "simulated",
 };
 
+/** The AWS SDK is to speak HTTP/1.1, and to look for no credentials. */
+export const SIMULATED_AWS = {
+	AWS_BEDROCK_SKIP_AUTH: "1",
+	AWS_BEDROCK_FORCE_HTTP1: "1",
+	AWS_EC2_METADATA_DISABLED: "true",
+	AWS_CONFIG_FILE: devNull,
+	AWS_SHARED_CREDENTIALS_FILE: devNull,
+	AWS_REGION: "us-east-1",
+};
+
 export function splitModelName(name: string): { provider: string; id: string } {
 	const [, provider, id] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
 	if (!provider || !id) throw new Error(`Expected a model as provider/id, got "${name}"`);
@@ -57,5 +67,5 @@ export function writeAgentDir(options: AgentDirOptions): AgentDir {
 	write("auth.json", { ...Object.fromEntries(keys), "openai-codex": DUMMY_CODEX_LOGIN }, false);
 	write("models.json", { providers }, Object.keys(providers).length > 0);
 	write("settings.json", settings, options.settings !== undefined);
-	return { path, env: { PI_CODING_AGENT_DIR: path, PI_OFFLINE: "1" } };
+	return { path, env: { PI_CODING_AGENT_DIR: path, PI_OFFLINE: "1", ...SIMULATED_AWS } };
 }

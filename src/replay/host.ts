@@ -1,6 +1,6 @@
 /**
  * The real Pi in this process, with a simulator in place of the network.
- * It takes over `fetch` and some environment variables until `close()`, so run one at a time.
+ * It takes over `fetch`, the HTTP agents and some environment variables until `close()`, so run one at a time.
  */
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -21,6 +21,7 @@ import {
 	type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import { type AgentDirOptions, splitModelName, writeAgentDir } from "./agent-dir.ts";
+import { takeOverAgents } from "./simulator/index.ts";
 
 export type Mode = ExtensionContext["mode"];
 
@@ -64,8 +65,8 @@ export interface PiHost {
 	close(): Promise<void>;
 }
 
-/** These adapters reach their provider without the global `fetch`, so only a server on loopback can stand in. */
-const UNREACHABLE_APIS = new Set(["bedrock-converse-stream", "google-vertex"]);
+/** A proxy would lead past the simulator, and with a project Vertex would look for Google's credentials. */
+const NO_WAY_OUT = { NO_PROXY: "*", no_proxy: "*", GOOGLE_CLOUD_PROJECT: undefined, GCLOUD_PROJECT: undefined };
 
 function setEnv(values: Record<string, string | undefined>): void {
 	for (const [name, value] of Object.entries(values)) {
@@ -79,9 +80,11 @@ function takeOverGlobals(simulated: typeof fetch, env: Record<string, string | u
 	const realFetch = globalThis.fetch;
 	const realEnv = Object.fromEntries(Object.keys(env).map((name) => [name, process.env[name]]));
 	globalThis.fetch = simulated;
+	const restoreAgents = takeOverAgents(simulated);
 	setEnv(env);
 	return () => {
 		globalThis.fetch = realFetch;
+		restoreAgents();
 		setEnv(realEnv);
 	};
 }
@@ -106,9 +109,6 @@ function runtimeFactory(options: PiOptions): CreateAgentSessionRuntimeFactory {
 		if (failure) throw new Error(`${failure.path}: ${failure.error}`);
 		const model = services.modelRuntime.getModel(provider, id);
 		if (!model) throw new Error(`Pi knows no model ${options.model}`);
-		if (UNREACHABLE_APIS.has(model.api) && URL.parse(model.baseUrl)?.hostname !== "127.0.0.1") {
-			throw new Error(`${options.model} uses ${model.api}, which is not simulated`);
-		}
 		const created = await createAgentSessionFromServices({
 			services,
 			sessionManager,
@@ -159,6 +159,8 @@ export async function startPi(options: PiOptions): Promise<PiHost> {
 	const { path: agentDir, env } = writeAgentDir(options);
 	const restoreGlobals = takeOverGlobals(options.simulator.fetch, {
 		...env,
+		...NO_WAY_OUT,
+		AWS_PROFILE: undefined,
 		PI_CACHE_RETENTION: undefined,
 		...options.env,
 	});

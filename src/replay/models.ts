@@ -8,7 +8,7 @@ export const FALLBACK_MODEL = "anthropic/claude-opus-5-5";
 /** A bare id means the first of these providers that lists it. */
 const MAKERS = ["anthropic", "openai", "openai-codex", "google", "deepseek", "moonshotai", "zai"];
 /** The simulator knows these providers' caches. Other gateways need an account's address, or bill by plan. */
-const PROVIDERS = [...MAKERS, "openrouter"];
+const PROVIDERS = [...MAKERS, "openrouter", "google-vertex", "amazon-bedrock", "mistral"];
 
 const models = new Map<string, Model<Api>>(
 	getBuiltinProviders()

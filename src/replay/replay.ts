@@ -85,6 +85,8 @@ async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 		checkpointLatencyMs: SUMMARY_MS,
 		keepRequests: false,
 		models: { [model.id]: { contextWindow } },
+		// Pi itself sends a steering message directly after a tool result, which current servers take.
+		strictRoleOrder: false,
 		respond: (request) => {
 			const summary = summaryFor(request);
 			if (summary) summaryRequests.add(`${Date.now()} ${request.promptTokens}`);

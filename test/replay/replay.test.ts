@@ -20,17 +20,22 @@ const run = (shape, policy = PLAIN_PI, model = "claude-opus-5-5", agentDir = und
 	replay({ shape, policy, model, mode: "tui" }, agentDir);
 
 describe("a replay", () => {
-	it.each(["claude-opus-5-5", "gpt-5.6-sol", "openai-codex/gpt-5.6-sol", "kimi-k3"])(
-		"plays every response on %s",
-		async (model) => {
-			const shape = generateShape(7, 2);
-			const outcome = await run(shape, PLAIN_PI, model);
-			expect(outcome.responses).toBe(shape.events.filter((event) => event.kind === "assistant").length);
-			expect(outcome).toMatchObject({ usesInView: outcome.uses, refused: 0, waitedMs: 0, compactions: 0 });
-			expect(outcome.uses).toBeGreaterThan(5);
-			expect(Object.values(outcome.costByKind).reduce((a, b) => a + b)).toBeCloseTo(outcome.cost, 8);
-		},
-	);
+	it.each([
+		"claude-opus-5-5",
+		"gpt-5.6-sol",
+		"openai-codex/gpt-5.6-sol",
+		"kimi-k3",
+		"google-vertex/gemini-4-argon",
+		"amazon-bedrock/us.anthropic.claude-opus-5-5",
+		"mistral/mistral-medium-latest",
+	])("plays every response on %s", async (model) => {
+		const shape = generateShape(7, 2);
+		const outcome = await run(shape, PLAIN_PI, model);
+		expect(outcome.responses).toBe(shape.events.filter((event) => event.kind === "assistant").length);
+		expect(outcome).toMatchObject({ usesInView: outcome.uses, refused: 0, waitedMs: 0, compactions: 0 });
+		expect(outcome.uses).toBeGreaterThan(5);
+		expect(Object.values(outcome.costByKind).reduce((a, b) => a + b)).toBeCloseTo(outcome.cost, 8);
+	});
 
 	it("gives the same figures twice", async () => {
 		expect(await run(generateShape(3, 2))).toEqual(await run(generateShape(3, 2)));

@@ -1,5 +1,7 @@
 import type { ModelLimits, SimUsage } from "./types.ts";
 
+export const NO_USAGE: SimUsage = { input: 0, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, output: 0 };
+
 /** The price of a cache write, as a multiple of the input price. */
 export interface WritePrices {
 	short: number;

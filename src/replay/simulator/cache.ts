@@ -35,6 +35,8 @@ export interface BreakpointRule extends BaseRule {
 /** Any prefix is cached, in whole intervals. */
 export interface AutomaticRule extends BaseRule {
 	interval: number;
+	/** The most that is cached. */
+	maximum?: number;
 	/** The end of a request, and the point where two requests part, are stored to the token. */
 	exactEnds?: boolean;
 	long: boolean;
@@ -125,7 +127,8 @@ export class PromptCache {
 		let end = cacheRead;
 		for (const position of positions) {
 			const exact = rule.exactEnds && (position === shared || position === positions.at(-1));
-			const tokens = exact ? position.end : position.end - (position.end % rule.interval);
+			const whole = exact ? position.end : position.end - (position.end % rule.interval);
+			const tokens = Math.min(whole, rule.maximum ?? whole);
 			if (tokens < rule.minimum) continue;
 			end = Math.max(end, tokens);
 			const entry = readable(shelf.get(position.hash), visit);

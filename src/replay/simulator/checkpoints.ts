@@ -1,47 +1,40 @@
-/** OpenAI's opaque compaction items, and what each one stands for. */
+/** The providers' own compaction items, and what each one stands for. */
 import { randomBytes } from "node:crypto";
-import type { Call } from "./dialect.ts";
-import { invalid } from "./rejection.ts";
+import type { Call, CheckpointRule } from "./dialect.ts";
+import type { Prompt, Summarized } from "./prompt.ts";
 import type { Item } from "./types.ts";
 
-interface Checkpoint {
+interface Checkpoint extends Summarized {
 	account: string;
 	model: string;
 	covers: Item[];
-	tokens: number;
 }
-
-export const UNVERIFIED = {
-	message: "The encrypted content could not be verified. Reason: Encrypted content could not be decrypted or parsed.",
-	code: "invalid_encrypted_content",
-};
 
 export class Checkpoints {
 	#issued = new Map<string, Checkpoint>();
 
-	issue(items: Item[], { account, model, switches }: Call): { encrypted: string; tokens: number } {
+	issue({ items, head, binding }: Prompt, { account, model, switches }: Call): { encrypted: string; tokens: number } {
 		const conversation = items.filter(({ role, kind }) => role !== "system" && kind !== "thinking");
 		const covers = conversation.flatMap((item) => (item.kind === "checkpoint" ? this.open(item.text) : [item]));
 		const size = conversation.reduce((sum, item) => sum + item.tokens, 0);
 		const tokens = Math.min(size, switches.checkpointTokens);
 		const encrypted = `gAAAA${randomBytes(48).toString("base64url")}`;
-		this.#issued.set(encrypted, { account, model: model.id, covers, tokens });
+		const ending = { head, prefix: binding.prefix, endsWithReply: conversation.at(-1)?.role === "assistant" };
+		this.#issued.set(encrypted, { account, model: model.id, covers, tokens, ...ending });
 		return { encrypted, tokens };
 	}
 
-	/** Refuses a checkpoint that was damaged, or issued to another account or model. */
-	verify(items: Item[], { account, model }: Call): void {
+	/** Refuses a checkpoint that was damaged, or issued to someone else. */
+	verify(items: Item[], rule: CheckpointRule, { account, model }: Call): void {
 		for (const { kind, text } of items) {
 			if (kind !== "checkpoint") continue;
 			const checkpoint = this.#issued.get(text);
-			if (checkpoint?.account !== account || checkpoint.model !== model.id) {
-				throw invalid(UNVERIFIED.message, UNVERIFIED.code);
-			}
+			if (checkpoint?.account !== account || !(rule.acrossModels || checkpoint.model === model.id)) throw rule.reject();
 		}
 	}
 
-	tokens(encrypted: string): number {
-		return this.#issued.get(encrypted)?.tokens ?? 0;
+	find(encrypted: string): Summarized | undefined {
+		return this.#issued.get(encrypted);
 	}
 
 	open(encrypted: string): Item[] {

@@ -50,12 +50,20 @@ export interface Stream {
 
 export type Wire = Stream | { json: Json };
 
+export interface CheckpointRule {
+	/** Whether another model of the account takes a checkpoint. */
+	acrossModels: boolean;
+	reject(): Rejection;
+}
+
 /** A request as its provider understands it. */
 export interface Reading {
 	body: Json;
 	blocks: Block[];
 	maxTokens: number | undefined;
 	wantsCheckpoint?: boolean;
+	/** Absent where the format has no checkpoints. */
+	checkpoints?: CheckpointRule;
 	thinking: ThinkingRule;
 	/** Throws a `Rejection` where the provider would refuse the request. */
 	validate(promptTokens: number): void;

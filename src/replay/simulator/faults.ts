@@ -1,6 +1,5 @@
 /** Failures that a test asks for. */
-import { UNVERIFIED } from "./checkpoints.ts";
-import type { Call } from "./dialect.ts";
+import type { Call, Reading } from "./dialect.ts";
 import { BAD_KEY, quotaExceeded, TOO_LARGE } from "./gateway.ts";
 import { isObject } from "./prefix.ts";
 import { Rejection } from "./rejection.ts";
@@ -13,16 +12,15 @@ const RESPONSES: Partial<Record<Fault, { message: string; code?: string }>> = {
 	429: { message: "Rate limit reached. Please try again later.", code: "rate_limit_exceeded" },
 	500: { message: "Internal server error", code: "server_error" },
 	529: { message: "Overloaded", code: "server_is_overloaded" },
-	"reject-checkpoint": UNVERIFIED,
 	"reject-user-id": { message: "metadata.user_id: Extra inputs are not permitted" },
 	"reject-refresh": { message: "The output limit is below the minimum for this model.", code: "invalid_value" },
 };
 
 /** The error response for a fault, if it has one. */
-export function rejectionFor(fault: Fault, call: Call): Rejection | undefined {
+export function rejectionFor(fault: Fault, call: Call, { checkpoints }: Reading): Rejection | undefined {
 	if (fault === "quota") return quotaExceeded(call);
-	const response = RESPONSES[fault];
-	return response && new Rejection(typeof fault === "number" ? fault : 400, response.message, response);
+	const response = fault === "reject-checkpoint" ? checkpoints?.reject() : RESPONSES[fault];
+	return response && new Rejection(typeof fault === "number" ? fault : 400, response.message, { code: response.code });
 }
 
 export class Faults {
@@ -43,6 +41,7 @@ export class Faults {
 }
 
 function canStrike(fault: Fault, { kind, items, body }: SimRequest): boolean {
+	if (fault === "empty-checkpoint") return kind === "checkpoint";
 	if (fault === "reject-refresh") return kind === "refresh";
 	if (fault === "reject-checkpoint") return items.some((item) => item.kind === "checkpoint");
 	if (fault === "reject-user-id") return isObject(body.metadata) && body.metadata.user_id !== undefined;

@@ -33,7 +33,8 @@ export function accountOf(headers: Record<string, string>, body: Json, switches:
 
 function apiKeyOf(headers: Record<string, string>): string {
 	const bearer = headers.authorization?.replace(/^Bearer /i, "");
-	return headers["x-api-key"] ?? headers["api-key"] ?? headers["x-goog-api-key"] ?? bearer ?? "";
+	const awsKeyId = /Credential=([^/]+)/.exec(headers.authorization ?? "")?.[1];
+	return awsKeyId ?? headers["x-api-key"] ?? headers["api-key"] ?? headers["x-goog-api-key"] ?? bearer ?? "";
 }
 
 export class Gateway {

@@ -1,6 +1,7 @@
 /** Simulated model providers: their wire formats, caches, refusals and bills, around a model that the caller scripts. */
 import type { Dialect } from "./dialect.ts";
 import { createAnthropic } from "./dialects/anthropic.ts";
+import { bedrock } from "./dialects/bedrock.ts";
 import { completions } from "./dialects/completions.ts";
 import { gemini } from "./dialects/gemini.ts";
 import { responses } from "./dialects/responses.ts";
@@ -9,6 +10,7 @@ import { serve } from "./server.ts";
 import { deliver, receive } from "./transport.ts";
 import type { Simulator, SimulatorOptions, Switches } from "./types.ts";
 
+export { takeOverAgents } from "./server.ts";
 export type * from "./types.ts";
 
 const DEFAULTS: Switches = {
@@ -23,6 +25,7 @@ const DEFAULTS: Switches = {
 	tierUpgrade: "rewrite",
 	renewsInnerEntries: false,
 	recentAccount: false,
+	strictRoleOrder: true,
 	rethinkShare: 0,
 	// The median summary in recorded sessions.
 	checkpointTokens: 3700,
@@ -58,14 +61,20 @@ export function createSimulator({ respond, ...switches }: SimulatorOptions): Sim
 	};
 }
 
-function routeOf({ pathname }: URL, headers: Record<string, string>, anthropic: Dialect): Route | undefined {
+function routeOf({ hostname, pathname }: URL, headers: Record<string, string>, anthropic: Dialect): Route | undefined {
 	if (pathname.endsWith("/messages")) return { api: "anthropic-messages", dialect: anthropic };
-	if (pathname.endsWith("/chat/completions")) return { api: "openai-completions", dialect: completions };
+	if (pathname.endsWith("/chat/completions")) {
+		const isMistral = hostname === "api.mistral.ai" || "x-affinity" in headers;
+		return { api: isMistral ? "mistral-conversations" : "openai-completions", dialect: completions };
+	}
 	if (/\/responses(\/compact)?$/.test(pathname)) {
 		if (pathname.includes("/codex/")) return { api: "openai-codex-responses", dialect: responses };
 		const isAzure = pathname.startsWith("/openai/") || "api-key" in headers;
 		return { api: isAzure ? "azure-openai-responses" : "openai-responses", dialect: responses };
 	}
-	const model = /\/models\/([^/:]+):streamGenerateContent$/.exec(pathname)?.[1];
-	return model ? { api: "google-generative-ai", dialect: gemini, model } : undefined;
+	const converses = /\/model\/([^/]+)\/converse(-stream)?$/.exec(pathname)?.[1];
+	if (converses) return { api: "bedrock-converse-stream", dialect: bedrock, model: decodeURIComponent(converses) };
+	const model = /\/models\/([^/:]+):(streamG|g)enerateContent$/.exec(pathname)?.[1];
+	const api = pathname.includes("/publishers/google/") ? "google-vertex" : "google-generative-ai";
+	return model ? { api, dialect: gemini, model } : undefined;
 }

@@ -42,6 +42,11 @@ export function deltasOf(text: string, { piecesMs }: Pace): string[] {
 	return text.match(new RegExp(`.{1,${size}}`, "gsu")) ?? [text];
 }
 
+/** In place of `deltasOf`, for a response that is not streamed. */
+export function whole(text: string): string[] {
+	return [text];
+}
+
 /** Sends the opening with the headers, the content evenly, and the closing with the last piece. */
 export function schedule({ opening, content, closing }: Stream, { firstByteMs, piecesMs }: Pace): Chunk[] {
 	const sentBy = (pieces: number): number => Math.ceil((content.length * pieces) / piecesMs.length);

@@ -1,5 +1,5 @@
 /** Turns a request's blocks into what the model sees: thinking checked, tokens counted, prefixes named. */
-import { type Block, PrefixHasher } from "./prefix.ts";
+import { type Block, HEAD, PrefixHasher } from "./prefix.ts";
 import type { Rejection } from "./rejection.ts";
 import { type Binding, SignatureChecker } from "./signatures.ts";
 import type { Item, Switches } from "./types.ts";
@@ -11,6 +11,8 @@ export interface ThinkingRule {
 	currentTurnOnly: boolean;
 	/** What happens to thinking whose prefix has changed. */
 	onMismatch: "keep" | "drop" | "reject";
+	/** Thinking stays valid behind a checkpoint that stands for exactly what came before it. */
+	survivesCheckpoint?: boolean;
 	/** Absent where the provider does not sign thinking. */
 	reject?: (flaw: ThinkingFlaw, block: Block) => Rejection;
 }
@@ -30,8 +32,17 @@ export interface Prompt {
 	dropped: Block[];
 	/** What new thinking is bound to. */
 	binding: Binding;
+	/** The binding's prefix at the end of the tools and system text. */
+	head: string;
 	/** The first block for which the provider refuses the request. */
 	rejection?: Rejection;
+}
+
+/** The prompt that a checkpoint was made from. */
+export interface Summarized extends Pick<Prompt, "head">, Pick<Binding, "prefix"> {
+	/** The size of the checkpoint. */
+	tokens: number;
+	endsWithReply: boolean;
 }
 
 export function countTokens(text: string, { charsPerToken }: Switches): number {
@@ -46,21 +57,34 @@ export class PromptReader {
 		blocks: Block[],
 		rule: ThinkingRule,
 		switches: Switches,
-		checkpointTokens: (encrypted: string) => number,
+		findCheckpoint: (encrypted: string) => Summarized | undefined,
 	): Prompt {
-		const prompt: Prompt = { positions: [], items: [], tokens: 0, dropped: [], binding: { prefix: "", previous: "" } };
+		const prompt: Prompt = {
+			positions: [],
+			items: [],
+			tokens: 0,
+			dropped: [],
+			head: "",
+			binding: { prefix: "", previous: "" },
+		};
 		const turnStart = rule.currentTurnOnly ? blocks.findLastIndex((block) => block.role === "user") : -1;
 		let prefix = "";
 		blocks.forEach((block, index) => {
 			const { role, kind, callId, name, images = 0 } = block;
 			if (kind === "thinking" && (index < turnStart || !this.#admit(block, rule, prompt))) return;
 			const { text, hash, block: known } = this.#hasher.extend(prefix, block);
-			// The hasher knows its own copy by identity, which saves comparing the text twice.
-			if (rule.reject) this.#bind(known, prompt.binding);
+			const summarized = kind === "checkpoint" ? findCheckpoint(text) : undefined;
+			if (summarized && rule.survivesCheckpoint && continues(summarized, prompt.binding, blocks[index + 1])) {
+				prompt.binding.prefix = summarized.prefix;
+			} else if (rule.reject) {
+				// The hasher knows its own copy by identity, which saves comparing the text twice.
+				this.#bind(known, prompt.binding);
+			}
+			if (block.message === HEAD) prompt.head = prompt.binding.prefix;
 			prefix = hash;
 
 			let tokens = images * switches.imageTokens;
-			if (kind === "checkpoint") tokens += checkpointTokens(text);
+			if (kind === "checkpoint") tokens += summarized?.tokens ?? 0;
 			else if (kind !== "effort") tokens += countTokens(text, switches);
 			prompt.tokens += tokens;
 			prompt.items.push({ role, kind, text, callId, name, images, tokens });
@@ -94,4 +118,9 @@ export class PromptReader {
 		else prompt.dropped.push(block);
 		return false;
 	}
+}
+
+/** The tools and system text are unchanged, and the other party speaks next. */
+function continues({ head, endsWithReply }: Summarized, { prefix }: Binding, next: Block | undefined): boolean {
+	return head === prefix && next?.role !== "system" && (next?.role === "assistant") !== endsWithReply;
 }

@@ -1,6 +1,6 @@
 /** One request from arrival to bill, whatever its wire format. */
 import { randomBytes } from "node:crypto";
-import { bill } from "./billing.ts";
+import { bill, NO_USAGE } from "./billing.ts";
 import { PromptCache } from "./cache.ts";
 import { findModel } from "./catalog.ts";
 import { Checkpoints } from "./checkpoints.ts";
@@ -72,7 +72,7 @@ export class Provider {
 				Object.assign(exchange, { status: 0, error: "No response" });
 				return SILENCE;
 			}
-			const rejection = exchange.fault && rejectionFor(exchange.fault, job.call);
+			const rejection = exchange.fault && rejectionFor(exchange.fault, job.call, job.reading);
 			if (rejection) throw rejection;
 			return await this.#serve(job, route.dialect, exchange);
 		} catch (error) {
@@ -99,8 +99,9 @@ export class Provider {
 			const account = `${url.host} ${accountOf(headers, body, switches)}`;
 			const call = { at, api, url, headers, body, model, account, switches };
 			const reading = dialect.read(call);
-			const checkpointTokens = (encrypted: string): number => this.checkpoints.tokens(encrypted);
-			const prompt = this.#prompts.read(reading.blocks, reading.thinking, switches, checkpointTokens);
+			const prompt = this.#prompts.read(reading.blocks, reading.thinking, switches, (text) =>
+				this.checkpoints.find(text),
+			);
 			const request = viewOf(call, reading, prompt);
 			Object.assign(exchange, { kind: request.kind, promptTokens: prompt.tokens });
 			if (switches.keepRequests) exchange.request = request;
@@ -113,14 +114,14 @@ export class Provider {
 
 	#validate({ call, reading, prompt }: Job): void {
 		reading.validate(prompt.tokens);
-		this.checkpoints.verify(prompt.items, call);
+		if (reading.checkpoints) this.checkpoints.verify(prompt.items, reading.checkpoints, call);
 		if (prompt.rejection) throw prompt.rejection;
 	}
 
 	async #serve(job: Job, dialect: Dialect, exchange: Exchange): Promise<Delivery> {
 		const { fault } = exchange;
 		const broken = fault === "cut" || fault === "stream-error";
-		const reply = broken ? {} : await this.#reply(job);
+		const reply = broken ? {} : await this.#reply(job, fault);
 		const answer = this.#answer(job, reply, fault);
 		Object.assign(exchange, { usage: answer.usage, cost: answer.cost, droppedThinking: answer.dropped.length });
 		exchange.premiumRequests = premiumRequests(job.call);
@@ -137,11 +138,12 @@ export class Provider {
 		return streamDelivery({ ...wire, content: [], closing: fault === "cut" ? [] : [dialect.errorEvent(overloaded)] });
 	}
 
-	async #reply({ call, prompt, request }: Job): Promise<Reply & { checkpoint?: string }> {
+	async #reply({ call, prompt, request }: Job, fault?: Fault): Promise<Reply & { checkpoint?: string }> {
 		if (request.kind === "reply") return this.#respond(request);
 		if (request.kind === "refresh") return { text: ".", stop: "length", outputTokens: request.maxTokens };
-		const { encrypted, tokens } = this.checkpoints.issue(prompt.items, call);
-		return { checkpoint: encrypted, outputTokens: tokens, latencyMs: call.switches.checkpointLatencyMs };
+		const { encrypted, tokens } = this.checkpoints.issue(prompt, call);
+		const checkpoint = fault === "empty-checkpoint" ? undefined : encrypted;
+		return { checkpoint, outputTokens: tokens, latencyMs: call.switches.checkpointLatencyMs };
 	}
 
 	#answer({ call, reading, prompt, request }: Job, reply: Reply & { checkpoint?: string }, fault?: Fault): Answer {
@@ -190,8 +192,7 @@ export class Provider {
 }
 
 function openExchange(at: number, api: SimApi): Exchange {
-	const usage = { input: 0, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, output: 0 };
-	const unbilled = { usage, promptTokens: 0, cost: 0, premiumRequests: 0, droppedThinking: 0 };
+	const unbilled = { usage: NO_USAGE, promptTokens: 0, cost: 0, premiumRequests: 0, droppedThinking: 0 };
 	return { at, api, model: "", kind: "reply", status: 200, refused: false, ...unbilled };
 }
 

@@ -6,7 +6,10 @@ export type SimApi =
 	| "azure-openai-responses"
 	| "openai-codex-responses"
 	| "openai-completions"
-	| "google-generative-ai";
+	| "mistral-conversations"
+	| "google-generative-ai"
+	| "google-vertex"
+	| "bedrock-converse-stream";
 
 export type Json = Record<string, unknown>;
 
@@ -123,7 +126,9 @@ export type Fault =
 	| "cache-miss"
 	/** A request for the long tier silently gets the short one. */
 	| "downgrade"
-	/** `invalid_encrypted_content`. Waits for a request that replays a checkpoint. */
+	/** Waits for a request for a checkpoint, and bills an answer that holds none. */
+	| "empty-checkpoint"
+	/** Waits for a request that replays a checkpoint, and refuses it as unverifiable. */
 	| "reject-checkpoint"
 	/** Waits for a request that carries `metadata.user_id`. */
 	| "reject-user-id"
@@ -184,6 +189,8 @@ export interface Switches {
 	renewsInnerEntries: boolean;
 	/** A recent Anthropic account refuses thinking from another prefix unless the request asks for a drop. */
 	recentAccount: boolean;
+	/** Mistral's models, and Llama on Bedrock, refuse a user's text directly after a tool result, as older servers do. */
+	strictRoleOrder: boolean;
 	/** Output tokens billed once for each token of dropped thinking, as the model reasons again. */
 	rethinkShare: number;
 	/** The most that a checkpoint takes as output, and later as input. */

@@ -1,8 +1,9 @@
 /** A conversation with the simulator through Pi's real adapters. */
 import { streamSimple } from "@earendil-works/pi-ai/compat";
 import { getBuiltinModel } from "@earendil-works/pi-ai/providers/all";
-import { afterEach, beforeEach, vi } from "vitest";
-import { createSimulator } from "../../../src/replay/simulator/index.ts";
+import { afterEach, beforeEach, onTestFinished, vi } from "vitest";
+import { SIMULATED_AWS } from "../../../src/replay/agent-dir.ts";
+import { createSimulator, takeOverAgents } from "../../../src/replay/simulator/index.ts";
 
 export const MINUTE = 60_000;
 
@@ -47,6 +48,13 @@ export function converse(name, switches = {}) {
 		maxRetries: 0,
 		fetch: sim.fetch,
 	};
+	if (model.api === "bedrock-converse-stream") {
+		options.fetch = undefined;
+		const env = { ...SIMULATED_AWS, AWS_PROFILE: undefined, AWS_MAX_ATTEMPTS: "1", NO_PROXY: "*", no_proxy: "*" };
+		for (const [variable, value] of Object.entries(env)) vi.stubEnv(variable, value);
+		onTestFinished(takeOverAgents(sim.fetch));
+		onTestFinished(() => vi.unstubAllEnvs());
+	}
 
 	/** Sends the conversation as it stands, and keeps nothing. */
 	const send = (extra = {}) => streamSimple(model, { messages: [...messages] }, { ...options, ...extra }).result();

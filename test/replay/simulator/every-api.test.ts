@@ -16,6 +16,9 @@ describe.each([
 	["deepseek/deepseek-flash", 360],
 	["zai/glm-5.3", 10],
 	["google/gemini-3.1-pro-preview", 5],
+	["google-vertex/gemini-4-argon", 5],
+	["amazon-bedrock/us.anthropic.claude-opus-5-5", 5],
+	["mistral/mistral-medium-latest", 5],
 ])("%s", (name, lifetime) => {
 	it("carries thinking, calls and text, and reports the usage that it bills", async () => {
 		const chat = converse(name);

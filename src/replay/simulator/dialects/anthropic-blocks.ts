@@ -13,7 +13,8 @@ export type Part = {
 	name?: string;
 	input?: Json;
 	tool_use_id?: string;
-	content?: string | Part[];
+	content?: string | Part[] | null;
+	encrypted_content?: string | null;
 	is_error?: boolean;
 	source?: Json;
 	tool?: { definition?: { name: string } };
@@ -29,8 +30,11 @@ export type MessagesBody = {
 	tools?: { name: string; defer_loading?: boolean; cache_control?: CacheControl }[];
 	messages: Message[];
 	thinking?: { type: string; budget_tokens?: number; block_binding?: { prefix_mismatch_behavior?: string } };
-	output_config?: { effort?: string };
+	output_config?: { effort?: string; format?: Json };
 	tool_choice?: Json;
+	stop_sequences?: string[];
+	compaction?: { type: string; instructions?: string };
+	context_management?: Json;
 	speed?: string;
 	cache_control?: CacheControl;
 	thread?: { type: "create" | "continue"; previous_message_id?: string };
@@ -81,6 +85,10 @@ function readPart(part: Part, role: Message["role"], message: number, index: num
 			return { role, kind: "tool_call", text: "", json: part.input, callId: part.id, name: part.name, message };
 		case "tool_result":
 			return readResult(part, message);
+		case "compaction": {
+			const { encrypted_content, signature, content: detail } = part;
+			return { role, kind: "checkpoint", text: encrypted_content ?? "", signature, detail, message };
+		}
 		default: {
 			const { cache_control: _marker, ...json } = part;
 			const name = part.tool?.definition?.name;
@@ -89,12 +97,14 @@ function readPart(part: Part, role: Message["role"], message: number, index: num
 	}
 }
 
-function readResult({ content = "", tool_use_id: callId, is_error = false }: Part, message: number): Block {
+function readResult(part: Part, message: number): Block {
+	const { tool_use_id: callId, is_error = false } = part;
+	const content = part.content ?? "";
 	if (typeof content === "string") {
 		return { role: "tool", kind: "tool_result", text: content, callId, detail: is_error, message };
 	}
-	const text = content.flatMap((part) => part.text ?? []).join("\n");
-	const sources = content.flatMap((part) => part.source ?? []);
+	const text = content.flatMap((inner) => inner.text ?? []).join("\n");
+	const sources = content.flatMap((inner) => inner.source ?? []);
 	const detail = sources.length > 0 ? [is_error, sources] : is_error;
 	return { role: "tool", kind: "tool_result", text, callId, images: sources.length, detail, message };
 }

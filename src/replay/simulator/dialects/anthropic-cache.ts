@@ -10,13 +10,19 @@ const LOOKBACK = 20;
 
 type Settings = Pick<MessagesBody, "speed" | "tool_choice" | "thinking" | "output_config" | "cache_control">;
 
-export function anthropicCacheRule(model: string, body: Settings, all: Position[]): BreakpointRule {
+export function anthropicCacheRule(
+	model: string,
+	body: Settings,
+	all: Position[],
+	{ mergesRuns } = { mergesRuns: true },
+): BreakpointRule {
 	// An effort marker changes the prefix, but has no block to put an entry on.
 	const positions = all.filter(({ block }) => block.kind !== "effort");
 	const breakpoints: BreakpointRule["breakpoints"] = [];
 	positions.forEach((position, index) => {
 		const marker = position.block.marker ?? (index === positions.length - 1 ? markerOf(body.cache_control) : undefined);
-		if (marker) breakpoints.push({ position, long: marker === "long", lookback: lookback(positions, index) });
+		if (marker)
+			breakpoints.push({ position, long: marker === "long", lookback: lookback(positions, index, mergesRuns) });
 	});
 
 	const { speed, tool_choice, thinking, output_config } = body;
@@ -42,13 +48,14 @@ export function anthropicCacheRule(model: string, body: Settings, all: Position[
 	};
 }
 
-/** A run of tool calls counts as one position, and so does a run of results. */
-function lookback(positions: Position[], from: number): Position[] {
+/** `mergesRuns`: a run of tool calls counts as one position, and so does a run of results. */
+function lookback(positions: Position[], from: number, mergesRuns: boolean): Position[] {
 	const found: Position[] = [];
 	let count = 0;
 	for (const position of positions.slice(0, from + 1).reverse()) {
 		const { kind } = position.block;
-		const continuesRun = (kind === "tool_call" || kind === "tool_result") && found.at(-1)?.block.kind === kind;
+		const continuesRun =
+			mergesRuns && (kind === "tool_call" || kind === "tool_result") && found.at(-1)?.block.kind === kind;
 		if (!continuesRun && ++count > LOOKBACK) break;
 		found.push(position);
 	}

@@ -1,17 +1,15 @@
 /** Anthropic Messages. */
-import { claudeVersion } from "../catalog.ts";
+import { NO_USAGE } from "../billing.ts";
 import { type Answer, type Call, type Dialect, namedEvent, type Reading, type Wire } from "../dialect.ts";
 import { deltasOf, type Pace } from "../pace.ts";
-import { findUnpaired } from "../pairing.ts";
-import type { Block } from "../prefix.ts";
 import { invalid, type Rejection } from "../rejection.ts";
-import type { Json } from "../types.ts";
-import { type MessagesBody, markerOf, type Part, readBlocks } from "./anthropic-blocks.ts";
+import type { Json, SimUsage } from "../types.ts";
+import { type MessagesBody, type Part, readBlocks } from "./anthropic-blocks.ts";
 import { anthropicCacheRule } from "./anthropic-cache.ts";
+import { badCompactionSignature, compactionBlock, validateCompaction } from "./anthropic-compaction.ts";
+import { validateMessagesBody } from "./anthropic-rules.ts";
 import { Threads } from "./anthropic-threads.ts";
 import { claudeThinkingRule } from "./claude-thinking.ts";
-
-const MAX_MARKERS = 4;
 
 const ERROR_TYPES: Record<number, string> = {
 	400: "invalid_request_error",
@@ -48,11 +46,12 @@ function read(call: Call, threads: Threads): Reading {
 		body,
 		blocks,
 		maxTokens: body.max_tokens,
+		wantsCheckpoint: body.compaction !== undefined,
+		checkpoints: { acrossModels: true, reject: badCompactionSignature },
 		thinking: claudeThinkingRule(body.thinking, call),
 		validate(promptTokens) {
-			validateSettings(body, call);
-			validateMarkers(body, blocks);
-			validateMessages(body, blocks, call);
+			validateMessagesBody(body, blocks, call);
+			validateCompaction(body, blocks, call);
 			const { contextWindow } = call.model;
 			if (promptTokens > contextWindow) {
 				throw invalid(`prompt is too long: ${promptTokens} tokens > ${contextWindow} maximum`);
@@ -67,51 +66,9 @@ function read(call: Call, threads: Threads): Reading {
 	};
 }
 
-function validateSettings({ max_tokens, stream, thinking }: MessagesBody, { model }: Call): void {
-	if (!Number.isInteger(max_tokens) || max_tokens < 0) throw invalid("max_tokens: Input should be a whole number");
-	if (max_tokens > model.maxTokens) {
-		const limit = `which is the maximum allowed number of output tokens for ${model.id}`;
-		throw invalid(`max_tokens: ${max_tokens} > ${model.maxTokens}, ${limit}`);
-	}
-	if (max_tokens === 0 && stream) throw invalid("max_tokens: 0 cannot be used with streaming");
-	if (thinking?.budget_tokens !== undefined && thinking.budget_tokens >= max_tokens) {
-		throw invalid("`max_tokens` must be greater than `thinking.budget_tokens`");
-	}
-	if (thinking?.type === "disabled" && thinking.block_binding) {
-		throw invalid("thinking.block_binding: not permitted when thinking is disabled");
-	}
-}
-
-function validateMarkers(body: MessagesBody, blocks: Block[]): void {
-	const markers = blocks.filter(({ marker }) => marker).map(({ marker }) => marker);
-	if (body.cache_control) markers.push(markerOf(body.cache_control));
-	if (markers.length > MAX_MARKERS) {
-		throw invalid(`A maximum of ${MAX_MARKERS} blocks with cache_control may be provided. Found ${markers.length}.`);
-	}
-	if (markers.includes("short") && markers.lastIndexOf("long") > markers.indexOf("short")) {
-		throw invalid("a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block");
-	}
-}
-
-function validateMessages({ messages }: MessagesBody, blocks: Block[], { model }: Call): void {
-	if (messages.length === 0) throw invalid("messages: at least one message is required");
-	const unpaired = findUnpaired(blocks, { adjacent: true });
-	if (unpaired) {
-		const problem =
-			unpaired.flaw === "orphan"
-				? "unexpected `tool_use_id` found in `tool_result` blocks"
-				: "`tool_use` ids were found without `tool_result` blocks immediately after";
-		throw invalid(`messages.${unpaired.block.message}: ${problem}: ${unpaired.block.callId}`);
-	}
-	const last = messages.findLast(({ role }) => role !== "system");
-	if (last?.role === "assistant" && claudeVersion(model.id).version >= 4.6) {
-		throw invalid(
-			"This model does not support assistant message prefill. The conversation must end with a user message.",
-		);
-	}
-}
-
-function contentOf({ thinking, text, toolCalls }: Answer): Part[] {
+function contentOf(answer: Answer): Part[] {
+	if (answer.kind === "checkpoint") return [compactionBlock(answer)];
+	const { thinking, text, toolCalls } = answer;
 	const content: Part[] = [];
 	if (thinking) content.push({ type: "thinking", thinking: thinking.text, signature: thinking.signature });
 	if (text) content.push({ type: "text", text });
@@ -119,9 +76,8 @@ function contentOf({ thinking, text, toolCalls }: Answer): Part[] {
 	return content;
 }
 
-function render(reply: { id: string; content: Part[] }, answer: Answer, body: MessagesBody, { model }: Call): Wire {
-	const { input, cacheRead, cacheWrite, cacheWriteLong, output } = answer.usage;
-	const usage = {
+function usageOf({ input, cacheRead, cacheWrite, cacheWriteLong, output }: SimUsage): Json {
+	return {
 		input_tokens: input,
 		cache_read_input_tokens: cacheRead,
 		cache_creation_input_tokens: cacheWrite,
@@ -131,18 +87,28 @@ function render(reply: { id: string; content: Part[] }, answer: Answer, body: Me
 		},
 		output_tokens: output,
 	};
+}
+
+function render(reply: { id: string; content: Part[] }, answer: Answer, body: MessagesBody, { model }: Call): Wire {
+	const compacts = answer.kind === "checkpoint";
+	// A compaction's whole bill is in its iteration.
+	const usage = usageOf(compacts ? NO_USAGE : answer.usage);
+	const iterations = compacts ? [{ type: "compaction", ...usageOf(answer.usage) }] : undefined;
 	const input_transformations = answer.dropped.map(({ ref }) => {
 		return { type: "thinking_dropped", path: ref, reason: "prefix_binding_mismatch" };
 	});
-	const stop_reason = STOP_REASONS[answer.stop];
+	const stop_reason = compacts && answer.stop === "end" ? "compaction" : STOP_REASONS[answer.stop];
 	const message = { ...reply, type: "message", role: "assistant", model: model.id, input_transformations };
-	if (!body.stream) return { json: { ...message, stop_reason, usage } };
+	if (!body.stream) return { json: { ...message, stop_reason, usage: { ...usage, iterations } } };
 	const opening = { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 0 } };
 	return {
 		opening: namedEvent("message_start", { message: opening }),
 		content: reply.content.flatMap((part, index) => blockEvents(part, index, answer.pace)),
 		closing: [
-			namedEvent("message_delta", { delta: { stop_reason }, usage: { output_tokens: output } }),
+			namedEvent("message_delta", {
+				delta: { stop_reason },
+				usage: { output_tokens: usage.output_tokens, iterations },
+			}),
 			namedEvent("message_stop"),
 		],
 	};
@@ -156,6 +122,7 @@ function blockEvents(part: Part, index: number, pace: Pace): string[] {
 	];
 	const deltas = (type: string, field: string, text = ""): Json[] =>
 		deltasOf(text, pace).map((delta) => ({ type, [field]: delta }));
+	if (part.type === "compaction") return events({}, []);
 	if (part.type === "text") return events({ text: "" }, deltas("text_delta", "text", part.text));
 	if (part.type === "tool_use") {
 		return events({ input: {} }, deltas("input_json_delta", "partial_json", JSON.stringify(part.input)));
@@ -167,6 +134,6 @@ function blockEvents(part: Part, index: number, pace: Pace): string[] {
 }
 
 function errorBody({ status, message, code }: Rejection): Json {
-	const details = code?.startsWith("thread_") ? { error_code: code } : undefined;
+	const details = /^(thread|compaction)_/.test(code ?? "") ? { error_code: code } : undefined;
 	return { type: "error", error: { type: ERROR_TYPES[status], message, details } };
 }

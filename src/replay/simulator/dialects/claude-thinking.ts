@@ -20,6 +20,7 @@ export function claudeThinkingRule(thinking: MessagesBody["thinking"], { model, 
 	return {
 		currentTurnOnly: family === "haiku" && version <= 4.5,
 		onMismatch: binds && asked ? onMismatch : "keep",
+		survivesCheckpoint: true,
 		reject: (flaw, block) => invalid(`${block.ref}: ${ERRORS[flaw]}`),
 	};
 }

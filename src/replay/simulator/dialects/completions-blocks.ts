@@ -4,7 +4,13 @@ import type { Json } from "../types.ts";
 import { type CacheControl, markerOf } from "./anthropic-blocks.ts";
 import type { CacheFields } from "./openai.ts";
 
-type Part = { text?: string; image_url?: Json; cache_control?: CacheControl; prompt_cache_breakpoint?: Json };
+type Part = {
+	text?: string;
+	thinking?: Part[];
+	image_url?: Json | string;
+	cache_control?: CacheControl;
+	prompt_cache_breakpoint?: Json;
+};
 type Tool = { function?: { name: string }; custom?: { name: string }; cache_control?: CacheControl };
 
 export type Message = {
@@ -57,9 +63,11 @@ function readMessage(source: Message, message: number): Block[] {
 	const role = source.role === "developer" ? "system" : source.role;
 	const parts: Part[] = typeof content === "string" ? [{ text: content }] : (content ?? []);
 	if (role === "tool") {
-		const text = typeof content === "string" ? content : parts.flatMap((part) => part.text ?? []).join("\n");
+		const text = typeof content === "string" ? content : textOf(parts);
 		const marker = parts.map(partMarker).findLast(Boolean);
-		return [{ role, kind: "tool_result", text, callId: source.tool_call_id, message, marker }];
+		const urls = parts.flatMap((part) => part.image_url ?? []);
+		const images = urls.length > 0 && { images: urls.length, detail: urls };
+		return [{ role, kind: "tool_result", text, callId: source.tool_call_id, ...images, message, marker }];
 	}
 	const blocks = toolBlocks(source.tools, message);
 	if (reasoning_content) blocks.push({ role, kind: "thinking", text: reasoning_content, message });
@@ -70,6 +78,7 @@ function readMessage(source: Message, message: number): Block[] {
 		const marker = partMarker(part);
 		if (part.image_url)
 			blocks.push({ role, kind: "image", text: "", images: 1, detail: part.image_url, message, marker });
+		else if (part.thinking) blocks.push({ role, kind: "thinking", text: textOf(part.thinking), message });
 		else if (part.text) blocks.push({ role, kind: "text", text: part.text, message, marker });
 	}
 	for (const { id: callId, function: called, custom } of source.tool_calls ?? []) {
@@ -77,6 +86,10 @@ function readMessage(source: Message, message: number): Block[] {
 		blocks.push({ role, kind: "tool_call", text, callId, name: (called ?? custom)?.name, message });
 	}
 	return blocks;
+}
+
+function textOf(parts: Part[]): string {
+	return parts.flatMap((part) => part.text ?? []).join("\n");
 }
 
 function partMarker(part: Part): Block["marker"] {

@@ -2,7 +2,7 @@
 import { type CacheRule, HOUR, MINUTE } from "../cache.ts";
 import { gptVersion } from "../catalog.ts";
 import { type Answer, type Call, type Dialect, dataEvent, type Reading, type Wire } from "../dialect.ts";
-import { deltasOf } from "../pace.ts";
+import { deltasOf, whole } from "../pace.ts";
 import { findUnpaired } from "../pairing.ts";
 import type { Block } from "../prefix.ts";
 import type { Position, ThinkingRule } from "../prompt.ts";
@@ -17,7 +17,7 @@ import { contextLengthExceeded, errorBody, openAiCacheRule } from "./openai.ts";
 const STICKY_ROUTING_MS = 10 * MINUTE;
 
 /** The rules follow the model's maker, also behind a gateway. */
-type Maker = "openai" | "claude" | "kimi" | "deepseek" | "glm" | "other";
+type Maker = "openai" | "claude" | "kimi" | "deepseek" | "glm" | "mistral" | "other";
 
 const FINISH_REASONS: Record<Answer["stop"], string> = {
 	end: "stop",
@@ -33,7 +33,7 @@ function read(call: Call): Reading {
 	const body = call.body as CompletionsBody;
 	const blocks = readBlocks(body);
 	const maxTokens = body.max_completion_tokens ?? body.max_tokens;
-	const maker = makerOf(call.model.id);
+	const maker = makerOf(call);
 	return {
 		body,
 		blocks,
@@ -41,6 +41,7 @@ function read(call: Call): Reading {
 		thinking: thinkingRule(body, maker, call),
 		validate(promptTokens) {
 			validateMessages(body, blocks, maker);
+			if (maker === "mistral" && call.switches.strictRoleOrder) validateRoleOrder(body);
 			validateLifetime(body, maker);
 			validateLength(promptTokens, maxTokens ?? 0, maker, call);
 		},
@@ -54,7 +55,8 @@ function read(call: Call): Reading {
 	};
 }
 
-function makerOf(id: string): Maker {
+function makerOf({ api, model: { id } }: Call): Maker {
+	if (api === "mistral-conversations" || /[sx]tral/i.test(id)) return "mistral";
 	if (gptVersion(id) > 0) return "openai";
 	return (["claude", "kimi", "deepseek", "glm"] as const).find((name) => id.toLowerCase().includes(name)) ?? "other";
 }
@@ -87,6 +89,11 @@ function cacheRule(body: CompletionsBody, maker: Maker, call: Call, positions: P
 			};
 		case "deepseek":
 			return { ...lasting(6 * HOUR), minimum: 64, interval: 4096, exactEnds: true };
+		case "mistral": {
+			// The documented block is 64 tokens, but recorded hits are multiples of 32.
+			const settings = JSON.stringify([body.prompt_cache_key, call.headers["x-affinity"], body.reasoning_effort]);
+			return { ...lasting(5 * MINUTE), settings, minimum: 64, interval: 32 };
+		}
 		default:
 			return { ...lasting(10 * MINUTE), minimum: 128, interval: 128 };
 	}
@@ -107,6 +114,12 @@ function validateMessages({ messages, thinking }: CompletionsBody, blocks: Block
 	}
 }
 
+function validateRoleOrder({ messages }: CompletionsBody): void {
+	if (messages.some(({ role }, index) => role === "user" && messages[index - 1]?.role === "tool")) {
+		throw invalid("Unexpected role 'user' after role 'tool'", "3230");
+	}
+}
+
 function validateLifetime({ prompt_cache_options: options }: CompletionsBody, maker: Maker): void {
 	if (options?.ttl === undefined || (maker !== "kimi" && maker !== "openai")) return;
 	const allowed = maker === "kimi" ? ["5m", "1h"] : ["30m"];
@@ -122,6 +135,11 @@ function validateLength(promptTokens: number, maxTokens: number, maker: Maker, {
 	if (provider !== "openrouter") {
 		if (maker === "openai") throw contextLengthExceeded();
 		if (maker === "glm") throw invalid("Prompt too long", "1261");
+		if (maker === "mistral") {
+			throw invalid(
+				`Prompt contains ${requested} tokens, too large for model with ${contextWindow} maximum context length`,
+			);
+		}
 		if (maker === "kimi") throw invalid(`Your request exceeded model token limit: ${contextWindow}`);
 	}
 	throw invalid(`This model's maximum context length is ${contextWindow} tokens. However, you requested ${requested}.`);
@@ -140,8 +158,15 @@ function usageOf({ usage, promptTokens, cost }: Answer, maker: Maker, { model }:
 }
 
 /** The parts of the reply, with its texts cut by `cut`. */
-function partsOf({ thinking, text, toolCalls }: Answer, maker: Maker, cut: (text: string) => string[]): Json[] {
+function partsOf(
+	{ thinking, text, toolCalls }: Answer,
+	maker: Maker,
+	{ api }: Call,
+	cut: (text: string) => string[],
+): Json[] {
 	const thought = (piece: string): Json => {
+		if (api === "mistral-conversations")
+			return { content: [{ type: "thinking", thinking: [{ type: "text", text: piece }] }] };
 		if (maker !== "claude") return { reasoning_content: piece };
 		const detail = { type: "reasoning.text", index: 0, text: piece, signature: thinking?.signature };
 		return { reasoning: piece, reasoning_details: [detail] };
@@ -162,7 +187,7 @@ function render(answer: Answer, { stream }: CompletionsBody, maker: Maker, call:
 	const finish_reason = FINISH_REASONS[answer.stop];
 	const empty = { role: "assistant", content: "" };
 	if (!stream) {
-		const message = Object.assign(empty, ...partsOf(answer, maker, (text) => [text]));
+		const message = Object.assign(empty, ...partsOf(answer, maker, call, whole));
 		return { json: { ...head, object: "chat.completion", choices: [{ index: 0, message, finish_reason }], usage } };
 	}
 	const chunk = (fields: Json): string => dataEvent({ ...head, object: "chat.completion.chunk", ...fields });
@@ -175,7 +200,7 @@ function render(answer: Answer, { stream }: CompletionsBody, maker: Maker, call:
 	return {
 		headers: maker === "kimi" ? kimiHeaders : undefined,
 		opening: event(empty),
-		content: partsOf(answer, maker, (text) => deltasOf(text, answer.pace)).map(event),
+		content: partsOf(answer, maker, call, (text) => deltasOf(text, answer.pace)).map(event),
 		closing: [
 			chunk({ choices: [{ index: 0, delta: {}, finish_reason }] }),
 			chunk({ choices: [], usage }),

@@ -1,7 +1,7 @@
-/** Gemini's streaming endpoint, with its implicit cache. Thought signatures are not simulated. */
+/** The Gemini API and Vertex, with their implicit cache. */
 import { MINUTE } from "../cache.ts";
 import { type Answer, type Call, type Dialect, dataEvent, type Reading, type Wire } from "../dialect.ts";
-import { deltasOf } from "../pace.ts";
+import { deltasOf, whole } from "../pace.ts";
 import { findUnpaired } from "../pairing.ts";
 import { type Block, HEAD } from "../prefix.ts";
 import { invalid, type Rejection } from "../rejection.ts";
@@ -10,6 +10,7 @@ import type { Json } from "../types.ts";
 type Part = {
 	text?: string;
 	thought?: boolean;
+	thoughtSignature?: string;
 	inlineData?: Json;
 	functionCall?: { id?: string; name: string; args?: Json };
 	functionResponse?: { id?: string; name: string; response: { output?: string; error?: string }; parts?: Part[] };
@@ -19,7 +20,8 @@ type GeminiBody = {
 	systemInstruction?: { parts: Part[] };
 	tools?: { functionDeclarations?: { name: string }[] }[];
 	contents: { role: string; parts: Part[] }[];
-	generationConfig?: { maxOutputTokens?: number };
+	generationConfig?: { maxOutputTokens?: number; thinkingConfig?: Json };
+	toolConfig?: Json;
 };
 
 /** Google states no lifetime and no block size, so both are assumed. */
@@ -45,31 +47,53 @@ const STATUSES: Record<number, string> = {
 
 export const gemini: Dialect = { read, errorBody, errorEvent: (rejection) => dataEvent(errorBody(rejection)) };
 
-function read({ body, model }: Call): Reading {
-	const blocks = readBlocks(body as GeminiBody);
+function read(call: Call): Reading {
+	const { model } = call;
+	const body = call.body as GeminiBody;
+	const blocks = readBlocks(body);
 	return {
 		body,
 		blocks,
-		maxTokens: (body as GeminiBody).generationConfig?.maxOutputTokens,
+		maxTokens: body.generationConfig?.maxOutputTokens,
 		thinking: { currentTurnOnly: false, onMismatch: "keep" },
 		validate(promptTokens) {
 			if (findUnpaired(blocks, { adjacent: true })) {
 				throw invalid("Please ensure that function response turn comes immediately after a function call turn.");
 			}
+			if (!isGemini2(call)) validateSignatures(blocks);
 			if (promptTokens > model.contextWindow) {
 				const limit = `the maximum number of tokens allowed (${model.contextWindow})`;
 				throw invalid(`The input token count (${promptTokens}) exceeds ${limit}.`);
 			}
 		},
 		cacheRule: () => ({
-			settings: "",
-			minimum: model.id.includes("gemini-2.5") ? 2048 : 4096,
+			// Whether these two miss is not documented.
+			settings: JSON.stringify([body.toolConfig, body.generationConfig?.thinkingConfig]),
+			minimum: minimumTokens(call),
 			interval: INTERVAL,
 			long: false,
 			lifetimes: { shortMs: LIFETIME_MS, longMs: LIFETIME_MS },
 		}),
-		render,
+		render: (answer) => render(answer, call),
 	};
+}
+
+function isGemini2({ model }: Call): boolean {
+	return model.id.includes("gemini-2");
+}
+
+function minimumTokens(call: Call): number {
+	if (isGemini2(call)) return 2048;
+	const needsMore = /gemini-(3-flash-preview|3\.1-pro-preview|3\.[78]-flash)/.test(call.model.id);
+	return call.api === "google-vertex" && needsMore ? 6144 : 4096;
+}
+
+/** Since the user last spoke, the first call of each reply must come back with its signature. */
+function validateSignatures(blocks: Block[]): void {
+	const turn = blocks.slice(blocks.findLastIndex(({ role }) => role === "user") + 1);
+	const calls = turn.filter(({ kind }) => kind === "tool_call");
+	const unsigned = calls.find(({ message, detail }, index) => !detail && calls[index - 1]?.message !== message);
+	if (unsigned) throw invalid(`Function call \`${unsigned.name}\` is missing a thought_signature.`);
 }
 
 function readBlocks({ systemInstruction, tools = [], contents }: GeminiBody): Block[] {
@@ -88,7 +112,16 @@ function readBlocks({ systemInstruction, tools = [], contents }: GeminiBody): Bl
 function readPart(part: Part, role: Block["role"], message: number): Block {
 	if (part.functionCall) {
 		const { id, name, args = {} } = part.functionCall;
-		return { role, kind: "tool_call", text: "", json: args, callId: id ?? name, name, message };
+		return {
+			role,
+			kind: "tool_call",
+			text: "",
+			json: args,
+			callId: id ?? name,
+			name,
+			detail: part.thoughtSignature,
+			message,
+		};
 	}
 	if (part.functionResponse) {
 		const { id, name, response, parts } = part.functionResponse;
@@ -107,25 +140,35 @@ function readPart(part: Part, role: Block["role"], message: number): Block {
 	return { role, kind: part.thought ? "thinking" : "text", text: part.text ?? "", message };
 }
 
-function render({ id: responseId, thinking, text, toolCalls, stop, usage, promptTokens, pace }: Answer): Wire {
-	const parts: Part[] = [
-		...(thinking ? deltasOf(thinking.text, pace).map((delta) => ({ text: delta, thought: true })) : []),
-		...(text ? deltasOf(text, pace).map((delta) => ({ text: delta })) : []),
-		...toolCalls.map(({ id, name, arguments: args }) => ({ functionCall: { id, name, args } })),
+function partsOf({ id: responseId, thinking, text, toolCalls }: Answer, cut: (text: string) => string[]): Part[] {
+	return [
+		...(thinking ? cut(thinking.text).map((piece) => ({ text: piece, thought: true })) : []),
+		...(text ? cut(text).map((piece) => ({ text: piece })) : []),
+		...toolCalls.map(({ id, name, arguments: args }, index) => {
+			return { functionCall: { id, name, args }, thoughtSignature: index === 0 ? btoa(responseId) : undefined };
+		}),
 	];
+}
+
+function render(answer: Answer, { url }: Call): Wire {
+	const { usage, promptTokens } = answer;
 	const usageMetadata = {
 		promptTokenCount: promptTokens,
-		cachedContentTokenCount: usage.cacheRead,
+		cachedContentTokenCount: usage.cacheRead || undefined,
 		candidatesTokenCount: usage.output,
 		totalTokenCount: promptTokens + usage.output,
 	};
-	const ending = { content: { role: "model", parts: [] }, finishReason: FINISH_REASONS[stop] };
-	const event = (sent: Part[]): string =>
-		dataEvent({ responseId, candidates: [{ content: { role: "model", parts: sent } }] });
+	const response = (parts: Part[], finishReason?: string): Json => ({
+		responseId: answer.id,
+		candidates: [{ content: { role: "model", parts }, finishReason }],
+		usageMetadata: finishReason && usageMetadata,
+	});
+	const finishReason = FINISH_REASONS[answer.stop];
+	if (url.pathname.endsWith(":generateContent")) return { json: response(partsOf(answer, whole), finishReason) };
 	return {
-		opening: event([]),
-		content: parts.map((part) => event([part])),
-		closing: [dataEvent({ responseId, candidates: [ending], usageMetadata })],
+		opening: dataEvent(response([])),
+		content: partsOf(answer, (text) => deltasOf(text, answer.pace)).map((part) => dataEvent(response([part]))),
+		closing: [dataEvent(response([], finishReason))],
 	};
 }
 

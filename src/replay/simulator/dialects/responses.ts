@@ -1,11 +1,10 @@
 /** OpenAI Responses, as served by OpenAI, Azure and the Codex backend. */
 import { gptVersion } from "../catalog.ts";
-import { UNVERIFIED } from "../checkpoints.ts";
 import { type Answer, type Call, type Dialect, namedEvent, type Reading, type Wire } from "../dialect.ts";
 import { deltasOf } from "../pace.ts";
 import { findUnpaired } from "../pairing.ts";
 import type { Block } from "../prefix.ts";
-import { invalid } from "../rejection.ts";
+import { invalid, type Rejection } from "../rejection.ts";
 import type { Json } from "../types.ts";
 import { BREAKPOINTS_SINCE, contextLengthExceeded, errorBody, openAiCacheRule } from "./openai.ts";
 import { type InputItem, inputOf, type ResponsesBody, readBlocks } from "./responses-blocks.ts";
@@ -42,10 +41,11 @@ function read(call: Call): Reading {
 		blocks,
 		maxTokens: body.max_output_tokens,
 		wantsCheckpoint: compacts || input.at(-1)?.type === "compaction_trigger",
+		checkpoints: { acrossModels: false, reject: unverified },
 		thinking: {
 			currentTurnOnly: version < BREAKPOINTS_SINCE,
 			onMismatch: version >= BINDING_SINCE ? "drop" : "keep",
-			reject: () => invalid(UNVERIFIED.message, UNVERIFIED.code),
+			reject: unverified,
 		},
 		validate(promptTokens) {
 			if (compacts) validateCompact(body, input);
@@ -57,6 +57,11 @@ function read(call: Call): Reading {
 		cacheRule: (positions) => openAiCacheRule(call, settings, positions),
 		render: (answer) => (compacts ? renderCompaction(answer, input) : render(answer, body, call)),
 	};
+}
+
+function unverified(): Rejection {
+	const reason = "Reason: Encrypted content could not be decrypted or parsed.";
+	return invalid(`The encrypted content could not be verified. ${reason}`, "invalid_encrypted_content");
 }
 
 function validateCompact(body: Json, input: InputItem[]): void {
