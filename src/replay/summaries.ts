@@ -22,12 +22,17 @@ export function writingMs(tokens: number): number {
 }
 
 /** The answer to a request for a summary, or `undefined` for any other request. */
-export function summaryFor({ lastUserText }: Pick<SimRequest, "lastUserText">): Reply | undefined {
+export function summaryFor(
+	{ lastUserText }: Pick<SimRequest, "lastUserText">,
+	summaryTokens: number = SUMMARY_TOKENS,
+	charsPerToken: number = CHARS_PER_TOKEN,
+): Reply | undefined {
 	const format = FORMATS.find(({ instruction }) => instruction.test(lastUserText));
 	if (!format) return undefined;
-	const { first, rest, tokens } = format;
+	const { first, rest } = format;
+	const tokens = Math.round((format.tokens * summaryTokens) / SUMMARY_TOKENS);
 	const filler = new Filler();
-	const chars = Math.floor(tokens * CHARS_PER_TOKEN);
+	const chars = Math.floor(tokens * charsPerToken);
 	const sections = rest.map((heading) => `## ${heading}\n${filler.prose(Math.ceil(chars / rest.length))}`);
 	const text = [`## ${first}\n${OPENING}`, ...sections].join("\n\n").slice(0, chars);
 	return { text, outputTokens: tokens, latencyMs: writingMs(tokens) };
