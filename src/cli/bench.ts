@@ -4,7 +4,7 @@ import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { GRID_BARS, gridSummary, missesOf, type Pair, pairTable, SESSION_BARS } from "../replay/bars.ts";
 import { type Comparison, costAtShare, inView, plainPi, worstSession } from "../replay/comparison.ts";
-import { gridCells } from "../replay/grid.ts";
+import { gridCells, MODELS } from "../replay/grid.ts";
 import { resolveModel } from "../replay/models.ts";
 import {
 	allPolicies,
@@ -46,6 +46,8 @@ const ROWS: Row[] = [
 	{ name: "autonomous", ...MAIN, set: "autonomous", policies: USUAL },
 	{ name: "gpt", ...MAIN, model: "gpt-5.6-sol", policies: USUAL },
 	{ name: "sonnet", ...MAIN, model: "claude-sonnet-4-6", policies: USUAL },
+	{ name: "gemini", ...MAIN, model: MODELS.gemini, policies: USUAL },
+	{ name: "bedrock", ...MAIN, model: MODELS.bedrock, policies: USUAL },
 	{ name: "1h", ...MAIN, policies: [PLAIN_PI, ...allPolicies().filter((policy) => policy.longCache)] },
 	{ name: "moves", ...MAIN, policies: [...USUAL, ...ABLATIONS] },
 ];

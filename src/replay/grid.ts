@@ -10,7 +10,12 @@ const K = 1000;
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 
-const MODELS = { claude: "anthropic/claude-opus-5-5", gpt: "openai/gpt-5.6-sol" };
+export const MODELS = {
+	claude: "anthropic/claude-opus-5-5",
+	gpt: "openai/gpt-5.6-sol",
+	gemini: "google/gemini-4-argon",
+	bedrock: "amazon-bedrock/us.anthropic.claude-opus-5-5",
+};
 const TURN_MS = { fast: 6 * SECOND, slow: 75 * SECOND };
 /** One prompt or several, at a terminal or under `pi -p`. */
 const WAYS = {
@@ -61,6 +66,14 @@ interface Traits {
 	pace: keyof typeof TURN_MS;
 	way: keyof typeof WAYS;
 }
+
+/** Each is played on Gemini and on Bedrock. */
+const OTHER_PROVIDERS: [Size, Omit<Traits, "model">][] = [
+	[[64, 4, 2, 48], { growth: "bursts", pace: "fast", way: "run" }],
+	[[128, 10, 8, 36], { growth: "steady", pace: "fast", way: "task" }],
+	[[200, 20, 12, 24], { growth: "bursts", pace: "slow", way: "bot" }],
+	[[1000, 10, 6, 48], { growth: "steady", pace: "slow", way: "chat" }],
+];
 
 function promptsOf(turns: number, turnsPerPrompt: number, seed: number): Workload["prompts"] {
 	const each = Math.min(turns, turnsPerPrompt);
@@ -114,5 +127,8 @@ export function gridCells(): Cell[] {
 	const plain: Traits = { model: "claude", growth: "steady", pace: "fast", way: "task" };
 	const prompts = Array.from({ length: 30 }, () => ({ pauseMs: 10 * SECOND, turns: 1 }));
 	const script = cell([1000, 4, 12, prompts.length], { ...plain, way: "bot" }, { prompts });
-	return [...[...TRAPS.map((size) => cell(size, plain)), script].map(trap), ...SIZES.flatMap(variants)];
+	const others = (["gemini", "bedrock"] as const).flatMap((model) =>
+		OTHER_PROVIDERS.map(([size, traits]) => cell(size, { ...traits, model })),
+	);
+	return [...[...TRAPS.map((size) => cell(size, plain)), script].map(trap), ...SIZES.flatMap(variants), ...others];
 }
