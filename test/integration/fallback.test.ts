@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { fallbackReasons } from "../../spec/reasons.ts";
 import thermos from "../../src/index.ts";
 import { authorOf, MINUTE, NARRATIVE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
+import { NO_PROOF } from "../support/stand-ins.ts";
 
 const SMALL_WINDOW = "anthropic/claude-opus-4-5";
 const isOurs = (request) => authorOf(request) === "cached";
@@ -39,7 +40,7 @@ const after = (change, options) => ({
 
 const WAYS = {
 	internal_error: after(() => {}, breaking("session_before_compact", "buildSessionProjection")),
-	unsupported_api: after(() => {}, { model: "google/gemini-3.1-pro-preview" }),
+	unsupported_api: after(() => {}, NO_PROOF),
 	model_switched: after((s) => s.switchTo("anthropic/claude-sonnet-4-6")),
 	history_edited: after((s) => s.clock.run(s.session.navigateTree(s.entries("message").at(-2).id))),
 	cache_expired: after((s) => s.wait(6 * MINUTE)),

@@ -1,11 +1,10 @@
-import { setTimeout as reallyWait } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { expectText, lastTurn, on, readShare, setCredential, task } from "../support/providers.ts";
-import { HOUR, MINUTE, NARRATIVE } from "../support/scenario.ts";
-import { customApi, serveBedrock } from "../support/stand-ins.ts";
+import { HOUR, MINUTE } from "../support/scenario.ts";
+import { NO_PROOF } from "../support/stand-ins.ts";
 
 const COST = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
-const FOLDS_ONLY = { disabledMoves: ["backgroundSummary", "idleSummary", "refresh"] };
+const FOLDS_ONLY = { priority: "cost", disabledMoves: ["backgroundSummary", "idleSummary", "refresh"] };
 const SUMMARIES = { maxContextTokens: 40_000, disabledMoves: ["fold"] };
 const UNSUPPORTED = { outcome: "fallback", reason: "unsupported_api", landed: true };
 
@@ -16,8 +15,8 @@ function queueRecall(s) {
 }
 
 describe.each([
-	["Google", { model: "google/gemini-3.8-flash" }],
-	["an API that an extension brings", customApi("acme", { cost: COST })],
+	["Nova on Bedrock, whose cache is too small", { model: "amazon-bedrock/us.amazon.nova-pro-v1:0" }],
+	["an API that an extension brings", NO_PROOF],
 ])("%s", (_, options) => {
 	it("folds after a break, and recalls the original", async () => {
 		const s = await on(undefined, { ...options, thermos: FOLDS_ONLY });
@@ -45,53 +44,6 @@ describe.each([
 		await s.prompt();
 		expect(s.cards()).toMatchObject([UNSUPPORTED]);
 		expectText(s);
-	});
-});
-
-describe("Bedrock", () => {
-	/** The clock cannot tell that a socket is busy, so here it stands still while requests are out. */
-	async function onBedrock(thermos) {
-		const isSummary = (body) => body.toolConfig === undefined;
-		const { bodies, options } = await serveBedrock((body) =>
-			isSummary(body) ? { text: NARRATIVE } : (s.replies.shift() ?? { text: "Done." }),
-		);
-		const s = await on(undefined, { ...options, thermos });
-		const sent = (text) => JSON.stringify(bodies.at(-1)).includes(JSON.stringify(text).slice(1, -1));
-		const work = (tokens) => {
-			s.queueWork(tokens, { tokensPerRound: 4000 });
-			return s.session.prompt("Go on.");
-		};
-		return { s, sent, work, summaries: () => bodies.filter(isSummary).map((body) => JSON.stringify(body)) };
-	}
-
-	it("folds after a break, and recalls the original", async () => {
-		const { s, sent, work } = await onBedrock(FOLDS_ONLY);
-		await work(60_000);
-		await s.wait(2 * HOUR);
-		await work(0);
-		const original = queueRecall(s);
-		expect([sent("[folded"), sent(original)]).toEqual([true, false]);
-		await work(0);
-		expect(sent(original)).toBe(true);
-	});
-
-	it("gets plain summaries from the engine", async () => {
-		const { s, sent, work, summaries } = await onBedrock(SUMMARIES);
-		await work(44_000);
-		while (s.entries("thermos:held").length === 0) await reallyWait(10);
-		await work(0);
-		expect(summaries()).toEqual([expect.stringContaining("<transcript>")]);
-		expect(s.cards()).toMatchObject([{ making: { source: "plain", trigger: "background" } }]);
-		expect(sent(NARRATIVE)).toBe(true);
-	});
-
-	it("leaves a requested compaction to Pi, with the reason", async () => {
-		const { s, sent, work } = await onBedrock();
-		await work(32_000);
-		await s.session.compact();
-		await work(0);
-		expect(s.cards()).toMatchObject([UNSUPPORTED]);
-		expect(sent(NARRATIVE)).toBe(true);
 	});
 });
 

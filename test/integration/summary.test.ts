@@ -18,6 +18,7 @@ import {
 	useAll,
 } from "../support/originals.ts";
 import { HOUR, NARRATIVE, ONLY_WHEN_ASKED, openScenario, scenario } from "../support/scenario.ts";
+import { NO_PROOF } from "../support/stand-ins.ts";
 
 const RULE = "Never push to main, and keep the name `Größe` as it is.";
 const HAIKU = "anthropic/claude-haiku-4-5";
@@ -285,7 +286,7 @@ describe("the plain request", () => {
 	});
 
 	it("serves the engine's own work where the cache cannot be used", async () => {
-		const s = await scenario({ model: "google/gemini-2.5-pro", thermos: { maxContextTokens: 30_000 } });
+		const s = await scenario({ ...NO_PROOF, thermos: { maxContextTokens: 30_000 } });
 		await s.work(45_000, { ...STEADY, prompt: RULE });
 		expect(s.cards()[0]).toMatchObject({ trigger: "background", making: { source: "plain" } });
 		expect(summaryIn(lastRequest(s))).toContain(RULE);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { providerFor } from "../../src/providers/index.ts";
-import { CATALOG, openConversation, providerOf, user } from "./conversation.ts";
+import { BEDROCK, CATALOG, openConversation, providerOf, user } from "./conversation.ts";
 
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const BRIDGE = {
@@ -13,7 +13,7 @@ const BRIDGE = {
 const usage = (tokens) => ({ ...FREE, totalTokens: 0, cost: { ...FREE, total: 0 }, ...tokens });
 
 describe("withCacheFields", () => {
-	describe.each(["anthropic/claude-opus-5-5", "moonshotai/kimi-k3", "openai/gpt-6.2-sol"])("%s", (name) => {
+	describe.each(["anthropic/claude-opus-5-5", "moonshotai/kimi-k3", "openai/gpt-6.2-sol", BEDROCK])("%s", (name) => {
 		it("leaves a short payload as it is", async () => {
 			const chat = await openConversation(name);
 			await chat.turn("a.ts");
@@ -93,7 +93,19 @@ describe("what is known of a model", () => {
 		["moonshotai/kimi-k3", "payload", "conversation", "300 documented", "3600 documented"],
 		["moonshotai/kimi-k2.6", "payload", "none", "300 estimated", "300 estimated"],
 		["deepseek/deepseek-flash", "payload", "none", "300 estimated", "300 estimated"],
-		["google/gemini-2.5-pro", "none", "none", "300 estimated", "300 estimated"],
+		["google/gemini-2.5-pro", "payload", "none", "300 estimated", "300 estimated"],
+		["mistral/mistral-medium-latest", "payload", "none", "300 estimated", "300 estimated"],
+		["amazon-bedrock/us.anthropic.claude-opus-5-5", "payload", "conversation", "300 documented", "3600 documented"],
+		[
+			"amazon-bedrock/us.anthropic.claude-opus-4-1-20250805-v1:0",
+			"payload",
+			"none",
+			"300 documented",
+			"3600 documented",
+		],
+		["amazon-bedrock/us.openai.gpt-6.2-sol", "payload", "none", "300 estimated", "300 estimated"],
+		["amazon-bedrock/us.amazon.nova-pro-v1:0", "none", "none", "300 estimated", "300 estimated"],
+		["amazon-bedrock/mistral.devstral-2-123b", "none", "none", "300 estimated", "300 estimated"],
 	])("%s", (name, ...expected) => {
 		const { proof, longRetention, lifetime } = providerOf(name);
 		const lifetimes = ["short", "long"].map((tier) => Object.values(lifetime(tier, false)).join(" "));
@@ -175,6 +187,9 @@ describe("prices", () => {
 		"openai/gpt-6.2-sol",
 		"openai/gpt-5.5",
 		"deepseek/deepseek-flash",
+		"google/gemini-4-argon",
+		"mistral/mistral-medium-latest",
+		BEDROCK,
 	];
 
 	it.each(

@@ -4,11 +4,23 @@ import { getBuiltinModels, getBuiltinProviders } from "@earendil-works/pi-ai/pro
 import { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { expect, onTestFinished, vi } from "vitest";
 import { providerFor } from "../../src/providers/index.ts";
-import { splitModelName, writeAgentDir } from "../../src/replay/agent-dir.ts";
-import { createSimulator } from "../../src/replay/simulator/index.ts";
+import { SIMULATED_AWS, splitModelName, writeAgentDir } from "../../src/replay/agent-dir.ts";
+import { createSimulator, takeOverAgents } from "../../src/replay/simulator/index.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
+/** Nothing of the developer's own may lead a request past the simulator. */
+const OWN_ENV = {
+	PI_CACHE_RETENTION: undefined,
+	AZURE_OPENAI_RESOURCE_NAME: "simulated",
+	AWS_PROFILE: undefined,
+	GOOGLE_CLOUD_PROJECT: undefined,
+	GCLOUD_PROJECT: undefined,
+	NO_PROXY: "*",
+	no_proxy: "*",
+};
 const READ = { name: "read", description: "Reads a file", parameters: { type: "object", properties: {} } };
 
+export const BEDROCK = "amazon-bedrock/us.anthropic.claude-opus-5-5";
 export const CATALOG = getBuiltinProviders().flatMap((provider) => getBuiltinModels(provider));
 
 export function providerOf(name, changes = {}) {
@@ -22,8 +34,35 @@ export const filler = (label, lines = 400) => `${label}: one of many lines of te
 
 /** Makes any mutation, by our code or by Pi's adapter, throw. */
 export function frozen(value) {
+	if (value instanceof Uint8Array || value instanceof AbortSignal) return value;
 	if (typeof value === "object" && value !== null) for (const inner of Object.values(value)) frozen(inner);
 	return Object.freeze(value);
+}
+
+/** What Pi's own adapter builds. The request is stopped before it is sent. */
+export async function payloadOf(api, messages, options = {}) {
+	const provider = {
+		api,
+		baseUrl: "http://unused.invalid",
+		apiKey: "unused",
+		models: [{ id: "m", input: ["text", "image"] }],
+	};
+	for (const [variable, value] of Object.entries({ ...OWN_ENV, ...SIMULATED_AWS })) vi.stubEnv(variable, value);
+	onTestFinished(() => vi.unstubAllEnvs());
+	const folder = scratchFolder({ "models.json": { providers: { test: provider } } });
+	const paths = { authPath: join(folder, "auth.json"), modelsPath: join(folder, "models.json") };
+	const registry = new ModelRegistry(await ModelRuntime.create(paths));
+	const headers = { authorization: "unused" };
+	let payload: unknown;
+	const onPayload = (built) => {
+		payload = JSON.parse(JSON.stringify(built), (_key, value) => Object.freeze(value));
+		throw new Error("Captured");
+	};
+	const { errorMessage } = await registry
+		.streamSimple(registry.find("test", "m"), { messages }, { onPayload, headers, ...options })
+		.result();
+	expect(errorMessage).toContain("Captured");
+	return payload;
 }
 
 /** A conversation through Pi's real registry and adapter with a simulated provider, kept as the extension keeps it. */
@@ -37,7 +76,8 @@ export async function openConversation(name, { tier = "short", reasoning = "high
 	});
 	const dir = writeAgentDir({ model: name, models });
 	vi.stubGlobal("fetch", simulator.fetch);
-	const variables = { PI_CACHE_RETENTION: undefined, AZURE_OPENAI_RESOURCE_NAME: "simulated", ...dir.env, ...env };
+	onTestFinished(takeOverAgents(simulator.fetch));
+	const variables = { ...OWN_ENV, ...dir.env, ...env };
 	for (const [variable, value] of Object.entries(variables)) vi.stubEnv(variable, value);
 	onTestFinished(() => {
 		vi.unstubAllGlobals();

@@ -1,9 +1,7 @@
-import { join } from "node:path";
-import { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { describe, expect, it } from "vitest";
 import { repairPairs } from "../../src/providers/index.ts";
 import { blocks, IMAGE, reply } from "../context/session.ts";
-import { scratchFolder } from "../support/scratch-folder.ts";
+import { payloadOf } from "./conversation.ts";
 
 const APIS = [
 	"anthropic-messages",
@@ -27,30 +25,6 @@ const result = (toolName, content) => ({
 	isError: false,
 	timestamp: 0,
 });
-
-/** What Pi's own adapter builds. The request is stopped before it is sent. */
-async function payloadOf(api, messages) {
-	const provider = {
-		api,
-		baseUrl: "http://unused.invalid",
-		apiKey: "unused",
-		models: [{ id: "m", input: ["text", "image"] }],
-	};
-	const folder = scratchFolder({ "models.json": { providers: { test: provider } } });
-	const paths = { authPath: join(folder, "auth.json"), modelsPath: join(folder, "models.json") };
-	const registry = new ModelRegistry(await ModelRuntime.create(paths));
-	const headers = { authorization: "unused" };
-	let payload: unknown;
-	const onPayload = (built) => {
-		payload = JSON.parse(JSON.stringify(built), (_key, value) => Object.freeze(value));
-		throw new Error("Captured");
-	};
-	const { errorMessage } = await registry
-		.streamSimple(registry.find("test", "m"), { messages }, { onPayload, headers })
-		.result();
-	expect(errorMessage).toContain("Captured");
-	return payload;
-}
 
 const RESULT = /"tool_result"|"role":"tool"|"function_call_output"|"functionResponse"|"function_result"|"toolResult"/g;
 

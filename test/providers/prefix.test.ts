@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { filler, openConversation, user } from "./conversation.ts";
+import { reply } from "../context/session.ts";
+import { BEDROCK, filler, openConversation, payloadOf, providerOf, user } from "./conversation.ts";
 
 const CLAUDE_OVER_CHAT = {
 	providers: {
@@ -22,15 +23,22 @@ const MODELS = [
 	"moonshotai/kimi-k3",
 	"deepseek/deepseek-flash",
 	"zai/glm-5.3",
+	"google/gemini-4-argon",
+	"google-vertex/gemini-4-argon",
+	"mistral/mistral-medium-latest",
+	BEDROCK,
 ];
 
 /** Automatic caches store whole blocks, so a few tokens at the end can be left over. */
 function expectRead(chat, before) {
-	const leftOver = chat.model.api === "openai-completions" ? 256 : 0;
+	const { api } = chat.model;
+	const inBlocks = api === "openai-completions" || api === "mistral-conversations" ? 256 : 0;
+	// Gemini reads only most of what it could.
+	const leftOver = api.startsWith("google") ? before.promptTokens * 0.2 : inBlocks;
 	expect(chat.last().usage.cacheRead).toBeGreaterThanOrEqual(before.promptTokens - leftOver);
 }
 
-const markers = (payload) => JSON.stringify(payload).match(/"cache_control"/g)?.length ?? 0;
+const markers = (payload) => JSON.stringify(payload).match(/"cache_control"|"cachePoint"/g)?.length ?? 0;
 
 describe.each(MODELS)("%s", (name) => {
 	it.each(["short", "long"])("reads the %s cache for a summary, after a restart and for a refresh", async (tier) => {
@@ -76,15 +84,18 @@ describe("extend and extendFrom", () => {
 	};
 
 	describe.each(Object.keys(proofs))("%s", (proof) => {
-		it.each(["anthropic/claude-opus-5-5", "openai/gpt-6.2-sol"])("hits past the lookback on %s", async (name) => {
-			const chat = await openConversation(name);
-			await chat.turn("a.ts");
-			const before = chat.last();
-			for (let note = 0; note < 30; note++) chat.messages.push(user(`Note ${note}`));
-			const { payload } = await chat.summarize(proofs[proof](chat));
-			expect(chat.last().usage.cacheRead).toBe(before.promptTokens);
-			expect(markers(payload)).toBe(markers(chat.captured));
-		});
+		it.each(["anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", BEDROCK])(
+			"hits past the lookback on %s",
+			async (name) => {
+				const chat = await openConversation(name);
+				await chat.turn("a.ts");
+				const before = chat.last();
+				for (let note = 0; note < 30; note++) chat.messages.push(user(`Note ${note}`));
+				const { payload } = await chat.summarize(proofs[proof](chat));
+				expect(chat.last().usage.cacheRead).toBe(before.promptTokens);
+				expect(markers(payload)).toBe(markers(chat.captured));
+			},
+		);
 
 		it("stays at four markers under OAuth", async () => {
 			const chat = await openConversation("anthropic/claude-opus-5-5");
@@ -105,16 +116,20 @@ describe("extend and extendFrom", () => {
 			expect(chat.provider.refresh(chat.captured)).toBeUndefined();
 		});
 
-		it.each(["anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "zai/glm-5.3"])(
-			"refuses an edit on %s",
-			async (name) => {
-				const chat = await openConversation(name);
-				await chat.turn("a.ts");
-				chat.messages[3] = { ...chat.messages[3], content: [{ type: "text", text: "folded" }] };
-				expect(await chat.summarize(proofs[proof](chat))).toHaveProperty("mismatch");
-				expect(chat.simulator.ledger).toHaveLength(2);
-			},
-		);
+		it.each([
+			"anthropic/claude-opus-5-5",
+			"openai/gpt-6.2-sol",
+			"zai/glm-5.3",
+			"google/gemini-4-argon",
+			"mistral/mistral-medium-latest",
+			BEDROCK,
+		])("refuses an edit on %s", async (name) => {
+			const chat = await openConversation(name);
+			await chat.turn("a.ts");
+			chat.messages[3] = { ...chat.messages[3], content: [{ type: "text", text: "folded" }] };
+			expect(await chat.summarize(proofs[proof](chat))).toHaveProperty("mismatch");
+			expect(chat.simulator.ledger).toHaveLength(2);
+		});
 	});
 
 	it("sends the captured system prompt and foreign fields, which a fingerprint can only refuse", async () => {
@@ -141,6 +156,46 @@ describe("extend and extendFrom", () => {
 		expect(chat.provider.refresh(chat.captured)).toBeUndefined();
 	});
 
+	it("does the same on Bedrock", async () => {
+		const chat = await openConversation("amazon-bedrock/us.anthropic.claude-haiku-4-5-20251001-v1:0");
+		await chat.turn("a.ts");
+		const { thinking } = chat.captured.additionalModelRequestFields;
+		const { payload } = await chat.summarize(undefined, { reasoning: "low" });
+		expect(payload.additionalModelRequestFields.thinking).toEqual(thinking);
+		expect(payload.inferenceConfig.maxTokens).toBe(thinking.budget_tokens + 4000);
+		expect(chat.provider.refresh(chat.captured)).toBeUndefined();
+	});
+
+	it("compares Bedrock's images by their bytes, and never quotes them", async () => {
+		const chat = await openConversation(BEDROCK);
+		const image = (text) => user([{ type: "image", mimeType: "image/png", data: btoa(text) }]);
+		chat.messages.push(image("one"));
+		await chat.turn("a.ts");
+		for (const proof of Object.values(proofs)) expect(await chat.summarize(proof(chat))).toHaveProperty("payload");
+		chat.messages[1] = image("two");
+		expect((await chat.summarize()).mismatch).toEqual({
+			where: "messages[0].content[0].image.source.bytes",
+			sent: "[hidden]",
+			rebuilt: "[hidden]",
+		});
+		expect(await chat.summarize(proofs.extendFrom(chat))).toHaveProperty("mismatch");
+	});
+
+	it("gives a request to Gemini its own signal, never the turn's", async () => {
+		const chat = await openConversation("google/gemini-4-argon");
+		const turn = new AbortController();
+		chat.options.signal = turn.signal;
+		await chat.turn("a.ts");
+		turn.abort();
+		const { signal } = new AbortController();
+		for (const proof of Object.values(proofs)) {
+			const { payload } = await chat.summarize(proof(chat), { signal });
+			expect(payload.config.abortSignal.aborted).toBe(false);
+			expect(chat.provider.refresh(chat.captured, payload).config.abortSignal).toBe(payload.config.abortSignal);
+		}
+		expect(chat.provider.refresh(chat.captured).config).not.toHaveProperty("abortSignal");
+	});
+
 	it("adds no effort marker to a request that had thinking off", async () => {
 		const chat = await openConversation("opencode-go/claude-haiku-5-5");
 		chat.options.reasoning = undefined;
@@ -163,6 +218,35 @@ describe("extend and extendFrom", () => {
 			},
 		});
 		expect(sent.thread.type).toBe("continue");
+	});
+});
+
+describe.each([
+	[
+		"google-interactions",
+		"google-ai-ultra/gemini-4-neon",
+		({ generation_config }) => generation_config.max_output_tokens,
+	],
+	["pi-messages", "radius/claude-opus-5-5", ({ options }) => options.maxTokens],
+])("%s, which the simulator does not speak", (api, name, capOf) => {
+	const system = (content) => ({ role: "system", content, timestamp: 0 });
+	const later = [reply("Done."), user("Summarize.")];
+
+	it("has a proof of what Pi's adapter builds", async () => {
+		const { extend, extendFrom, fingerprint, refresh } = providerOf(name);
+		const captured = await payloadOf(api, [system("Be brief."), user("Go.")], { maxTokens: 9000 });
+		const rebuild = (...start) => payloadOf(api, [...start, ...later], { maxTokens: 4000 });
+		const same = await rebuild(system("Be brief."), user("Go."));
+		expect(capOf(same)).toBe(4000);
+		expect(extend(captured, await rebuild(system("Other."), user("Go.")))).toEqual({ payload: same });
+		expect(extendFrom(fingerprint(captured), same)).toEqual({ payload: same });
+		expect(capOf(refresh(captured))).toBeLessThanOrEqual(16);
+
+		const restamped = await rebuild(system("Be brief."), { ...user("Go."), timestamp: 1 });
+		expect(extendFrom(fingerprint(captured), restamped)).toHaveProperty("payload");
+		const edited = await rebuild(system("Be brief."), user("Stop."));
+		expect(extend(captured, edited).mismatch).toMatchObject({ sent: "Go.", rebuilt: "Stop." });
+		expect(extendFrom(fingerprint(captured), edited)).toHaveProperty("mismatch");
 	});
 });
 

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { providerFor } from "../../src/providers/index.ts";
-import { CATALOG, openConversation, providerOf } from "./conversation.ts";
+import { BEDROCK, CATALOG, openConversation, providerOf } from "./conversation.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -10,8 +10,6 @@ it("works a model out once", () => {
 });
 
 describe("stale thinking", () => {
-	const BEDROCK = "amazon-bedrock/us.anthropic.claude-opus-5-5";
-
 	it.each([
 		["anthropic/claude-opus-5-5", {}, true, true],
 		["anthropic/claude-haiku-5-5", {}, true, false],
@@ -32,19 +30,21 @@ describe("stale thinking", () => {
 		expect([true, false].map(providerOf(name, changes).keepsStaleThinking)).toEqual(expected);
 	});
 
-	it.each(["anthropic/claude-opus-5-5", "anthropic/claude-haiku-5-5", "vercel-ai-gateway/anthropic/claude-opus-5.5"])(
-		"may stay on %s just when Pi's adapter asks for it to be dropped",
-		async (name) => {
-			const chat = await openConversation(name);
-			for (const reasoning of ["high", undefined]) {
-				chat.messages.splice(1);
-				chat.options.reasoning = reasoning;
-				await chat.turn("a.ts");
-				const asks = JSON.stringify(chat.captured).includes("drop_block");
-				expect(chat.provider.keepsStaleThinking(reasoning !== undefined)).toBe(asks);
-			}
-		},
-	);
+	it.each([
+		"anthropic/claude-opus-5-5",
+		"anthropic/claude-haiku-5-5",
+		"vercel-ai-gateway/anthropic/claude-opus-5.5",
+		BEDROCK,
+	])("may stay on %s just when Pi's adapter asks for it to be dropped", async (name) => {
+		const chat = await openConversation(name);
+		for (const reasoning of ["high", undefined]) {
+			chat.messages.splice(1);
+			chat.options.reasoning = reasoning;
+			await chat.turn("a.ts");
+			const asks = JSON.stringify(chat.captured).includes("drop_block");
+			expect(chat.provider.keepsStaleThinking(reasoning !== undefined)).toBe(asks);
+		}
+	});
 });
 
 it.each([
@@ -68,19 +68,16 @@ it.each([
 	["openrouter/mistralai/codestral-2508", {}, true],
 	["openrouter/mistralai/codestral-2508", { compat: { requiresAssistantAfterToolResult: true } }, false],
 	["amazon-bedrock/mistral.devstral-2-123b", {}, true],
-	["amazon-bedrock/us.anthropic.claude-opus-5-5", {}, false],
+	[BEDROCK, {}, false],
 	["openai/gpt-6-astra", {}, false],
 ])("%s %j needs a reply after a tool result: %s", (name, changes, expected) => {
 	expect(providerOf(name, changes).needsReplyAfterResult).toBe(expected);
 });
 
 it("counts on a hit only where one is promised", () => {
-	const chances = [
-		"anthropic/claude-opus-5-5",
-		"amazon-bedrock/us.anthropic.claude-opus-5-5",
-		"deepseek/deepseek-flash",
-		"google/gemini-2.5-pro",
-	].map((name) => providerOf(name).hitChance);
+	const chances = ["anthropic/claude-opus-5-5", BEDROCK, "deepseek/deepseek-flash", "google/gemini-2.5-pro"].map(
+		(name) => providerOf(name).hitChance,
+	);
 	expect(chances).toEqual([1, 0.95, 0.9, 0.8]);
 	for (const name of ["openai/gpt-6.2-sol", "openrouter/anthropic/claude-opus-5.5", "mistral/mistral-large-latest"]) {
 		expect(providerOf(name).hitChance).toBeLessThan(1);

@@ -14,11 +14,15 @@ export const HIT_CHANCE = {
 
 export const bestEffort: Layer = (model) => {
 	// Mistral, Codestral, Devstral, Pixtral and the rest.
-	const isMistral = model.api === "mistral-conversations" || /(s|x)tral\b/i.test(model.id);
-	// Of Bedrock's models, only Claude is known to take text right after a result.
-	const isStrict = isMistral || (model.api === "bedrock-converse-stream" && !/claude/i.test(model.id + model.name));
+	const isMistral = model.api === "mistral-conversations" || /[sx]tral\b/i.test(model.id);
+	const isOtherOnBedrock = model.api === "bedrock-converse-stream" && !/claude/i.test(model.id + model.name);
+	// Most models there have no cache, and Nova's ends at 20,000 tokens.
+	const isUncached = isOtherOnBedrock && (model.cost.cacheRead === 0 || /\bnova\b/.test(model.id));
 	return {
 		...((isMistral || /gemini/i.test(model.id)) && { hitChance: HIT_CHANCE.erratic }),
-		needsReplyAfterResult: isStrict && compat(model, "requiresAssistantAfterToolResult") !== true,
+		...(isUncached && { proof: "none", hitChance: 0, refresh: () => undefined }),
+		// On Bedrock, only Claude is known to take text right after a result.
+		needsReplyAfterResult:
+			(isMistral || isOtherOnBedrock) && compat(model, "requiresAssistantAfterToolResult") !== true,
 	};
 };

@@ -3,6 +3,7 @@ import type { Api, Model, Usage } from "@earendil-works/pi-ai";
 import { compat } from "../json.ts";
 import type { Layer, Provider, Tier } from "../types.ts";
 import { withHourMarkers } from "../wire/anthropic-markers.ts";
+import { withHourPoints } from "../wire/bedrock.ts";
 import { HIT_CHANCE } from "./best-effort.ts";
 import { HOUR_TIER, pricing } from "./prices.ts";
 
@@ -16,6 +17,8 @@ const SINCE: Record<string, { keeps: number; binds: number }> = {
 	sonnet: { keeps: 4.6, binds: 5.5 },
 	haiku: { keeps: 4.6, binds: 5.5 },
 };
+/** Bedrock may refuse the 1-hour tier for an older model. */
+const BEDROCK_HOUR_SINCE = 4.5;
 const FAMILY = /fable|mythos|opus|sonnet|haiku/;
 /** `opus-4-5`, `opus-4.5`, `claude-3-7-sonnet` or `opus-latest`, and never a part of a date. */
 const VERSION = new RegExp(`(?:claude|${FAMILY.source})[-_ ](?:latest|(\\d)(?:[-._](\\d))?(?!\\d))`);
@@ -40,14 +43,16 @@ function cacheTiers(model: Model<Api>): Partial<Provider> | undefined {
 	const takesMarkers = model.api === "anthropic-messages" || compat(model, "cacheControlFormat") === "anthropic";
 	const onBedrock = model.api === "bedrock-converse-stream";
 	if (!takesMarkers && !onBedrock) return undefined;
-	const offersHour = takesMarkers && compat(model, "supportsLongCacheRetention") !== false;
+	const hasHour = !onBedrock || (releaseOf(model)?.version ?? 0) >= BEDROCK_HOUR_SINCE;
+	const offersHour = hasHour && compat(model, "supportsLongCacheRetention") !== false;
+	const withHour = onBedrock ? withHourPoints : withHourMarkers;
 	return {
 		...pricing(model, HOUR_TIER),
 		hitChance: onBedrock ? HIT_CHANCE.routed : 1,
 		lifetime: (tier, reported) => ({ seconds: TIER_SECONDS[tier], source: reported ? "reported" : "documented" }),
 		reportedTier: writtenTier,
 		longRetention: offersHour ? "conversation" : "none",
-		withCacheFields: (payload, { tier }) => (offersHour && tier === "long" ? withHourMarkers(payload) : payload),
+		withCacheFields: (payload, { tier }) => (offersHour && tier === "long" ? withHour(payload) : payload),
 	};
 }
 

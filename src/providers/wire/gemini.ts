@@ -16,6 +16,16 @@ export const gemini: WireFormat = {
 			return [...noted(content, (text) => ({ text })), ...(isRecordList(parts) ? parts : [])];
 		},
 	}),
+	prefix: () => ({
+		model: ["model"],
+		items: ["contents"],
+		outputCaps: [["config", "maxOutputTokens"]],
+		// With the turn's own signal, Escape would cancel a side request, and nothing of ours could.
+		perRequest: [["config", "abortSignal"]],
+		opaqueKeys: ["thoughtSignature", "data"],
+		// Thoughts count against the cap, whatever their budget.
+		refreshCap: () => 1,
+	}),
 };
 
 /** Before Gemini 3, a call is known by its name alone. */

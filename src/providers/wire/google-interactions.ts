@@ -14,4 +14,11 @@ export const googleInteractions: WireFormat = {
 	// When the server holds the earlier turns, the calls are there.
 	recognizes: (payload) => pairs.recognizes(payload) && !payload.previous_interaction_id,
 	repairPairs: pairs.repairPairs,
+	prefix: () => ({
+		model: ["model"],
+		items: ["input"],
+		outputCaps: [["generation_config", "max_output_tokens"]],
+		opaqueKeys: ["signature", "data"],
+		refreshCap: () => 1,
+	}),
 };

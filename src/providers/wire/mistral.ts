@@ -1,9 +1,16 @@
 // Mistral: Chat Completions in camelCase, which Pi renames after the payload hook.
 import { pairsAt } from "../pairs.ts";
 import type { WireFormat } from "../types.ts";
-import { toolMessages } from "./chat-completions.ts";
+import { chatItems, MIN_OUTPUT_TOKENS, toolMessages } from "./chat-completions.ts";
 
 export const mistral: WireFormat = {
 	apis: ["mistral-conversations"],
 	...pairsAt(["messages"], toolMessages("toolCalls", "toolCallId")),
+	prefix: () => ({
+		...chatItems(["content"]),
+		items: ["messages"],
+		outputCaps: [["maxTokens"]],
+		opaqueKeys: ["imageUrl"],
+		refreshCap: () => MIN_OUTPUT_TOKENS,
+	}),
 };

@@ -1,8 +1,11 @@
 // Pi's own format, which a gateway passes to one of Pi's adapters.
-import { isRecordList } from "../json.ts";
+import { at, isRecordList, omit, recordOf } from "../json.ts";
 import { noted, pairsAt } from "../pairs.ts";
 import type { WireFormat } from "../types.ts";
-import { textBlock } from "./chat-completions.ts";
+import { MIN_OUTPUT_TOKENS, textBlock } from "./chat-completions.ts";
+
+/** What no adapter passes on to a model. */
+const UNSENT_FIELDS = ["timestamp", "usage", "details", "diagnostics"];
 
 export const piMessages: WireFormat = {
 	apis: ["pi-messages"],
@@ -15,5 +18,17 @@ export const piMessages: WireFormat = {
 		},
 		resultId: ({ role, toolCallId }) => (role === "toolResult" ? toolCallId : undefined),
 		asText: ({ content, timestamp }) => ({ role: "user", content: noted(content, textBlock), timestamp }),
+	}),
+	prefix: () => ({
+		model: ["model"],
+		items: ["context", "messages"],
+		outputCaps: [["options", "maxTokens"]],
+		opaqueKeys: ["thinkingSignature", "textSignature", "thoughtSignature", "data"],
+		headLength: ([first]) => (at(first, "role") === "system" ? 1 : 0),
+		bare: (message) => omit(recordOf(message), UNSENT_FIELDS),
+		requestedTier: (payload) => (at(payload, "options", "cacheRetention") === "long" ? "long" : "short"),
+		// The gateway's adapter may add a thinking budget to the cap.
+		refreshCap: (captured) => (at(captured, "options", "reasoning") ? undefined : MIN_OUTPUT_TOKENS),
+		defersSystemMessages: true,
 	}),
 };
