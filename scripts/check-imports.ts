@@ -32,13 +32,16 @@ const PLACES: Record<string, Allowed> = {
 	"src/files/": { values: [] },
 	"src/storage/": { values: ["src/machine/", "src/policy/", "src/files/"] },
 	"src/ledger/": { values: [...ENGINE, "src/storage/", "src/extension/"] },
-	"src/ui/": { values: [...ENGINE, "src/storage/", "src/ledger/", "src/extension/", "src/inspector/"] },
+	"src/ui/": {
+		values: [...ENGINE, "src/storage/", "src/ledger/", "src/extension/", "src/inspector/"],
+		types: ["src/cli/recent.ts"],
+	},
 	"src/extension/": { values: [...ENGINE, "src/files/", "src/storage/", "src/ledger/", "src/ui/"] },
 	"src/inspector/": { values: ["src/files/", "src/machine/"] },
 	// The simulator judges the engine, so they share nothing.
 	"src/replay/simulator/": { values: [] },
 	"src/replay/": { values: ["src/files/"] },
-	"src/cli/": { values: ["src/files/", "src/inspector/", "src/replay/", "package.json"] },
+	"src/cli/": { values: ["src/files/", "src/inspector/", "src/replay/", "src/storage/settings.ts", "package.json"] },
 	"src/index.ts": { values: ["src/extension/"] },
 	[LAZY]: { values: [] },
 	"src/library.ts": { values: ["src/machine/", "src/policy/"] },

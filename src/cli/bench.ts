@@ -18,6 +18,7 @@ import {
 import type { Job } from "../replay/replay.ts";
 import { readSources } from "../replay/sources.ts";
 import { costKindTable, markdown, percent, pooledTable, ratio, seconds, type Table } from "../replay/tables.ts";
+import { termsOn } from "../replay/terms.ts";
 import { EXIT, exitCodeOf, oneOf, UsageError, warn, workerCount } from "./command.ts";
 import { openOutcomeStore } from "./outcome-store.ts";
 import { type OutcomeStore, runJobs, runPlan } from "./plan.ts";
@@ -152,7 +153,7 @@ async function runRow(row: Row, folder: string, only: string[] | undefined, run:
 	);
 	const exits = row.set !== "terminal";
 	const adjust = (job: Job): Job => run.keep({ ...job, exits });
-	const plan = { sources, model, mode: exits ? "print" : "tui", policies, adjust } as const;
+	const plan = { sources, termsOf: () => termsOn(model), mode: exits ? "print" : "tui", policies, adjust } as const;
 	const comparison = await runPlan(plan, run.workers, run.store);
 	const none = comparison.sessions.length === 0 ? [`The row "${row.name}" has no session`] : [];
 	return { ...comparison, problems: [...read.problems, ...comparison.problems, ...none] };

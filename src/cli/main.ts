@@ -2,8 +2,9 @@
 import manifest from "../../package.json" with { type: "json" };
 import { type Command, EXIT, exitCodeOf, UsageError } from "./command.ts";
 import { inspectCommand } from "./inspect.ts";
+import { replayRecent } from "./recent.ts";
 import { replayCommand } from "./replay.ts";
-import { serveJobs, WORKER_ARGUMENT } from "./workers.ts";
+import { serveJobs, toParent, WORKER_ARGUMENT } from "./workers.ts";
 
 const COMMANDS = new Map<string, Command>([
 	["replay", replayCommand],
@@ -23,6 +24,7 @@ async function main([name = "--help", ...args]: string[]): Promise<number> {
 	const command = COMMANDS.get(name);
 	if (command) return command.run(args);
 	if (name === WORKER_ARGUMENT) serveJobs();
+	else if (name === "--replay-recent") await replayRecent(args, toParent());
 	else if (name === "--help" || name === "-h") console.log(HELP);
 	else if (name === "--version" || name === "-v") console.log(manifest.version);
 	else throw new UsageError(`Unknown command "${name}"`);

@@ -6,13 +6,17 @@ import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { MAX_NESTING } from "../files/json.ts";
 import { MAX_FILE_BYTES } from "../files/json-lines.ts";
 import { MEGABYTE } from "../files/text.ts";
-import { FALLBACK_MODEL, modelOf, resolveModel } from "../replay/models.ts";
+import { resolveModel } from "../replay/models.ts";
 import { renderPage } from "../replay/page.ts";
 import { allPolicies, fitsWindow, MOVES } from "../replay/policies.ts";
-import { readSources } from "../replay/sources.ts";
-import { textReport } from "../replay/tables.ts";
+import type { Job } from "../replay/replay.ts";
+import { readSources, type Source } from "../replay/sources.ts";
+import { printable, textReport } from "../replay/tables.ts";
+import { ownTerms, type Terms, termsOn } from "../replay/terms.ts";
+import { verdictOf } from "../replay/verdict.ts";
 import { type Command, checkPageFile, EXIT, oneOf, UsageError, warn, workerCount } from "./command.ts";
 import { runPlan } from "./plan.ts";
+import { readSetup } from "./setup.ts";
 
 const MODES = ["tui", "rpc", "print", "json"] as const;
 const POLICY_IDS = allPolicies().map((policy) => policy.id);
@@ -25,7 +29,7 @@ setting or learned data.
 
 Options:
   --model <name>     Replay on this model, as provider/id or id. Default: each session's own, or
-                     ${FALLBACK_MODEL} where that cannot be simulated
+                     the nearest that can be simulated, at the session's own prices and window
   --policies <a,b>   Default: all that fit the model's window, of
                      ${POLICY_IDS.join(", ")}
   --without <move>   Turn off one of pi-thermos's moves; may be repeated:
@@ -36,7 +40,7 @@ Options:
   --jobs <n>         Worker processes. Default: one for each core
   -h, --help         Show this help
 
-A file that is damaged, over ${MAX_FILE_BYTES / MEGABYTE} MB or nested over ${MAX_NESTING} levels deep is reported and left out.
+A damaged line is reported and skipped. A file over ${MAX_FILE_BYTES / MEGABYTE} MB or nested over ${MAX_NESTING} levels deep is left out.
 Exit code: 0 if everything was replayed, 1 if something was left out, 2 for a wrong option.`;
 
 const OPTIONS = {
@@ -76,16 +80,22 @@ async function run(args: string[]): Promise<number> {
 	[...problems, ...sources.flatMap(({ skipped }) => skipped ?? [])].forEach(warn);
 	if (sources.length === 0) throw new Error(`No session to replay in ${paths.join(", ")}`);
 
-	const windows = sources.map(({ shape }) => resolveModel(model ?? modelOf(shape)).contextWindow);
+	const setupOf = readSetup(getAgentDir());
+	const termsOf = (source: Source): Terms => (model ? termsOn(model) : ownTerms(source, setupOf(source.shape)));
+	const windows = sources.map((source) => termsOf(source).contextWindow);
 	const policies = allPolicies(without).filter((policy) =>
 		chosen ? chosen.includes(policy.id) : windows.some((window) => fitsWindow(policy, window)),
 	);
-	const comparison = await runPlan({ sources, model, mode, policies }, workers);
+	// Without a UI, Pi exits after each answer.
+	const adjust = (job: Job): Job => ({ ...job, exits: mode === "print" || mode === "json" });
+	const comparison = await runPlan({ sources, termsOf, mode, policies, adjust }, workers);
 	comparison.problems.forEach(warn);
 	if (comparison.sessions.length === 0) throw new Error("No session could be replayed");
 
 	const report = { ...comparison, problems: [...problems, ...comparison.problems] };
-	console.log(values.json ? JSON.stringify(report) : textReport(report));
+	const verdict = verdictOf(report);
+	const text = [...verdict.map(printable), textReport(report)].join("\n\n");
+	console.log(values.json ? JSON.stringify({ ...report, verdict }) : text);
 	if (values.html !== undefined) writeFileSync(values.html, renderPage(report));
 	return report.problems.length > 0 ? EXIT.failed : EXIT.ok;
 }

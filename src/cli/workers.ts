@@ -1,23 +1,31 @@
 /** Runs replays in worker processes: each replay takes over its process's clock, `fetch` and environment. */
 import { type ChildProcess, fork } from "node:child_process";
-import { extname, join } from "node:path";
+import { join } from "node:path";
+import { SOURCE_DIR } from "../replay/policies.ts";
 import { type Job, type Outcome, replay } from "../replay/replay.ts";
 
 /** The argument that makes the command a worker. */
 export const WORKER_ARGUMENT = "--replay-worker";
-/** main.ts beside this file, or the bundle that this file is part of. */
-const ENTRY = join(import.meta.dirname, `main${extname(import.meta.filename)}`);
+const ENTRY = join(SOURCE_DIR, "cli/launch.mjs");
 
 export type JobResult = { outcome: Outcome } | { error: string };
 
+/** Ties this process to the one that started it, so that it ends when that does. Returns the way to answer. */
+export function toParent(): (message: object) => void {
+	if (!process.connected) process.exit();
+	process.on("disconnect", () => process.exit()).channel?.unref();
+	return (message) => process.send?.(message, () => {});
+}
+
 export function serveJobs(): void {
+	const send = toParent();
+	process.channel?.ref();
 	process.on("message", (job: Job) =>
 		replay(job).then(
-			(outcome) => process.send?.({ outcome } satisfies JobResult),
-			(error: Error) => process.send?.({ error: error.message } satisfies JobResult),
+			(outcome) => send({ outcome } satisfies JobResult),
+			(error: Error) => send({ error: error.message } satisfies JobResult),
 		),
 	);
-	process.on("disconnect", () => process.exit());
 }
 
 function ask(worker: ChildProcess, job: Job): Promise<JobResult> {
@@ -37,13 +45,13 @@ export function sizeOf(job: Job): number {
 	return job.shape.events.length;
 }
 
-/** Longest first, so that no worker is left with a long one at the end. */
+/** Starts the jobs in their order. */
 export async function runInWorkers(
 	jobs: Job[],
 	workers: number,
 	onResult: (job: Job, result: JobResult) => void,
 ): Promise<void> {
-	const queue = jobs.toSorted((a, b) => sizeOf(a) - sizeOf(b));
+	const queue = jobs.toReversed();
 	async function work(): Promise<void> {
 		let worker: ChildProcess | undefined;
 		try {

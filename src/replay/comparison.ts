@@ -1,5 +1,5 @@
 /** The figures of a replay, pooled over sessions, and the ratios drawn from them. */
-import { PLAIN_PI, type Policy } from "./policies.ts";
+import { PLAIN_PI, type Policy, type Unit } from "./policies.ts";
 import type { CostByKind, Outcome } from "./replay.ts";
 
 export const COMPARISON_VERSION = 1;
@@ -9,7 +9,16 @@ export type Totals = Omit<Outcome, "context" | "sessionFile" | "estimate" | "fai
 export interface SessionResult {
 	/** The file that it came from. */
 	name: string;
+	/** What it was replayed on. */
 	model: string;
+	/** Default: money. Costs are dollars at API prices whatever the unit. */
+	unit?: Unit;
+	/** Set if that is not the session's own model, as the end of "The session was …". */
+	standIn?: string;
+	/** For a fork: its first responses, which are counted in another session. */
+	inherited?: number;
+	/** Says which lines of the file could not be read. */
+	skipped?: string;
 	/** By policy id. */
 	outcomes: Record<string, Outcome>;
 }
@@ -35,6 +44,7 @@ export function pool(outcomes: Totals[]): Totals {
 			summaries: kind("summaries"),
 			refreshes: kind("refreshes"),
 		},
+		freshTokens: sum("freshTokens"),
 		responses: sum("responses"),
 		uses: sum("uses"),
 		usesInView: sum("usesInView"),

@@ -4,7 +4,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { inView } from "./comparison.ts";
 import { generateShape } from "./generate.ts";
-import { modelOf } from "./models.ts";
 import { PLAIN_PI, thermosPolicy } from "./policies.ts";
 import { type Outcome, replay } from "./replay.ts";
 import { dollars, percent, plainText, ratio, seconds } from "./tables.ts";
@@ -24,7 +23,7 @@ export interface Demo {
 
 export async function runDemo(tasks: number = TASKS): Promise<Demo> {
 	const shape = generateShape(SEED, tasks);
-	const job = { shape, model: modelOf(shape), mode: "tui" as const };
+	const job = { shape, model: `${shape.provider}/${shape.model}`, mode: "tui" as const };
 	const agentDir = mkdtempSync(join(tmpdir(), "pi-thermos-demo-"));
 	const pi = await replay({ ...job, policy: PLAIN_PI });
 	const thermos = await replay({ ...job, policy: thermosPolicy("balanced") }, agentDir);

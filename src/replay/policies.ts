@@ -10,6 +10,9 @@ export const SOURCE_DIR = join(dirname(createRequire(import.meta.url).resolve("p
 export const MOVES = ["refresh", "backgroundSummary", "idleSummary", "fold", "workingSet", "longCache"] as const;
 export type Move = (typeof MOVES)[number];
 
+/** What a request costs the user: the values of the extension's `unit` setting. */
+export type Unit = "money" | "quota" | "time";
+
 export interface Policy {
 	id: string;
 	label: string;

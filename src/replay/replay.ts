@@ -3,9 +3,9 @@ import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Estimate, estimateReader } from "./estimate.ts";
 import { Filler } from "./filler.ts";
 import type { Mode } from "./host.ts";
-import { resolveModel } from "./models.ts";
+import { LOCAL_MODEL, resolveModel } from "./models.ts";
 import { Player, type Tally } from "./player.ts";
-import { type Policy, piOptionsFor } from "./policies.ts";
+import { type Policy, piOptionsFor, type Unit } from "./policies.ts";
 import { CHARS_PER_TOKEN, writeScript } from "./script.ts";
 import type { Shape } from "./shape.ts";
 import { bill } from "./simulator/billing.ts";
@@ -23,6 +23,12 @@ export interface Job {
 	exits?: boolean;
 	/** Default: the model's own. */
 	contextWindow?: number;
+	/** Default: the model's own. */
+	prices?: ModelLimits["cost"];
+	/** Default: what the extension takes it to be. */
+	unit?: Unit;
+	/** This many responses at the start are replayed, but not counted: a fork has them from its parent. */
+	inherited?: number;
 	/** Where the session file and the extension's own files are left. Default: nothing is kept. */
 	agentDir?: string;
 }
@@ -33,6 +39,8 @@ export type CostByKind = Record<"reads" | "writes" | "output" | "summaries" | "r
 export interface Outcome extends Tally {
 	cost: number;
 	costByKind: CostByKind;
+	/** The tokens of the session's own requests that no cache had. A local server makes the user wait for them. */
+	freshTokens: number;
 	compactions: number;
 	/** Tool outputs that were folded. */
 	folds: number;
@@ -75,21 +83,30 @@ function splitCost(
 	return total;
 }
 
+/** The plot of the context stays whole. */
+function tallySince(before: Tally, now: Tally): Tally {
+	const counts = ["responses", "uses", "usesInView", "recallMisses", "waitedMs", "overflows"] as const;
+	return { ...now, ...Object.fromEntries(counts.map((key) => [key, now[key] - before[key]])) };
+}
+
 async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 	const model = resolveModel(job.model);
-	const { contextWindow = model.contextWindow, exits = false } = job;
+	const { contextWindow = model.contextWindow, prices: cost = model.cost, exits = false, inherited = 0 } = job;
 	const player = new Player(writeScript(job.shape));
 	const summaryRequests = new Set<string>();
+	let uncounted: { until: number; tally: Tally } | undefined;
 	const simulator = createSimulator({
 		charsPerToken: CHARS_PER_TOKEN,
 		checkpointLatencyMs: SUMMARY_MS,
 		keepRequests: false,
-		models: { [model.id]: { contextWindow } },
+		models: { [model.id]: { contextWindow, cost, maxTokens: model.maxTokens } },
 		// Pi itself sends a steering message directly after a tool result, which current servers take.
 		strictRoleOrder: false,
 		respond: (request) => {
 			const summary = summaryFor(request);
 			if (summary) summaryRequests.add(`${Date.now()} ${request.promptTokens}`);
+			else if (inherited > 0 && player.tally.responses >= inherited)
+				uncounted ??= { until: Date.now(), tally: { ...player.tally } };
 			return summary ?? player.respond(request);
 		},
 	});
@@ -97,12 +114,17 @@ async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 	const reader = estimateReader();
 	// Threads change no bill, and hashing them takes Pi a third of a replay.
 	const compat = model.provider === "anthropic" ? { supportsMessageThreads: false } : undefined;
+	const { baseUrl, api, fullName, provider, ...definition } = model;
+	const unlisted = fullName === LOCAL_MODEL && { baseUrl, api, models: [definition] };
+	const thermos = job.policy.thermos && { ...job.policy.thermos, unit: job.unit === "money" ? undefined : job.unit };
 	stage.set({
 		env,
 		extensions: [...extensions, reader.extension],
-		settings: { ...settings, steeringMode: "all", images: { autoResize: false } },
-		model: model.fullName,
-		models: { providers: { [model.provider]: { compat, modelOverrides: { [model.id]: { contextWindow } } } } },
+		settings: { ...settings, thermos, steeringMode: "all", images: { autoResize: false } },
+		model: fullName,
+		models: {
+			providers: { [provider]: { ...unlisted, compat, modelOverrides: { [model.id]: { contextWindow, cost } } } },
+		},
 		mode: job.mode,
 		simulator,
 		tools: player.tools,
@@ -114,17 +136,21 @@ async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 	const estimate = await reader.read(stage.clock);
 	await stage.exit();
 
-	const { ledger } = simulator;
-	const branch = session.sessionManager.getBranch();
+	const since = uncounted?.until ?? 0;
+	const ledger = simulator.ledger.filter(({ at }) => at >= since);
+	const branch = session.sessionManager.getBranch().filter(({ timestamp }) => Date.parse(timestamp) > since);
+	const isSummary = ({ at, promptTokens }: Exchange): boolean => summaryRequests.has(`${at} ${promptTokens}`);
+	const own = ledger.filter((exchange) => !isSummary(exchange) && exchange.kind !== "refresh");
 	return {
-		...player.tally,
+		...(uncounted ? tallySince(uncounted.tally, player.tally) : player.tally),
 		cost: ledger.reduce((sum, exchange) => sum + exchange.cost, 0),
-		costByKind: splitCost(ledger, ({ at, promptTokens }) => summaryRequests.has(`${at} ${promptTokens}`), model.cost),
+		costByKind: splitCost(ledger, isSummary, cost),
+		freshTokens: own.reduce((sum, { usage }) => sum + usage.input + usage.cacheWrite, 0),
 		compactions: branch.filter((entry) => entry.type === "compaction").length,
 		// Pi edits the context too, but only to leave a failed reply out.
 		folds: branch.filter((entry) => entry.type === "context_edit" && entry.replacement !== null).length,
 		refused: ledger.filter((exchange) => exchange.refused).length,
-		estimate,
+		estimate: uncounted ? undefined : estimate,
 		sessionFile: job.agentDir && session.sessionFile,
 	};
 }

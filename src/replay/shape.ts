@@ -59,6 +59,11 @@ export type ResultEvent = Static<typeof ResultEvent>;
 export type ShapeEvent = InputEvent | AssistantEvent | ResultEvent;
 export type Shape = Omit<Static<typeof Header>, "shape"> & { events: ShapeEvent[] };
 
+/** A response with no output is not replayed. */
+export function responsesIn(events: ShapeEvent[]): number {
+	return events.filter((event) => event.kind === "assistant" && event.usage.output > 0).length;
+}
+
 function parseEvent(line: Line): ShapeEvent[] {
 	const { kind } = checked(Type.Object({ kind: Type.String() }), line);
 	switch (kind) {

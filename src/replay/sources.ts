@@ -44,7 +44,7 @@ export function readShape(file: string): Shape {
 	return readSource(file).shape;
 }
 
-function filesAt(path: string): string[] {
+export function filesAt(path: string): string[] {
 	if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
 	const names = readdirSync(path, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".jsonl"));
 	return names.sort().map((name) => join(path, name));

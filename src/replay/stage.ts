@@ -13,6 +13,8 @@ const POLL_MS = 100;
 const MAX_EXIT_MS = 30 * 60_000;
 /** Pi keeps an extension's code while the project folder stays the same, which saves a third of a short replay. */
 const SCRATCH = join(tmpdir(), `pi-thermos-${randomUUID().slice(0, 8)}`);
+// A replay that is cancelled never reaches `strike()`.
+process.once("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
 
 /** Makes Pi drop that code, by showing it another folder, so that no module's state outlives its process. */
 function unloadExtensions(agentDir: string): Promise<void> {

@@ -15,29 +15,59 @@ export function printable(text: string): string {
 	return text.replace(/\p{Cc}/gu, "\uFFFD");
 }
 
-const FIGURES = ["Cost", "To Pi", "In view", "Waited", "Compactions", "Refused", "Overflows", "Recall misses"];
+export interface Figure {
+	title: string;
+	means: string;
+	cell(totals: Totals, pi: Totals | undefined): string;
+}
 
-function figures(totals: Totals, pi: Totals | undefined): string[] {
-	const { cost, waitedMs, compactions, refused, overflows, recallMisses } = totals;
-	const counts = [compactions, refused, overflows, recallMisses].map(String);
-	return [dollars(cost), ratio(cost, pi?.cost), percent(inView(totals)), seconds(waitedMs), ...counts];
+const counted = (key: keyof Omit<Totals, "costByKind">) => (totals: Totals) => String(totals[key]);
+
+export const FIGURES: Figure[] = [
+	{ title: "Cost", means: "Every request, at API prices, also on a plan", cell: ({ cost }) => dollars(cost) },
+	{ title: "Against Pi", means: "The cost as a multiple of Pi's alone", cell: ({ cost }, pi) => ratio(cost, pi?.cost) },
+	{
+		title: "In view",
+		means: "How often tool output that the model used again was still in its context",
+		cell: (totals) => percent(inView(totals)),
+	},
+	{ title: "Waited", means: "How long compactions held you up", cell: ({ waitedMs }) => seconds(waitedMs) },
+	{ title: "Compactions", means: "Summaries that replaced older history", cell: counted("compactions") },
+	{ title: "Folds", means: "Tool outputs put aside, which the model can recall", cell: counted("folds") },
+	{ title: "Rejected", means: "Requests that the provider would not take", cell: counted("refused") },
+	{ title: "Too long", means: "Requests that did not fit the model's window", cell: counted("overflows") },
+	{ title: "Lost for good", means: "Output out of view that recall did not find", cell: counted("recallMisses") },
+];
+
+const HEADING = ["Policy", ...FIGURES.map(({ title }) => title)];
+
+const figures = (totals: Totals, pi: Totals | undefined): string[] => FIGURES.map(({ cell }) => cell(totals, pi));
+
+/** What a reader of a session's figures has to know, in sentences. */
+export function notesOn({ standIn, inherited, skipped }: SessionResult): string[] {
+	return [
+		standIn && `It was ${standIn}.`,
+		inherited &&
+			`It is a fork: its first ${inherited === 1 ? "response is" : `${inherited} responses are`} counted in another session.`,
+		skipped && `${skipped}.`,
+	].filter((note) => typeof note === "string");
 }
 
 export function pooledTable(comparison: Comparison): Table {
 	const pi = plainPi(comparison);
-	return [["Policy", ...FIGURES], ...comparison.policies.map(({ label, pooled }) => [label, ...figures(pooled, pi)])];
+	return [HEADING, ...comparison.policies.map(({ label, pooled }) => [label, ...figures(pooled, pi)])];
 }
 
 export function sessionTable({ policies }: Comparison, { outcomes }: SessionResult): Table {
 	const rows = policies.flatMap(({ id, label }) =>
 		outcomes[id] ? [[label, ...figures(outcomes[id], outcomes[PLAIN_PI.id])]] : [],
 	);
-	return [["Policy", ...FIGURES], ...rows];
+	return [HEADING, ...rows];
 }
 
 export function costKindTable({ policies }: Comparison): Table {
 	return [
-		["Policy", "Reads", "Writes", "Output", "Summaries", "Refreshes"],
+		["Policy", "Cached input", "New input", "Output", "Summaries", "Cache refreshes"],
 		...policies.map(({ label, pooled: { costByKind: cost } }) => [
 			label,
 			...[cost.reads, cost.writes, cost.output, cost.summaries, cost.refreshes].map(dollars),
@@ -60,9 +90,13 @@ export function markdown([heading = [], ...rows]: Table): string {
 
 export function textReport(comparison: Comparison): string {
 	const { sessions } = comparison;
-	const each = sessions.map(
-		(session) => `${printable(session.name)} on ${session.model}\n${plainText(sessionTable(comparison, session))}`,
+	const each = sessions.map((session) =>
+		[
+			...[`${session.name} on ${session.model}`, ...notesOn(session)].map(printable),
+			plainText(sessionTable(comparison, session)),
+		].join("\n"),
 	);
 	const all = sessions.length > 1 ? [`All ${sessions.length} sessions\n${plainText(pooledTable(comparison))}`] : [];
-	return [...each, ...all, `Where the money goes\n${plainText(costKindTable(comparison))}`].join("\n\n");
+	const legend = FIGURES.map(({ title, means }) => `${title}: ${means}.`).join("\n");
+	return [...all, ...each, `Where the money goes\n${plainText(costKindTable(comparison))}`, legend].join("\n\n");
 }

@@ -1,0 +1,26 @@
+/** A fork repeats its parent's entries, which were paid for once. */
+import { responsesIn } from "./shape.ts";
+import type { Source } from "./sources.ts";
+
+/**
+ * For each source, how many of its first responses another one accounts for. A fork whose parent is not among the
+ * sources keeps them. A second file with a session's own id is a copy.
+ */
+export function inheritedResponses(sources: Source[]): Map<Source, number> {
+	const forkedAt = ({ recording }: Source): string =>
+		recording?.forkedAt === undefined ? "" : `@${recording.forkedAt}`;
+	const seenKeys = new Set<string>();
+	const seenIds = new Set<string>();
+	const inherited = new Map<Source, number>();
+	for (const source of sources.toSorted((a, b) => forkedAt(a).localeCompare(forkedAt(b)))) {
+		const { shape, recording } = source;
+		if (!recording) continue;
+		const mayRepeat = recording.forkedAt !== undefined || seenIds.has(shape.id);
+		const shared = mayRepeat ? recording.responseKeys.findLastIndex((key) => seenKeys.has(key)) + 1 : 0;
+		const responses = shape.events.filter((event) => event.kind === "assistant").slice(0, shared);
+		inherited.set(source, responsesIn(responses));
+		seenIds.add(shape.id);
+		for (const key of recording.responseKeys) seenKeys.add(key);
+	}
+	return inherited;
+}

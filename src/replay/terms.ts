@@ -1,0 +1,89 @@
+/** The terms on which a session is replayed: its own model or the nearest, at its own prices and window, in its unit. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { canSimulate, LOCAL_MODEL, listedModel, nearestModel, resolveModel } from "./models.ts";
+import type { Unit } from "./policies.ts";
+import type { Source } from "./sources.ts";
+
+type Prices = Model<Api>["cost"];
+
+/** What the user's own files in Pi's agent folder say about a model. */
+export interface Setup {
+	baseUrl?: string;
+	contextWindow?: number;
+	cost?: Partial<Prices>;
+	/** Signed in with an account instead of a key. */
+	signedIn?: boolean;
+	unit?: Unit;
+}
+
+export interface Terms {
+	/** `provider/id`. */
+	model: string;
+	contextWindow: number;
+	/** Default: the model's own. */
+	prices?: Prices;
+	unit: Unit;
+	/** Says what stands in for the session's own model, as the end of "The session was …". */
+	standIn?: string;
+}
+
+/** These providers sell only plans. */
+const PLAN_PROVIDER = /codex|copilot|-coding|-plan|opencode-go|bridge|antigravity|gemini-cli/;
+/** Signing in to these still pays by the token. */
+const SIGN_IN_WITHOUT_PLAN = ["anthropic", "openrouter"];
+const LOCAL_PROVIDER = /llama|lm-?studio|vllm|mlx|local/i;
+const LOCAL_ADDRESS = /\/\/(?:localhost|127\.|10\.|192\.168\.|\[::1\]|[^/:]+\.(?:local|lan)\b)/;
+/** Pi's default for a model of the user's own, and the usual sizes above it. */
+const USUAL_WINDOWS = [128_000, 200_000, 262_144, 400_000, 1_000_000];
+
+function unitOf(provider: string, { unit, signedIn, baseUrl }: Setup, isPriced: boolean, isSold: boolean): Unit {
+	if (unit) return unit;
+	if (PLAN_PROVIDER.test(provider) || (signedIn && !SIGN_IN_WITHOUT_PLAN.includes(provider))) return "quota";
+	if (isPriced) return "money";
+	const isLocal = LOCAL_PROVIDER.test(provider) || (baseUrl === undefined ? !isSold : LOCAL_ADDRESS.test(baseUrl));
+	return isLocal ? "time" : "quota";
+}
+
+/** Undefined without an input price. A cache that was never read and has no listed price gives no discount. */
+function completed({ input, output, cacheRead, cacheWrite, tiers }: Partial<Prices>, like: Prices): Prices | undefined {
+	if (!input) return undefined;
+	const scale = input / like.input;
+	return {
+		input,
+		output: output || like.output * scale,
+		cacheRead: cacheRead || input,
+		cacheWrite: cacheWrite || like.cacheWrite * scale,
+		tiers: tiers ?? [],
+	};
+}
+
+function windowFor(stated: number | undefined, largestPrompt: number): number {
+	return [stated ?? 0, ...USUAL_WINDOWS].find((window) => window > largestPrompt) ?? 2 * largestPrompt;
+}
+
+/** For a model that the user chose. */
+export function termsOn(name: string): Terms {
+	const { fullName, contextWindow } = resolveModel(name);
+	return { model: fullName, contextWindow, unit: "money" };
+}
+
+export function ownTerms({ shape, recording }: Source, setup: Setup = {}): Terms {
+	const { provider, model: id, api } = shape;
+	const name = `${provider}/${id}`;
+	const listed = listedModel(provider, id);
+	const { model: nearest, isSame } = nearestModel(provider, id, api ?? listed?.api);
+	const isOwn = canSimulate(name);
+	const known = { ...listed?.cost, ...(!isOwn && recording?.prices), ...setup.cost };
+	const prices = completed(known, nearest.cost);
+	const unit = unitOf(provider, setup, prices !== undefined, isSame || listed !== undefined);
+
+	const stated = setup.contextWindow ?? listed?.contextWindow ?? (isSame ? nearest.contextWindow : undefined);
+	const contextWindow = windowFor(stated, recording?.largestPrompt ?? 0);
+	if (isOwn && unit !== "time") return { model: name, contextWindow, unit, prices: setup.cost && prices };
+
+	const model = unit === "time" ? LOCAL_MODEL : nearest.fullName;
+	const window = `${contextWindow === stated ? "a" : "an assumed"} window of ${Math.round(contextWindow / 1000)}k`;
+	const at = `${model}, at ${prices ? "the session's own" : "that model's"} prices and`;
+	const standIn = `replayed in place of ${name} on ${unit === "time" ? "a simulated local server with" : at} ${window}`;
+	return { model, contextWindow, unit, standIn, prices: unit === "time" ? undefined : prices };
+}
