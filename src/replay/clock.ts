@@ -2,10 +2,11 @@
  * A virtual clock: replaces the global timers and `Date`, so that hours of a session pass in milliseconds.
  * `setImmediate`, `performance.now`, `AbortSignal.timeout` and `node:timers/promises` stay real.
  */
+import { tracingChannel } from "node:diagnostics_channel";
 
 export interface Clock {
 	now(): number;
-	/** Waits, with time standing still, for promises, in-process streams, file I/O and child processes. */
+	/** Waits, with time standing still, for promises, in-process streams, file I/O, module loads and child processes. */
 	settle(): Promise<void>;
 	/** Moves time forward timer by timer, settling before and after each. */
 	advance(ms: number): Promise<void>;
@@ -62,12 +63,30 @@ class Timer {
 	}
 }
 
-async function drainRealWork(): Promise<void> {
+/** The `import()` calls that begin from now on and have not ended. Node lists them among no resources. */
+function watchImports(): { pending: Set<unknown>; stop(): void } {
+	const { start, asyncEnd } = tracingChannel("module.import");
+	const pending = new Set<unknown>();
+	const begin = (load: unknown): void => void pending.add(load);
+	const end = (load: unknown): void => void pending.delete(load);
+	start.subscribe(begin);
+	asyncEnd.subscribe(end);
+	return {
+		pending,
+		stop() {
+			start.unsubscribe(begin);
+			asyncEnd.unsubscribe(end);
+		},
+	};
+}
+
+async function drainRealWork(imports: ReadonlySet<unknown>): Promise<void> {
 	// Two quiet turns in a row, because finished I/O reaches its callback one turn later.
 	for (let quiet = 0, turns = 0; quiet < 2; turns++) {
 		// Slow work is waited for asleep, not spinning.
 		await new Promise((resolve) => (turns < 50 ? setImmediate(resolve) : real.setTimeout(resolve, 1)));
-		quiet = process.getActiveResourcesInfo().some((name) => REAL_WORK.has(name)) ? 0 : quiet + 1;
+		const isBusy = imports.size > 0 || process.getActiveResourcesInfo().some((name) => REAL_WORK.has(name));
+		quiet = isBusy ? 0 : quiet + 1;
 	}
 }
 
@@ -81,6 +100,7 @@ function virtualDate(now: () => number): DateConstructor {
 export function installClock(start: number = DEFAULT_START): Clock {
 	if (globalThis.Date !== real.Date) throw new Error("A virtual clock is already installed");
 	const waiting = new Map<number, Timer>();
+	const imports = watchImports();
 	let now = start;
 	let lastId = 0;
 	let settling: Promise<void> | undefined;
@@ -117,7 +137,7 @@ export function installClock(start: number = DEFAULT_START): Clock {
 
 	// Callers share one wait: two would each take the other's `setImmediate` for work.
 	function settle(): Promise<void> {
-		settling ??= drainRealWork().finally(() => {
+		settling ??= drainRealWork(imports.pending).finally(() => {
 			settling = undefined;
 		});
 		return settling;
@@ -167,6 +187,7 @@ export function installClock(start: number = DEFAULT_START): Clock {
 			referenced: [...waiting.values()].filter((timer) => timer.referenced).length,
 		}),
 		uninstall: () => {
+			imports.stop();
 			Object.assign(globalThis, real);
 		},
 	};

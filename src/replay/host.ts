@@ -12,6 +12,7 @@ import {
 	createAgentSessionFromServices,
 	createAgentSessionRuntime,
 	createAgentSessionServices,
+	type Extension,
 	type ExtensionContext,
 	type ExtensionError,
 	type ExtensionFactory,
@@ -27,7 +28,7 @@ export type Mode = ExtensionContext["mode"];
 
 export interface PiOptions extends Omit<AgentDirOptions, "baseUrl"> {
 	simulator: { fetch: typeof fetch };
-	/** Paths go through Pi's loader, and load before factories. */
+	/** Paths go through Pi's loader. Handlers run in this order, after those of extensions in the agent folder. */
 	extensions?: (string | ExtensionFactory)[];
 	/** Default: medium. */
 	thinking?: ThinkingLevel;
@@ -89,6 +90,13 @@ function takeOverGlobals(simulated: typeof fetch, env: Record<string, string | u
 	};
 }
 
+/** Pi puts every path before every factory, and calls the factories `<inline:1>` and so on. */
+function inOrderOf(given: (string | ExtensionFactory)[], loaded: Extension[]): Extension[] {
+	let factories = 0;
+	const paths = given.map((extension) => (typeof extension === "string" ? extension : `<inline:${++factories}>`));
+	return loaded.toSorted((a, b) => paths.indexOf(a.path) - paths.indexOf(b.path));
+}
+
 function runtimeFactory(options: PiOptions): CreateAgentSessionRuntimeFactory {
 	const { provider, id } = splitModelName(options.model);
 	const extensions = options.extensions ?? [];
@@ -99,6 +107,7 @@ function runtimeFactory(options: PiOptions): CreateAgentSessionRuntimeFactory {
 			resourceLoaderOptions: {
 				additionalExtensionPaths: extensions.filter((extension) => typeof extension === "string"),
 				extensionFactories: extensions.filter((extension) => typeof extension !== "string"),
+				extensionsOverride: (loaded) => ({ ...loaded, extensions: inOrderOf(extensions, loaded.extensions) }),
 				systemPrompt: options.systemPrompt,
 				// These are also found outside the agent folder, and would make a run depend on the machine.
 				noSkills: true,

@@ -42,6 +42,13 @@ describe("the virtual clock", () => {
 		expect(Date.now()).toBe(5);
 	});
 
+	it("stands still while a module loads", async () => {
+		setTimeout(() => {}, 60_000);
+		const slow = 'data:text/javascript,import { setTimeout } from "node:timers/promises"; await setTimeout(50);';
+		await clock.run(import(slow).then(() => sleep(5)));
+		expect(Date.now()).toBe(5);
+	});
+
 	it("fires a timer late after a jump", async () => {
 		const woke = sleep(100).then(() => Date.now());
 		clock.jump(5000);

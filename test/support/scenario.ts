@@ -8,24 +8,13 @@ import { join } from "node:path";
 import { Type } from "typebox";
 import { expect, onTestFinished } from "vitest";
 import { assertPathOfModel } from "../../formal/trace.ts";
-import thermos from "../../src/index.ts";
 import { installClock } from "../../src/replay/clock.ts";
 import { Filler } from "../../src/replay/filler.ts";
 import { startPi } from "../../src/replay/host.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
 
-// The extension loads these on first use. The virtual clock cannot see vitest load a module, and would run on meanwhile.
-await Promise.all([
-	import("../../src/context/recall.ts"),
-	import("../../src/extension/cache-flag.ts"),
-	import("../../src/extension/hooks.ts"),
-	import("../../src/providers/checkpoint-request.ts"),
-	import("../../src/providers/wire/responses-compaction.ts"),
-	import("../../src/ui/reports.ts"),
-	import("../../src/inspector/index.ts"),
-	import("proper-lockfile"),
-	import("re2js"),
-]);
+/** Pi loads it by this path, as it does for a user. */
+export const EXTENSION = join(import.meta.dirname, "../../src/index.ts");
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -64,6 +53,7 @@ export async function scenario(options = {}) {
 /** As `scenario`, for a test that runs several in a row. Call `finish()` on each. */
 export async function openScenario(options = {}) {
 	const { thermos: settings, simulator, before = [], after = [], plain, expectErrors, ...piOptions } = options;
+	const { extension = EXTENSION } = options;
 	const agentDir = options.agentDir ?? mkdtempSync(join(tmpdir(), "thermos-test-"));
 	const filler = new Filler();
 	const outputs = new Map();
@@ -95,7 +85,7 @@ export async function openScenario(options = {}) {
 			agentDir,
 			settings: { ...piOptions.settings, ...(settings && { thermos: settings }) },
 			simulator: s.sim,
-			extensions: [...before, ...(plain ? [] : [thermos]), ...after],
+			extensions: [...before, ...(plain ? [] : [extension]), ...after],
 			tools: [probe, ...(piOptions.tools ?? [])],
 			env: { XDG_CACHE_HOME: join(agentDir, "cache"), ...piOptions.env },
 			...changes,
