@@ -61,14 +61,20 @@ function follow(life: Life, step: StepRecord): void {
 /**
  * Throws unless the steps of a decision log are paths of the model's graph, with the same states and effects.
  * Sessions may interleave, and each starts over where `index` is 0. An event that the statechart ignored fails too:
- * it shows that Pi can do something that the model's world cannot.
+ * it shows that Pi can do something that the model's world cannot. A log that has no step or lacks its end proves
+ * nothing, so every run must end in `shutdown`, but for as many as were `killed`.
  */
-export function assertPathOfModel(records: readonly LogRecord[]): void {
+export function assertPathOfModel(records: readonly LogRecord[], { killed = 0 } = {}): void {
+	const all = new Set<Life>();
 	const lives = new Map<string, Life>();
 	for (const record of records) {
 		if (record.kind !== "step") continue;
 		const life = (record.index > 0 && lives.get(record.session)) || { steps: [], stop: 0 };
 		lives.set(record.session, life);
+		all.add(life);
 		follow(life, record);
 	}
+	if (all.size === 0) throw new Error("The log has no step");
+	const unfinished = [...all].filter(({ steps }) => steps.at(-1)?.event.type !== "shutdown")[killed];
+	if (unfinished) fail(unfinished, "the run does not end in shutdown");
 }

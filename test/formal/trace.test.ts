@@ -10,6 +10,7 @@ const SUMMARY = [
 	{ type: "finished", job: 0, outcome: "ok" },
 	{ type: "finished", job: 1, outcome: "ok" },
 	{ type: "boundary", replied: true },
+	{ type: "shutdown" },
 ];
 
 function createLog(events, session = "a") {
@@ -21,9 +22,9 @@ function createLog(events, session = "a") {
 }
 
 /** The message and the saved trace of a log that must be refused. */
-function refusalOf(log) {
+function refusalOf(log, options) {
 	try {
-		assertPathOfModel(log);
+		assertPathOfModel(log, options);
 	} catch ({ message }) {
 		const file = message.split("Saved as ")[1];
 		const saved = readFileSync(file, "utf8").trim().split("\n");
@@ -50,6 +51,21 @@ describe("assertPathOfModel", () => {
 			{ kind: "step", index: 0, to: log[0].to },
 			{ kind: "step", index: 1, event: SUMMARY[0] },
 		]);
+	});
+
+	it("refuses a log without steps", () => {
+		expect(() => assertPathOfModel([])).toThrow("no step");
+		expect(() => assertPathOfModel([{ version: LOG_VERSION, kind: "refresh", at: 0, session: "a" }])).toThrow(
+			"no step",
+		);
+	});
+
+	it("refuses a run that does not end in shutdown, unless it was killed", () => {
+		const cutShort = createLog(SUMMARY).slice(0, -1);
+		const log = [...cutShort, ...createLog(SUMMARY)];
+		expect(refusalOf(log).message).toContain("does not end in shutdown");
+		expect(() => assertPathOfModel(log, { killed: 1 })).not.toThrow();
+		expect(refusalOf([...cutShort, ...log], { killed: 1 }).message).toContain("does not end in shutdown");
 	});
 
 	it.each([

@@ -28,7 +28,7 @@ const open = (agentDir, options) => scenario({ agentDir, thermos: ONLY_WHEN_ASKE
 describe("costs one warning and no turn", () => {
 	it("a file where our folder should be", async () => {
 		const agentDir = scratchFolder({ thermos: "in the way" });
-		const s = await open(agentDir);
+		const s = await open(agentDir, { logless: true });
 		await workUnharmed(s);
 		expect(warningsOf(s)).toEqual([expect.stringContaining(join(agentDir, "thermos"))]);
 	});
@@ -40,7 +40,7 @@ describe("costs one warning and no turn", () => {
 		const agentDir = scratchFolder();
 		mkdirSync(join(agentDir, "thermos"));
 		symlinkSync(FULL, fileIn(agentDir));
-		const s = await open(agentDir);
+		const s = await open(agentDir, { logless: fileIn === decisionLogIn });
 		// The scenario reads the log at the end, and the device has no end.
 		onTestFinished(() => s.clock.run(s.host.close()).finally(() => rmSync(fileIn(agentDir), { force: true })));
 		await workUnharmed(s);

@@ -57,7 +57,7 @@ async function killAndCarryOn({ pi, sim, start, cwd, agentDir }, typed) {
 	expect(readFileSync(pi.sessionFile, "utf8").startsWith(before)).toBe(true);
 	expect(sim.ledger.filter(({ refused }) => refused)).toEqual([]);
 	expect(next.events.filter((event) => event.type === "extension_error" || event.notifyType === "warning")).toEqual([]);
-	assertPathOfModel(linesOf(decisionLogIn(agentDir)));
+	assertPathOfModel(linesOf(decisionLogIn(agentDir)), { killed: 1 });
 
 	const first = sim.sent("turn")[turns];
 	for (const text of typed) expect(first.request.contains(text)).toBe(true);

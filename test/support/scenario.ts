@@ -1,6 +1,7 @@
 /**
  * The real Pi with the real extension, on the simulator and a virtual clock.
- * When the test ends, the scenario checks that no handler threw and that its log is a path of the TLA+ model.
+ * When the test ends, the scenario checks that no handler threw, that its log is a path of the TLA+ model, and
+ * that the session booked what the simulator billed.
  */
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -12,6 +13,7 @@ import { installClock } from "../../src/replay/clock.ts";
 import { Filler } from "../../src/replay/filler.ts";
 import { startPi } from "../../src/replay/host.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
+import { expectBillBooked, watchEntries } from "./bill.ts";
 
 /** Pi loads it by this path, as it does for a user. */
 export const EXTENSION = join(import.meta.dirname, "../../src/index.ts");
@@ -42,7 +44,8 @@ export function authorOf(request) {
 
 /**
  * Takes the options of `startPi`, and: `thermos` (our settings), `simulator` (its switches), `before` and `after`
- * (extensions loaded around ours), `plain: true` (Pi alone), `expectErrors` (our own errors are part of the test).
+ * (extensions loaded around ours), `plain: true` (Pi alone), `expectErrors` (our own errors are part of the test),
+ * `logless` (no decision log can be written), `extension` (what to load in place of ours).
  */
 export async function scenario(options = {}) {
 	const s = await openScenario(options);
@@ -52,11 +55,12 @@ export async function scenario(options = {}) {
 
 /** As `scenario`, for a test that runs several in a row. Call `finish()` on each. */
 export async function openScenario(options = {}) {
-	const { thermos: settings, simulator, before = [], after = [], plain, expectErrors, ...piOptions } = options;
-	const { extension = EXTENSION } = options;
+	const { thermos: settings, simulator, before = [], after = [], extension = EXTENSION, ...others } = options;
+	const { plain, logless, expectErrors, ...piOptions } = others;
 	const agentDir = options.agentDir ?? mkdtempSync(join(tmpdir(), "thermos-test-"));
 	const filler = new Filler();
 	const outputs = new Map();
+	const entries = watchEntries();
 	const clock = installClock();
 	let finishing: Promise<void> | undefined;
 
@@ -77,7 +81,7 @@ export async function openScenario(options = {}) {
 		},
 	};
 
-	const start = (changes) =>
+	const start = ({ extensions = [...before, ...(plain ? [] : [extension]), ...after], ...changes } = {}) =>
 		startPi({
 			model: CLAUDE,
 			persist: true,
@@ -85,7 +89,7 @@ export async function openScenario(options = {}) {
 			agentDir,
 			settings: { ...piOptions.settings, ...(settings && { thermos: settings }) },
 			simulator: s.sim,
-			extensions: [...before, ...(plain ? [] : [extension]), ...after],
+			extensions: [entries.extension, ...extensions],
 			tools: [probe, ...(piOptions.tools ?? [])],
 			env: { XDG_CACHE_HOME: join(agentDir, "cache"), ...piOptions.env },
 			...changes,
@@ -173,7 +177,8 @@ export async function openScenario(options = {}) {
 		try {
 			await close();
 			const log = await s.log();
-			assertPathOfModel(log);
+			if (!plain && !logless) assertPathOfModel(log);
+			expectBillBooked(entries.added(), s.sim.ledger, ({ request }) => request && authorOf(request));
 			if (!expectErrors) expect(log.filter((record) => record.kind === "error")).toEqual([]);
 		} finally {
 			clock.uninstall();
