@@ -1,12 +1,13 @@
 /**
- * `npm run imports`: fails when a file imports against the direction of the architecture, or imports a package that
- * would be missing where the file runs. A linter's patterns cannot do this: they neither resolve relative paths nor
- * know which packages an installation has.
+ * `npm run imports`: fails when a file imports against the direction of the architecture, in a cycle (types
+ * included), on first use without `lazy`, or a package that would be missing where the file runs. A linter's patterns
+ * cannot do this: they neither resolve relative paths nor know which packages an installation has.
  */
 import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import ts from "@typescript/typescript6";
 import manifest from "../package.json" with { type: "json" };
+import { cyclesIn } from "./import-cycles.ts";
 import { projectFiles, ROOT } from "./project.ts";
 
 /** A place may import from itself and from what starts with one of these. */
@@ -50,6 +51,9 @@ const PLACES: Record<string, Allowed> = {
 /** These are pure, and make up the library entry, which works without Pi. The list is all that they may import. */
 const PURE_PLACES: Record<string, string[]> = { "src/machine/": ["xstate"], "src/policy/": [] };
 
+/** Files of these folders may still import each other in a cycle. */
+const CYCLIC = ["src/extension/", "src/ui/", "src/ledger/"];
+
 const PEERS = Object.keys(manifest.peerDependencies);
 const DEPENDENCIES = Object.keys(manifest.dependencies);
 
@@ -71,9 +75,35 @@ export function violationsOf(path: string, source: string): string[] {
 		if (target === LAZY) return place.startsWith("src/") && !PURE_PLACES[place];
 		return [place, ...allowed.values, ...((typeOnly && allowed.types) || [])].some((to) => target.startsWith(to));
 	};
-	return importsOf(path, source)
-		.filter((found) => !isAllowed(found))
-		.map(({ specifier }) => `${path} may not import ${specifier}`);
+	const forbidden = importsOf(path, source).filter((found) => !isAllowed(found));
+	if (forbidden.length > 0) return forbidden.map(({ specifier }) => `${path} may not import ${specifier}`);
+	const isLoadedByPi = place.startsWith("src/") && !runsOutsidePi(place);
+	return isLoadedByPi && hasBareImportCall(path, source) ? [`${path} must wrap import() in lazy()`] : [];
+}
+
+/** One message for each cycle among the `sources`, which are keyed by path. */
+export function cycleViolationsOf(sources: ReadonlyMap<string, string>): string[] {
+	const isCyclic = (path: string): boolean => CYCLIC.some((folder) => path.startsWith(folder));
+	const targetsOf = (path: string, source: string): string[] =>
+		importsOf(path, source)
+			.filter(({ specifier }) => specifier.startsWith("."))
+			.map(({ specifier }) => posix.join(posix.dirname(path), specifier));
+	return cyclesIn(new Map([...sources].map(([path, source]) => [path, targetsOf(path, source)])))
+		.filter((cycle) => !cycle.every(isCyclic))
+		.map((cycle) => `Import cycle: ${cycle.join(" -> ")}`);
+}
+
+function runsOutsidePi(place: string): boolean {
+	return place.startsWith("src/replay/") || place === "src/cli/";
+}
+
+function hasBareImportCall(path: string, source: string): boolean {
+	const isBare = (node: ts.Node): boolean => {
+		const callee = ts.isCallExpression(node) ? node.expression : undefined;
+		if (callee && ts.isIdentifier(callee) && callee.text === "lazy") return false;
+		return callee?.kind === ts.SyntaxKind.ImportKeyword || (ts.forEachChild(node, isBare) ?? false);
+	};
+	return source.includes("import(") && isBare(ts.createSourceFile(path, source, ts.ScriptTarget.Latest));
 }
 
 function isPackageAllowed(place: string, { specifier, typeOnly }: Import): boolean {
@@ -81,8 +111,7 @@ function isPackageAllowed(place: string, { specifier, typeOnly }: Import): boole
 	const pure = PURE_PLACES[place];
 	if (pure) return isIn(pure);
 	if (!place.startsWith("src/") || typeOnly || specifier.startsWith("node:") || isIn(DEPENDENCIES)) return true;
-	const runsOutsidePi = place.startsWith("src/replay/") || place === "src/cli/";
-	return runsOutsidePi ? isIn(PEERS) : PROVIDED_BY_PI.includes(specifier);
+	return runsOutsidePi(place) ? isIn(PEERS) : PROVIDED_BY_PI.includes(specifier);
 }
 
 function importsOf(path: string, source: string): Import[] {
@@ -100,7 +129,8 @@ function importsOf(path: string, source: string): Import[] {
 
 if (import.meta.main) {
 	const files = projectFiles().filter((path) => /^(src|spec|formal)\/.*\.ts$/.test(path));
-	const violations = files.flatMap((path) => violationsOf(path, readFileSync(join(ROOT, path), "utf8")));
+	const sources = new Map(files.map((path) => [path, readFileSync(join(ROOT, path), "utf8")]));
+	const violations = [...[...sources].flatMap((file) => violationsOf(...file)), ...cycleViolationsOf(sources)];
 	console.log([...violations, `Checked the imports of ${files.length} files: ${violations.length} wrong.`].join("\n"));
 	if (violations.length > 0) process.exitCode = 1;
 }
