@@ -1,15 +1,17 @@
-/** `npm run test:oldest`: the tests on the oldest Pi that we support, in a scratch copy. Arguments go to vitest. */
-import { mkdtempSync, rmSync } from "node:fs";
+/** `npm run test:oldest`: the tests that run inside Pi, on the oldest that we support. Arguments select others. */
+import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import manifest from "../package.json" with { type: "json" };
-import { run, snapshotProject } from "./project.ts";
+import { ROOT, run, snapshotProject } from "./project.ts";
 
 const OLDEST_PI = "1.9.1";
 
 const copy = mkdtempSync(join(tmpdir(), "pi-thermos-oldest-"));
 process.on("exit", () => rmSync(copy, { recursive: true, force: true }));
 snapshotProject(copy);
+// What has been explored of the model holds on any Pi.
+if (existsSync(join(ROOT, ".out"))) cpSync(join(ROOT, ".out"), join(copy, ".out"), { recursive: true });
 
 const piPackages = Object.keys(manifest.devDependencies)
 	.filter((name) => name.startsWith("@earendil-works/"))
@@ -17,4 +19,5 @@ const piPackages = Object.keys(manifest.devDependencies)
 const options = ["--save-dev", "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"];
 run("npm", ["install", ...options, ...piPackages], copy);
 console.log(`Testing on Pi ${OLDEST_PI}`);
-run("npm", ["test", "--", "--run", ...process.argv.slice(2)], copy);
+const args = process.argv.slice(2);
+run("npm", ["test", "--", ...(args.length > 0 ? args : ["test/integration", "test/ui"])], copy);

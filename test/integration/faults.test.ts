@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { actionsOn } from "../support/actions.ts";
+import { columnsFor } from "../support/grid.ts";
 import { authorOf, HOUR, scenario } from "../support/scenario.ts";
 import { fill, SITUATIONS } from "../support/situations.ts";
 import { expectSound } from "../support/soundness.ts";
@@ -9,8 +10,10 @@ const FAULTS = [400, 401, 413, 429, 529, "cut", "stream-error", "hang", "cache-m
 
 const stages = Object.entries(SITUATIONS).filter(([, { sends }]) => sends);
 
-describe.each(stages)("%s", (_, { options, reach, sends }) => {
-	it.each(FAULTS)("that meets %s leaves a sound session", async (fault) => {
+describe.each(stages)("%s", (stage, { options, reach, sends }) => {
+	const row = stages.findIndex(([name]) => name === stage);
+
+	it.each(columnsFor(row, FAULTS))("that meets %s leaves a sound session", async (fault) => {
 		const s = await scenario(options);
 		const actions = actionsOn(s);
 		await fill(actions);

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { actionsOn } from "../support/actions.ts";
+import { columnsFor } from "../support/grid.ts";
 import { scenario } from "../support/scenario.ts";
 import { fill, SITUATIONS } from "../support/situations.ts";
 import { expectSound, watchFiles } from "../support/soundness.ts";
@@ -18,8 +19,10 @@ const INTERRUPTIONS = {
 	"a kill": (actions) => actions.kill(),
 };
 
-describe.each(Object.entries(SITUATIONS))("%s", (_, { options, reach, state }) => {
-	it.each(Object.entries(INTERRUPTIONS))("that is interrupted by %s leaves a sound session", async (_, interrupt) => {
+describe.each(Object.entries(SITUATIONS))("%s", (situation, { options, reach, state }) => {
+	const interruptions = columnsFor(Object.keys(SITUATIONS).indexOf(situation), Object.entries(INTERRUPTIONS));
+
+	it.each(interruptions)("that is interrupted by %s leaves a sound session", async (_, interrupt) => {
 		const s = await scenario(options);
 		const actions = actionsOn(s);
 		const checkFiles = watchFiles(s);

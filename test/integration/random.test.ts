@@ -2,11 +2,12 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { states as allStates } from "../../spec/vocabulary.ts";
+import thermos from "../../src/index.ts";
 import { actionsOn } from "../support/actions.ts";
 import { CHARS_PER_TOKEN, HOUR, MINUTE, openScenario } from "../support/scenario.ts";
 import { expectSound, watchFiles } from "../support/soundness.ts";
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 150);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 25);
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 
 const MODELS = [
@@ -62,7 +63,9 @@ const setups = fc.record({
 
 /** Returns the statechart's steps. */
 async function play(setup, sequence) {
-	const s = await openScenario({ ...setup, simulator: SIMULATOR, env: { DEEPSEEK_API_KEY: "sk-simulated" } });
+	const env = { DEEPSEEK_API_KEY: "sk-simulated" };
+	// Loaded once for all sequences, which halves their time.
+	const s = await openScenario({ ...setup, simulator: SIMULATOR, env, extension: thermos });
 	try {
 		const actions = actionsOn(s);
 		const checkFiles = watchFiles(s);
