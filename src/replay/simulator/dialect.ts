@@ -1,7 +1,6 @@
 /** The contract between the simulator and each wire format. */
 import type { CacheRule } from "./cache.ts";
 import type { SimModel } from "./catalog.ts";
-import type { Pace } from "./pace.ts";
 import type { Block } from "./prefix.ts";
 import type { Position, ThinkingRule } from "./prompt.ts";
 import type { Rejection } from "./rejection.ts";
@@ -83,4 +82,11 @@ export function dataEvent(data: Json): string {
 
 export function namedEvent(type: string, data: Json = {}): string {
 	return `event: ${type}\n${dataEvent({ type, ...data })}`;
+}
+
+/** Times are from the start of the request. */
+export interface Pace {
+	firstByteMs: number;
+	/** One for each piece of the content. The last ends the response. */
+	piecesMs: number[];
 }

@@ -1,18 +1,11 @@
 /** When each part of a response is sent. */
-import type { Frame, Stream } from "./dialect.ts";
+import type { Frame, Pace, Stream } from "./dialect.ts";
 import type { Reply } from "./types.ts";
 
 /** Providers send their headers within about a second, however long the answer takes. */
 const MAX_FIRST_BYTE_MS = 1000;
 /** Real pieces come many times a second. This keeps long replays cheap, and still shows that a stream is alive. */
 const PIECE_MS = 15_000;
-
-/** Times are from the start of the request. */
-export interface Pace {
-	firstByteMs: number;
-	/** One for each piece of the content. The last ends the response. */
-	piecesMs: number[];
-}
 
 export interface Chunk {
 	atMs: number;

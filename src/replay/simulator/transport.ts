@@ -1,8 +1,8 @@
 /** Bytes and time: reads a `fetch` call, and delivers a response at the provider's pace. */
 import { setMaxListeners } from "node:events";
 import { zstdDecompressSync } from "node:zlib";
-import type { Stream } from "./dialect.ts";
-import { AT_ONCE, type Chunk, endMs, type Pace, schedule } from "./pace.ts";
+import type { Pace, Stream } from "./dialect.ts";
+import { AT_ONCE, type Chunk, endMs, schedule } from "./pace.ts";
 
 export interface Incoming {
 	at: number;

@@ -1,7 +1,8 @@
 /** Anthropic Messages. */
 import { NO_USAGE } from "../billing.ts";
+import type { Pace } from "../dialect.ts";
 import { type Answer, type Call, type Dialect, namedEvent, type Reading, type Wire } from "../dialect.ts";
-import { deltasOf, type Pace } from "../pace.ts";
+import { deltasOf } from "../pace.ts";
 import { invalid, type Rejection } from "../rejection.ts";
 import type { Json, SimUsage } from "../types.ts";
 import { type MessagesBody, type Part, readBlocks } from "./anthropic-blocks.ts";

@@ -1,8 +1,8 @@
 /** Bedrock Converse. Claude keeps Anthropic's rules here, but for the differences that AWS documents. */
 import { type CacheRule, MINUTE } from "../cache.ts";
 import { claudeVersion, gptVersion } from "../catalog.ts";
-import type { Answer, Call, Dialect, Frame, Reading, Wire } from "../dialect.ts";
-import { deltasOf, type Pace } from "../pace.ts";
+import type { Answer, Call, Dialect, Frame, Pace, Reading, Wire } from "../dialect.ts";
+import { deltasOf } from "../pace.ts";
 import type { Block } from "../prefix.ts";
 import type { Position } from "../prompt.ts";
 import { invalid } from "../rejection.ts";
