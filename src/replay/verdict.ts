@@ -74,7 +74,8 @@ function result(unit: Unit, sessions: SessionResult[], own: Standing): string {
 	const { policy, losses, piPaid } = own;
 	const who = policy.label === DEFAULT.label ? "pi-thermos" : `${policy.label},`;
 	const where = { money: "", quota: " on a plan", time: " on a local model" }[unit];
-	const worst = losses.length > 0 ? ` (at most ${amount(unit, Math.max(...losses), piPaid)})` : "";
+	const whole = unit === "quota" ? " of the total" : "";
+	const worst = losses.length > 0 ? ` (at most ${amount(unit, Math.max(...losses), piPaid)}${whole})` : "";
 	const lost = sessions.length > 1 ? `lost on ${losses.length || "none"} of them${worst}, and ` : "";
 	const view = `kept in view ${viewed(own.inView)} of the tool output that the model used again (Pi: ${viewed(own.piInView)})`;
 	return `Over ${count(sessions.length)}${where}, ${who} would have ${balance(unit, own)}. It ${lost}${view}.`;

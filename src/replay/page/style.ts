@@ -13,6 +13,7 @@ p { margin: .25rem 0 .75rem; color: var(--dim) }
 .saves { color: light-dark(#1a7f37, #4ac26b) } .loses { color: light-dark(#cf222e, #ff7b72) }
 
 .table { overflow-x: auto }
+@media (width < 860px) { .table { padding-right: 2rem; mask: linear-gradient(to left, transparent, #000 2rem) } }
 table { border-collapse: collapse; width: 100%; margin-top: .75rem; font-size: 13px; white-space: nowrap }
 th, td { padding: .25rem .5rem; text-align: right; border-bottom: 1px solid var(--rule) }
 tr > :first-child { position: sticky; left: 0; padding-left: 0; background: var(--page); text-align: left }
@@ -23,7 +24,7 @@ svg { width: 100%; overflow: visible }
 text { font-size: 12px; fill: var(--dim); dominant-baseline: central }
 .up { text-anchor: end } .across { text-anchor: middle } .grid { stroke: var(--rule) }
 .cost { padding: 0 134px 0 60px }
-.dot line { stroke: currentColor; stroke-opacity: .6; stroke-dasharray: 1 3 } .dot :is(circle, text) { fill: currentColor }
+.dot line { stroke: currentColor; stroke-opacity: .35 } .dot :is(circle, text) { fill: currentColor }
 .dot.pi circle { fill: none; stroke: currentColor; stroke-width: 2 } .dot.pi text { font-weight: bold }
 .contexts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(340px, 100%), 1fr)); gap: 1rem 1.5rem; margin-top: .75rem }
 figure { display: grid; align-content: space-between; margin: 0; padding-left: 46px }
