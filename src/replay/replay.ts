@@ -99,6 +99,7 @@ async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 		charsPerToken: CHARS_PER_TOKEN,
 		checkpointLatencyMs: SUMMARY_MS,
 		keepRequests: false,
+		missSeed: job.shape.id,
 		models: { [model.id]: { contextWindow, cost, maxTokens: model.maxTokens } },
 		// Pi itself sends a steering message directly after a tool result, which current servers take.
 		strictRoleOrder: false,

@@ -69,6 +69,7 @@ export async function payloadOf(api, messages, options = {}) {
 export async function openConversation(name, { tier = "short", reasoning = "high", models, env = {} } = {}) {
 	let calls = 0;
 	const simulator = createSimulator({
+		checkpointLatencyMs: 0,
 		respond: ({ items, toolNames: [tool] }) =>
 			items.findLast(({ kind }) => kind !== "effort").text.startsWith("Read")
 				? { thinking: "I should look.", toolCalls: [{ id: `call_${++calls}`, name: tool, arguments: {} }] }

@@ -13,6 +13,8 @@ interface BaseRule {
 	lifetimes: Lifetimes;
 	/** Absent where a write is billed and reported as plain input. */
 	writePrices?: WritePrices;
+	/** How often a warm prefix misses. Absent where the provider promises a hit. */
+	missRate?: number;
 }
 
 export interface Breakpoint {
@@ -35,6 +37,8 @@ export interface BreakpointRule extends BaseRule {
 /** Any prefix is cached, in whole intervals. */
 export interface AutomaticRule extends BaseRule {
 	interval: number;
+	/** How much of a cached prefix a hit reads. Default: all. */
+	hitShare?: number;
 	/** The most that is cached. */
 	maximum?: number;
 	/** The end of a request, and the point where two requests part, are stored to the token. */
@@ -53,6 +57,8 @@ export interface Visit {
 	readableAt: number;
 	miss: boolean;
 	downgrade: boolean;
+	/** No entry outlives this, whatever its tier. */
+	maxLifetimeMs: number;
 	switches: Switches;
 }
 
@@ -120,7 +126,7 @@ export class PromptCache {
 		const shelf = this.#shelf(visit, rule.settings);
 		const shared = positions.findLast(({ hash }) => readable(shelf.get(hash), visit));
 		const hit = shared && shelf.get(shared.hash);
-		const cacheRead = hit?.tokens ?? 0;
+		const cacheRead = Math.floor((hit?.tokens ?? 0) * (rule.hitShare ?? 1));
 		// The first write fixes the tier of a prefix and of all that extends it.
 		const long = hit ? hit.long : rule.long && !visit.downgrade;
 
@@ -174,7 +180,10 @@ function store(
 	shelf.set(hash, entry);
 }
 
-function renew(entry: Entry, rule: CacheRule, { at, switches }: Visit): void {
+function renew(entry: Entry, rule: CacheRule, { at, switches, maxLifetimeMs }: Visit): void {
 	const tier = entry.long ? "longMs" : "shortMs";
-	entry.expiresAt = Math.max(entry.expiresAt, at + (switches.lifetimes?.[tier] ?? rule.lifetimes[tier]));
+	entry.expiresAt = Math.max(
+		entry.expiresAt,
+		at + (switches.lifetimes?.[tier] ?? Math.min(rule.lifetimes[tier], maxLifetimeMs)),
+	);
 }

@@ -1,4 +1,5 @@
 /** What stands between a client and the model: keys, required headers, limits on size and load, and plans. */
+import { MINUTE } from "./cache.ts";
 import type { Call } from "./dialect.ts";
 import { invalid, Rejection } from "./rejection.ts";
 import type { Exchange, Json, Switches } from "./types.ts";
@@ -24,6 +25,11 @@ export function quotaExceeded({ model }: Call): Rejection {
 /** Copilot's legacy plans count every answered request that is not marked as the agent's. */
 export function premiumRequests({ model, headers }: Call): number {
 	return model.provider === "github-copilot" && headers["x-initiator"] !== "agent" ? 1 : 0;
+}
+
+/** OpenRouter keeps a session on one upstream, and so on one cache, for ten idle minutes. */
+export function routingMs({ model }: Call): number {
+	return model.provider === "openrouter" ? 10 * MINUTE : Number.POSITIVE_INFINITY;
 }
 
 export function accountOf(headers: Record<string, string>, body: Json, switches: Switches): string {

@@ -22,14 +22,16 @@ const DEFAULTS: Switches = {
 	quota: Number.POSITIVE_INFINITY,
 	// Anthropic's limit.
 	maxBodyBytes: 32 * 1024 * 1024,
+	zeroDataRetention: false,
 	tierUpgrade: "rewrite",
 	renewsInnerEntries: false,
 	recentAccount: false,
 	strictRoleOrder: true,
-	rethinkShare: 0,
-	// The median summary in recorded sessions.
+	// No figure is published, so this is midway between none and all.
+	rethinkShare: 0.5,
+	// The size and time of the median summary in recorded sessions.
 	checkpointTokens: 3700,
-	checkpointLatencyMs: 0,
+	checkpointLatencyMs: 45_000,
 };
 
 export function createSimulator({ respond, ...switches }: SimulatorOptions): Simulator {

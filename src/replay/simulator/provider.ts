@@ -6,7 +6,8 @@ import { findModel } from "./catalog.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import type { Answer, Call, Dialect, Reading } from "./dialect.ts";
 import { Faults, rejectionFor } from "./faults.ts";
-import { accountOf, Gateway, premiumRequests } from "./gateway.ts";
+import { accountOf, Gateway, premiumRequests, routingMs } from "./gateway.ts";
+import { Misses } from "./misses.ts";
 import { fitReply } from "./output.ts";
 import { endMs, paceOf } from "./pace.ts";
 import { type Block, isObject } from "./prefix.ts";
@@ -42,6 +43,7 @@ export class Provider {
 	#respond: SimulatorOptions["respond"];
 	#gateway = new Gateway();
 	#cache = new PromptCache();
+	#misses = new Misses();
 	#prompts = new PromptReader();
 	#rethought = new Set<string | undefined>();
 
@@ -155,11 +157,14 @@ export class Provider {
 		const { text, thinking, toolCalls, stop, tokens } = fitReply(reply, id, room, switches);
 
 		const rule = reading.cacheRule(prompt.positions);
+		const { missSeed } = switches;
+		const unlucky = missSeed !== undefined && this.#misses.strikes(request, rule.missRate ?? 0, missSeed);
 		const cached = this.#cache.visit(prompt.positions, rule, {
 			owner: `${call.account} ${model.id}`,
 			at,
 			readableAt: at + pace.firstByteMs,
-			miss: fault === "cache-miss",
+			miss: unlucky || fault === "cache-miss",
+			maxLifetimeMs: routingMs(call),
 			downgrade: fault === "downgrade",
 			switches,
 		});

@@ -169,6 +169,10 @@ export interface Switches {
 	onExchange?: (exchange: Exchange) => void;
 	/** Replaces the provider's cache lifetimes. */
 	lifetimes?: Partial<Lifetimes>;
+	/** With a seed, best-effort caches miss at the recorded rates, and repeatably. Without one a warm prefix hits. */
+	missSeed?: string;
+	/** An OpenAI organization that retains no data gets the short cache by default, on the models that have both. */
+	zeroDataRetention: boolean;
 	/** The keys accepted, all of one account. When absent every key is accepted, as an account of its own. */
 	apiKeys?: string[];
 	/** Chooses the account whose cache and checkpoints a request gets, as a relay that pools accounts does. */

@@ -36,7 +36,7 @@ export function converse(name, switches = {}) {
 	const listed = getBuiltinModel(provider, id.join("/"));
 	const model = { ...listed, baseUrl: listed.baseUrl || "https://example.openai.azure.com/openai/v1" };
 	const script = [];
-	const sim = createSimulator({ respond: () => script.shift() ?? { text: "ok" }, ...switches });
+	const sim = createSimulator({ respond: () => script.shift() ?? { text: "ok" }, checkpointLatencyMs: 0, ...switches });
 	const messages = [{ role: "system", content: tokens(5000, "s"), toolsAdded: [READ_TOOL], timestamp: 0 }];
 	const options = {
 		// Pi takes an OpenAI key without "sk-" for a ChatGPT sign-in, and leaves out the cache fields.

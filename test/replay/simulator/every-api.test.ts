@@ -7,7 +7,8 @@ useFakeClock();
 describe.each([
 	["anthropic/claude-opus-5-5", 5],
 	["anthropic/claude-opus-4-5", 5],
-	["openai/gpt-5.5", 5],
+	["openai/gpt-5.5", 30],
+	["openai/gpt-5.4", 30],
 	["openai/gpt-6.2-sol", 30],
 	["azure/gpt-6.2-sol", 30],
 	["openai-codex/gpt-6.2-sol", 7],
@@ -56,7 +57,7 @@ describe.each([
 		if (name.endsWith("4-5")) await chat.send();
 		await wait(lifetime - 0.1);
 		await chat.send();
-		expect(chat.last().usage.cacheRead).toBeGreaterThan(103_000);
+		expect(chat.last().usage.cacheRead).toBeGreaterThan(name.includes("gemini") ? 91_000 : 103_000);
 		await wait(lifetime);
 		await chat.send();
 		expect(chat.last().usage.cacheRead).toBe(0);

@@ -136,6 +136,28 @@ describe("checkpoints", () => {
 		expect(chat.sim.ledger.map(({ status }) => status)).toEqual([200, 200, 400]);
 	});
 
+	it.each([
+		[19_999, 400],
+		[20_000, 200],
+		[undefined, 200],
+	])("with an output cap of %s get %i", async (max_output_tokens, status) => {
+		const chat = converse(SOL);
+		await chat.say("Before");
+		await trigger(chat, (body) => Object.assign(body, { max_output_tokens }));
+		expect(chat.last().status).toBe(status);
+	});
+
+	it("from /responses/compact read the cache only with the session's tools and settings", async () => {
+		const chat = converse("openai/gpt-5.4");
+		await chat.say("Before");
+		const { stream: _, ...body } = chat.last().request.body;
+		for (const sent of [{ ...body, tools: undefined }, body]) {
+			const init = { method: "POST", headers: { authorization: "Bearer sk-key" }, body: JSON.stringify(sent) };
+			await chat.sim.fetch("https://api.openai.com/v1/responses/compact", init);
+		}
+		expect(chat.sim.ledger.map(({ usage }) => usage.cacheRead)).toEqual([0, 0, 4992]);
+	});
+
 	it("come from /responses/compact unless the history has an effort marker", async () => {
 		const chat = converse(SOL);
 		await chat.say("Before");

@@ -2,6 +2,7 @@
 import { type CacheRule, MINUTE } from "../cache.ts";
 import { claudeVersion, gptVersion } from "../catalog.ts";
 import type { Answer, Call, Dialect, Frame, Pace, Reading, Wire } from "../dialect.ts";
+import { MISS_RATES } from "../misses.ts";
 import { deltasOf } from "../pace.ts";
 import type { Block } from "../prefix.ts";
 import type { Position } from "../prompt.ts";
@@ -80,12 +81,13 @@ function cacheRule(body: MessagesBody, call: Call, positions: Position[]): Cache
 	if (family) {
 		// Only Anthropic's own API is documented to count a run of calls as one position.
 		const rule = anthropicCacheRule(id, body, positions, { mergesRuns: false });
-		return family === "opus" && version === 4.7 ? { ...rule, minimum: 4096 } : rule;
+		const minimum = family === "opus" && version === 4.7 ? 4096 : rule.minimum;
+		return { ...rule, minimum, missRate: MISS_RATES.keyed };
 	}
 	// Nova's block size is assumed. The other models have no documented cache.
 	const maximum = id.includes("amazon.nova") ? NOVA_MAX_CACHED : 0;
 	const lifetimes = { shortMs: 5 * MINUTE, longMs: 5 * MINUTE };
-	return { settings: "", minimum: 1024, maximum, interval: 128, long: false, lifetimes };
+	return { settings: "", minimum: 1024, maximum, interval: 128, long: false, lifetimes, missRate: MISS_RATES.unkeyed };
 }
 
 function contentOf({ thinking, text, toolCalls }: Answer): ConversePart[] {

@@ -18,7 +18,7 @@ export function claudeThinkingRule(thinking: MessagesBody["thinking"], { model, 
 	const asked = thinking?.block_binding?.prefix_mismatch_behavior ?? (strict ? "error" : undefined);
 	const onMismatch = asked === "drop_block" ? "drop" : "reject";
 	return {
-		currentTurnOnly: family === "haiku" && version <= 4.5,
+		currentTurnOnly: version > 0 && version < (family === "opus" ? 4.5 : 4.6),
 		onMismatch: binds && asked ? onMismatch : "keep",
 		survivesCheckpoint: true,
 		reject: (flaw, block) => invalid(`${block.ref}: ${ERRORS[flaw]}`),

@@ -2,6 +2,7 @@
 import { type CacheRule, HOUR, MINUTE } from "../cache.ts";
 import { gptVersion } from "../catalog.ts";
 import { type Answer, type Call, type Dialect, dataEvent, type Reading, type Wire } from "../dialect.ts";
+import { MISS_RATES, missRateOf } from "../misses.ts";
 import { deltasOf, whole } from "../pace.ts";
 import { findUnpaired } from "../pairing.ts";
 import type { Block } from "../prefix.ts";
@@ -12,9 +13,6 @@ import { anthropicCacheRule } from "./anthropic-cache.ts";
 import { claudeThinkingRule } from "./claude-thinking.ts";
 import { type CompletionsBody, readBlocks } from "./completions-blocks.ts";
 import { contextLengthExceeded, errorBody, openAiCacheRule } from "./openai.ts";
-
-/** OpenRouter keeps a session on one upstream, and so on one cache, for this long. */
-const STICKY_ROUTING_MS = 10 * MINUTE;
 
 /** The rules follow the model's maker, also behind a gateway. */
 type Maker = "openai" | "claude" | "kimi" | "deepseek" | "glm" | "mistral" | "other";
@@ -45,12 +43,7 @@ function read(call: Call): Reading {
 			validateLifetime(body, maker);
 			validateLength(promptTokens, maxTokens ?? 0, maker, call);
 		},
-		cacheRule(positions) {
-			const rule = cacheRule(body, maker, call, positions);
-			if (call.model.provider !== "openrouter") return rule;
-			const shortMs = Math.min(rule.lifetimes.shortMs, STICKY_ROUTING_MS);
-			return { ...rule, lifetimes: { ...rule.lifetimes, shortMs } };
-		},
+		cacheRule: (positions) => cacheRule(body, maker, call, positions),
 		render: (answer) => render(answer, body, maker, call),
 	};
 }
@@ -70,7 +63,8 @@ function thinkingRule({ reasoning, reasoning_effort }: CompletionsBody, maker: M
 
 /** No maker but OpenAI and Anthropic documents its block size, and only Kimi its lifetime: the rest are assumed. */
 function cacheRule(body: CompletionsBody, maker: Maker, call: Call, positions: Position[]): CacheRule {
-	const lasting = (ms: number) => ({ settings: "", long: false, lifetimes: { shortMs: ms, longMs: ms } });
+	const missRate = MISS_RATES.unkeyed;
+	const lasting = (ms: number) => ({ settings: "", missRate, long: false, lifetimes: { shortMs: ms, longMs: ms } });
 	switch (maker) {
 		case "openai": {
 			const { parallel_tool_calls = true, response_format, reasoning_effort, service_tier } = body;
@@ -81,6 +75,7 @@ function cacheRule(body: CompletionsBody, maker: Maker, call: Call, positions: P
 		case "kimi":
 			return {
 				settings: "",
+				missRate,
 				minimum: 256,
 				interval: 256,
 				long: body.prompt_cache_options?.ttl === "1h",
@@ -92,7 +87,13 @@ function cacheRule(body: CompletionsBody, maker: Maker, call: Call, positions: P
 		case "mistral": {
 			// The documented block is 64 tokens, but recorded hits are multiples of 32.
 			const settings = JSON.stringify([body.prompt_cache_key, call.headers["x-affinity"], body.reasoning_effort]);
-			return { ...lasting(5 * MINUTE), settings, minimum: 64, interval: 32 };
+			return {
+				...lasting(5 * MINUTE),
+				settings,
+				missRate: missRateOf(body.prompt_cache_key),
+				minimum: 64,
+				interval: 32,
+			};
 		}
 		default:
 			return { ...lasting(10 * MINUTE), minimum: 128, interval: 128 };

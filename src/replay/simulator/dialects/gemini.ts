@@ -1,6 +1,7 @@
 /** The Gemini API and Vertex, with their implicit cache. */
 import { MINUTE } from "../cache.ts";
 import { type Answer, type Call, type Dialect, dataEvent, type Reading, type Wire } from "../dialect.ts";
+import { MISS_RATES } from "../misses.ts";
 import { deltasOf, whole } from "../pace.ts";
 import { findUnpaired } from "../pairing.ts";
 import { type Block, HEAD } from "../prefix.ts";
@@ -27,6 +28,8 @@ type GeminiBody = {
 /** Google states no lifetime and no block size, so both are assumed. */
 const LIFETIME_MS = 5 * MINUTE;
 const INTERVAL = 128;
+/** Recorded hits cover 80% to 94% of prompts of about 4,500 tokens. Longer prompts are assumed to fare the same. */
+const HIT_SHARE = 0.87;
 
 const FINISH_REASONS: Record<Answer["stop"], string> = {
 	end: "STOP",
@@ -71,6 +74,8 @@ function read(call: Call): Reading {
 			settings: JSON.stringify([body.toolConfig, body.generationConfig?.thinkingConfig]),
 			minimum: minimumTokens(call),
 			interval: INTERVAL,
+			hitShare: HIT_SHARE,
+			missRate: MISS_RATES.unkeyed,
 			long: false,
 			lifetimes: { shortMs: LIFETIME_MS, longMs: LIFETIME_MS },
 		}),

@@ -2,6 +2,7 @@
 import { type Breakpoint, type CacheRule, HOUR, MINUTE } from "../cache.ts";
 import { gptVersion } from "../catalog.ts";
 import type { Call } from "../dialect.ts";
+import { missRateOf } from "../misses.ts";
 import type { Position } from "../prompt.ts";
 import { invalid, type Rejection } from "../rejection.ts";
 import type { Json } from "../types.ts";
@@ -14,6 +15,8 @@ export type CacheFields = {
 
 /** The first version whose entries sit at breakpoints, and whose writes cost extra. */
 export const BREAKPOINTS_SINCE = 5.6;
+const OFFERS_24H_SINCE = 4.1;
+const ONLY_24H_SINCE = 5.5;
 const MINIMUM = 1024;
 /** The earlier turn endings that the implicit breakpoint tries. */
 const LOOKBACK = 20;
@@ -23,27 +26,39 @@ const CODEX_LIFETIME_MS = 7 * MINUTE;
 
 /** `settings` are the request's fields that, when changed, miss the cache. */
 export function openAiCacheRule(call: Call, settings: unknown[], positions: Position[]): CacheRule {
-	const { prompt_cache_key, prompt_cache_retention, prompt_cache_options }: CacheFields = call.body;
+	const { prompt_cache_key, prompt_cache_options }: CacheFields = call.body;
 	const key = JSON.stringify([prompt_cache_key, ...settings]);
 	const version = gptVersion(call.model.id);
 	const isCodex = call.api === "openai-codex-responses";
+	const missRate = missRateOf(prompt_cache_key);
 	if (version < BREAKPOINTS_SINCE) {
 		return {
 			settings: key,
+			missRate,
 			minimum: MINIMUM,
 			interval: version === 5.5 ? 2048 : 128,
-			long: prompt_cache_retention === "24h",
+			long: retentionOf(call) === "24h",
 			// The low ends of what is documented as typical: "24h" is only an upper bound.
 			lifetimes: { shortMs: isCodex ? CODEX_LIFETIME_MS : 5 * MINUTE, longMs: 30 * MINUTE },
 		};
 	}
 	return {
 		settings: () => key,
+		missRate,
 		minimum: MINIMUM,
 		breakpoints: breakpointsOf(positions, prompt_cache_options),
 		lifetimes: { shortMs: isCodex ? CODEX_LIFETIME_MS : 30 * MINUTE, longMs: 12 * HOUR },
 		writePrices: { short: 1.25, long: 2.5 },
 	};
+}
+
+/** The policy in force, which responses echo. Codex's is not documented. */
+export function retentionOf({ api, body, model, switches }: Call): string | undefined {
+	if (api === "openai-codex-responses") return undefined;
+	const version = gptVersion(model.id);
+	if (version >= ONLY_24H_SINCE) return "24h";
+	const byDefault = version >= OFFERS_24H_SINCE && !switches.zeroDataRetention ? "24h" : "in_memory";
+	return (body as CacheFields).prompt_cache_retention ?? byDefault;
 }
 
 function breakpointsOf(positions: Position[], options: CacheFields["prompt_cache_options"]): Breakpoint[] {

@@ -6,14 +6,14 @@ import { findUnpaired } from "../pairing.ts";
 import type { Block } from "../prefix.ts";
 import { invalid, type Rejection } from "../rejection.ts";
 import type { Json } from "../types.ts";
-import { BREAKPOINTS_SINCE, contextLengthExceeded, errorBody, openAiCacheRule } from "./openai.ts";
+import { BREAKPOINTS_SINCE, contextLengthExceeded, errorBody, openAiCacheRule, retentionOf } from "./openai.ts";
 import { type InputItem, inputOf, type ResponsesBody, readBlocks } from "./responses-blocks.ts";
 
 const MIN_OUTPUT_TOKENS = 16;
+/** Reported by several clients, and not in the guide. */
+const MIN_TRIGGER_OUTPUT_TOKENS = 20_000;
 /** The first version that binds reasoning to its prefix, and puts `instructions` after the input. */
 const BINDING_SINCE = 6.2;
-/** What `/responses/compact` does not take. */
-const NOT_FOR_COMPACT = ["tools", "reasoning", "stream"];
 
 const INCOMPLETE_REASONS: Partial<Record<Answer["stop"], string>> = {
 	length: "max_output_tokens",
@@ -35,12 +35,13 @@ function read(call: Call): Reading {
 	const version = gptVersion(call.model.id);
 	const blocks = readBlocks(body, { instructionsLast: version >= BINDING_SINCE });
 	const compacts = call.url.pathname.endsWith("/compact");
+	const triggers = input.at(-1)?.type === "compaction_trigger";
 	const settings = [body.parallel_tool_calls ?? true, body.text, body.reasoning?.effort, body.service_tier];
 	return {
 		body,
 		blocks,
 		maxTokens: body.max_output_tokens,
-		wantsCheckpoint: compacts || input.at(-1)?.type === "compaction_trigger",
+		wantsCheckpoint: compacts || triggers,
 		checkpoints: { acrossModels: false, reject: unverified },
 		thinking: {
 			currentTurnOnly: version < BREAKPOINTS_SINCE,
@@ -49,7 +50,7 @@ function read(call: Call): Reading {
 		},
 		validate(promptTokens) {
 			if (compacts) validateCompact(body, input);
-			else validateSettings(body, call);
+			else validateSettings(body, triggers ? MIN_TRIGGER_OUTPUT_TOKENS : MIN_OUTPUT_TOKENS, call);
 			validateCacheFields(body, blocks, call);
 			validateInput(input, blocks);
 			if (promptTokens > call.model.contextWindow) throw contextLengthExceeded();
@@ -65,16 +66,19 @@ function unverified(): Rejection {
 }
 
 function validateCompact(body: Json, input: InputItem[]): void {
-	const field = NOT_FOR_COMPACT.find((name) => body[name] !== undefined);
-	if (field) throw invalid(`Unknown parameter: '${field}'.`, "unknown_parameter");
+	if (body.stream !== undefined) throw invalid("Unknown parameter: 'stream'.", "unknown_parameter");
 	if (input.some(({ type }) => type === "configuration_update")) {
 		throw invalid("Input items of type 'configuration_update' are not supported by /responses/compact.");
 	}
 }
 
-function validateSettings({ max_output_tokens: cap, store, stream }: ResponsesBody, { api }: Call): void {
-	if (cap !== undefined && cap < MIN_OUTPUT_TOKENS) {
-		const expected = `Expected a value >= ${MIN_OUTPUT_TOKENS}, but got ${cap} instead.`;
+function validateSettings(
+	{ max_output_tokens: cap, store, stream }: ResponsesBody,
+	minCap: number,
+	{ api }: Call,
+): void {
+	if (cap !== undefined && cap < minCap) {
+		const expected = `Expected a value >= ${minCap}, but got ${cap} instead.`;
 		throw invalid(`Invalid 'max_output_tokens': integer below minimum value. ${expected}`, "integer_below_min_value");
 	}
 	if (api !== "openai-codex-responses") return;
@@ -165,10 +169,15 @@ function renderCompaction(answer: Answer, input: InputItem[]): Wire {
 	};
 }
 
-function render(answer: Answer, { stream }: ResponsesBody, { model }: Call): Wire {
+function render(answer: Answer, { stream }: ResponsesBody, call: Call): Wire {
 	const output = outputOf(answer);
 	const reason = INCOMPLETE_REASONS[answer.stop];
-	const head = { id: `resp_${answer.id}`, object: "response", model: model.id };
+	const head = {
+		id: `resp_${answer.id}`,
+		object: "response",
+		model: call.model.id,
+		prompt_cache_retention: retentionOf(call),
+	};
 	const response = {
 		...head,
 		status: reason ? "incomplete" : "completed",
