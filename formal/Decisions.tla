@@ -4,32 +4,41 @@
 CacheStates == {"cold", "warm", "cooling"}
 WorkStates == {"idle", "compacting.cached", "compacting.plain", "compacting.native", "holding", "committing.staged", "committing.answered", "fallback", "off.user", "off.paused"}
 Sources == {"cached", "plain"}
-FallbackReasons == {"internal_error", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "no_room", "boundary_unquotable", "prefix_differs", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller"}
-Reasons == {"internal_error", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "no_room", "boundary_unquotable", "prefix_differs", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller", "cancelled", "superseded", "switched_off", "closed"}
-EffectTypes == {"summarize", "checkpoint", "send", "sendPlain", "cancel", "giveUp", "warn", "refresh", "stopWarmer", "hold", "drop", "stage", "commit", "stageFolds", "commitFolds", "replay", "answer", "decline", "delegate", "standAside"}
+FallbackReasons == {"internal_error", "overruled", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable", "prefix_differs", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller"}
+Reasons == {"internal_error", "overruled", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable", "prefix_differs", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller", "cancelled", "superseded", "gave_way", "switched_off", "closed"}
+EffectTypes == {"summarize", "checkpoint", "send", "sendPlain", "finish", "cancel", "giveUp", "warn", "refresh", "giveWay", "useLongCache", "withdraw", "resend", "book", "report", "stopWarmer", "hold", "drop", "stage", "commit", "stageFolds", "commitFolds", "replay", "answer", "decline", "delegate", "standAside"}
+PaidEffects == {"summarize", "checkpoint", "send", "sendPlain", "refresh", "useLongCache", "resend"}
 
 \* Pi is about to send a request.
-RequestEvents == [type: {"request"}, returning: BOOLEAN, move: {"keep", "apply", "fold"}, wayBack: BOOLEAN]
+RequestEvents == [type: {"request"}, returning: BOOLEAN, move: {"keep", "apply", "fold"}, wayBack: BOOLEAN, serial: BOOLEAN]
+\* The long cache is wanted for the request that is about to go out.
+TierEvents == [type: {"tier"}, permitted: BOOLEAN, affordable: BOOLEAN]
 \* The model's reply ended.
-ReplyEvents == [type: {"reply"}, summary: {"none", "cached", "plain"}, ready: BOOLEAN, permitted: BOOLEAN, native: BOOLEAN]
+ReplyEvents == [type: {"reply"}, summary: {"none", "cached", "plain"}, ready: BOOLEAN, permitted: BOOLEAN, native: BOOLEAN, affordable: BOOLEAN, usable: BOOLEAN]
+\* The provider refused a request because of something that we did.
+RefusedEvents == [type: {"refused"}, what: {"checkpoint", "routing", "thinking", "overlap", "unknown"}, affordable: BOOLEAN]
 \* The turn ended: every tool call has its result.
 BoundaryEvents == [type: {"boundary"}, replied: BOOLEAN]
 \* The cache's clock restarted without a turn, or was found still running.
 WarmedEvents == [type: {"warmed"}]
 \* This is the last moment at which the cache can safely be read.
-CoolEvents == [type: {"cool"}, wish: {"lapse", "refresh", "cached", "plain"}, ready: BOOLEAN, permitted: BOOLEAN, affordable: BOOLEAN, native: BOOLEAN]
+CoolEvents == [type: {"cool"}, wish: {"lapse", "refresh", "cached", "plain"}, ready: BOOLEAN, permitted: BOOLEAN, affordable: BOOLEAN, native: BOOLEAN, usable: BOOLEAN]
 \* The cache ran out, or turned out not to be there.
 ExpireEvents == [type: {"expire"}]
 \* Pi's own warmer is about to refresh.
 WarmerEvents == [type: {"warmer"}, covered: BOOLEAN]
 \* Pi or the user asks for a compaction.
-CompactEvents == [type: {"compact"}, path: {"ready", "internal_error", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "no_room", "boundary_unquotable"}, instructions: BOOLEAN, enough: BOOLEAN, plain: BOOLEAN, native: BOOLEAN]
+CompactEvents == [type: {"compact"}, path: {"ready", "internal_error", "overruled", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable"}, instructions: BOOLEAN, enough: BOOLEAN, plain: BOOLEAN, native: BOOLEAN]
+\* Pi asks for a compaction at its threshold, and folding makes room more cheaply.
+ThresholdEvents == [type: {"threshold"}]
 \* A cached summary request was built and compared.
 ProofEvents == [type: {"proof"}, current: BOOLEAN, same: BOOLEAN, plain: BOOLEAN]
 \* A job ended.
 FinishedEvents == [type: {"finished"}, current: BOOLEAN, outcome: {"ok", "internal_error", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller"}]
 \* The user cancelled the compaction that Pi is waiting for.
 EscapeEvents == [type: {"escape"}]
+\* A later extension set our answer aside, and another compaction was stored.
+OverruledEvents == [type: {"overruled"}, by: {"pi", "extension"}]
 \* Pi finished a compaction, whoever wrote it.
 CompactedEvents == [type: {"compacted"}, landed: BOOLEAN]
 \* The model or the history changed under us.
@@ -40,29 +49,44 @@ RestoreEvents == [type: {"restore"}]
 CheckpointEvents == [type: {"checkpoint"}, found: {"own", "foreign", "damaged", "retired"}]
 \* pi-thermos is switched on, off or to pause.
 ToggleEvents == [type: {"toggle"}, to: {"on", "user", "paused"}]
+\* The session is about to close, and can still be written to.
+ClosingEvents == [type: {"closing"}, finish: BOOLEAN]
 \* The session is closed, replaced or reloaded.
 ShutdownEvents == [type: {"shutdown"}]
 
 \* Can a summary be read from the cache? The most lasting obstacle is named first.
-CachedPathInputs == [observed: BOOLEAN, supported: BOOLEAN, overflowed: BOOLEAN, sameModel: BOOLEAN, sameHistory: BOOLEAN, cacheUsed: BOOLEAN, cacheAlive: BOOLEAN, room: BOOLEAN, quotable: BOOLEAN]
+CachedPathInputs == [observed: BOOLEAN, heeded: BOOLEAN, supported: BOOLEAN, overflowed: BOOLEAN, sameModel: BOOLEAN, sameHistory: BOOLEAN, cacheUsed: BOOLEAN, cacheAlive: BOOLEAN, cacheHelps: BOOLEAN, answers: BOOLEAN, room: BOOLEAN, quotable: BOOLEAN]
 CachedPath(f) ==
     IF (f.observed = FALSE) THEN "internal_error"  \* own error
+    ELSE IF (f.heeded = FALSE) THEN "overruled"  \* set aside before
     ELSE IF (f.supported = FALSE) THEN "unsupported_api"  \* no proof on this API
     ELSE IF (f.overflowed = TRUE) THEN "overflow"  \* over the window
     ELSE IF (f.sameModel = FALSE) THEN "model_switched"  \* other model
     ELSE IF (f.sameHistory = FALSE) THEN "history_edited"  \* other history
     ELSE IF (f.cacheUsed = FALSE) THEN "cache_unused"  \* nothing cached
     ELSE IF (f.cacheAlive = FALSE) THEN "cache_expired"  \* too late
+    ELSE IF (f.cacheHelps = FALSE) THEN "reasoning_dropped"  \* mostly a miss
+    ELSE IF (f.answers = FALSE) THEN "not_answered"  \* no summaries come back
     ELSE IF (f.room = FALSE) THEN "no_room"  \* window full
     ELSE IF (f.quotable = FALSE) THEN "boundary_unquotable"  \* nothing to quote
     ELSE "ready"  \* nothing in the way
 
+\* Would the ledger grant a request that nobody asked for?
+MaySpendInputs == [exhausted: BOOLEAN, crowded: BOOLEAN, inBudget: BOOLEAN, withinAllowance: BOOLEAN]
+MaySpend(f) ==
+    IF (f.exhausted = TRUE) THEN "exhausted"  \* quota used up
+    ELSE IF (f.crowded = TRUE) THEN "crowded"  \* in the user's way
+    ELSE IF (f.inBudget = FALSE) THEN "over_budget"  \* budget spent
+    ELSE IF (f.withinAllowance = FALSE) THEN "behind"  \* too far behind Pi
+    ELSE "granted"  \* within all limits
+
 \* How to answer a compaction that Pi or the user asks for.
-WhenAskedInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, turnOpen: BOOLEAN, path: {"ready", "internal_error", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "no_room", "boundary_unquotable"}, instructions: BOOLEAN, enough: BOOLEAN, cache: {"cold", "warm", "cooling"}, native: BOOLEAN, plain: BOOLEAN]
+WhenAskedInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, turnOpen: BOOLEAN, path: {"ready", "internal_error", "overruled", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable"}, instructions: BOOLEAN, enough: BOOLEAN, cache: {"cold", "warm", "cooling"}, native: BOOLEAN, plain: BOOLEAN]
 WhenAsked(f) ==
     IF (f.work = "off") THEN "stand_aside"  \* off
     ELSE IF (f.work = "committing") /\ (f.turnOpen = TRUE) THEN "decline"  \* a summary is already going in
     ELSE IF (f.path = "internal_error") THEN "blocked"  \* own error
+    ELSE IF (f.path = "overruled") THEN "blocked"  \* set aside before
     ELSE IF (f.work = "holding") /\ (f.instructions = FALSE) /\ (f.enough = TRUE) /\ (f.turnOpen = FALSE) THEN "use_held"  \* held summary
     ELSE IF (f.work = "holding") /\ (f.instructions = FALSE) /\ (f.enough = TRUE) THEN "wait"  \* held summary, turn open
     ELSE IF (f.work = "compacting") /\ (f.instructions = FALSE) /\ (f.enough = TRUE) THEN "wait"  \* running summary
@@ -82,18 +106,20 @@ BeforeRequest(f) ==
     ELSE "keep"  \* as it is
 
 \* Whether to start a summary in the background.
-AfterReplyInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, asked: BOOLEAN, permitted: BOOLEAN, tired: BOOLEAN, summary: {"none", "cached", "plain"}, ready: BOOLEAN, cache: {"cold", "warm", "cooling"}]
+AfterReplyInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, asked: BOOLEAN, permitted: BOOLEAN, tired: BOOLEAN, usable: BOOLEAN, affordable: BOOLEAN, summary: {"none", "cached", "plain"}, ready: BOOLEAN, cache: {"cold", "warm", "cooling"}]
 AfterReply(f) ==
     IF (f.work \in {"compacting", "committing", "fallback", "off"}) THEN "rest"  \* busy or off
     ELSE IF (f.asked = TRUE) THEN "rest"  \* Pi is compacting
     ELSE IF (f.permitted = FALSE) THEN "rest"  \* not permitted
     ELSE IF (f.tired = TRUE) THEN "rest"  \* failed too often
+    ELSE IF (f.work = "holding") /\ (f.usable = TRUE) THEN "rest"  \* a summary is in hand
+    ELSE IF (f.affordable = FALSE) THEN "rest"  \* not granted
     ELSE IF (f.summary = "cached") /\ (f.ready = TRUE) /\ (f.cache \in {"warm", "cooling"}) THEN "cached"  \* cached summary pays
     ELSE IF (f.summary = "plain") THEN "plain"  \* plain summary pays
     ELSE "rest"  \* nothing pays
 
 \* What to do about a cache that is about to expire.
-BeforeExpiryInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, asked: BOOLEAN, permitted: BOOLEAN, affordable: BOOLEAN, wish: {"lapse", "refresh", "cached", "plain"}, ready: BOOLEAN, tired: BOOLEAN]
+BeforeExpiryInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, asked: BOOLEAN, permitted: BOOLEAN, affordable: BOOLEAN, wish: {"lapse", "refresh", "cached", "plain"}, ready: BOOLEAN, tired: BOOLEAN, usable: BOOLEAN]
 BeforeExpiry(f) ==
     IF (f.work \in {"fallback", "off"}) THEN "lapse"  \* not ours to keep
     ELSE IF (f.asked = TRUE) THEN "lapse"  \* Pi is compacting
@@ -102,6 +128,7 @@ BeforeExpiry(f) ==
     ELSE IF (f.wish = "refresh") /\ (f.ready = TRUE) THEN "refresh"  \* refresh pays
     ELSE IF (f.work \in {"compacting", "committing"}) THEN "lapse"  \* busy
     ELSE IF (f.tired = TRUE) THEN "lapse"  \* failed too often
+    ELSE IF (f.work = "holding") /\ (f.usable = TRUE) THEN "lapse"  \* a summary is in hand
     ELSE IF (f.wish = "cached") /\ (f.ready = TRUE) THEN "cached"  \* cached summary pays
     ELSE IF (f.wish = "plain") THEN "plain"  \* plain summary pays
     ELSE "lapse"  \* nothing pays
@@ -120,6 +147,21 @@ AfterJob(f) ==
     IF (f.outcome = "ok") /\ (f.asked = TRUE) /\ (f.turnOpen = FALSE) THEN "answer"  \* Pi is waiting
     ELSE IF (f.outcome = "ok") THEN "hold"  \* keep for later
     ELSE "fail"  \* failed
+
+\* Whether a request may ask for the long cache, whose writes are dearer.
+CacheTierInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, permitted: BOOLEAN, affordable: BOOLEAN]
+CacheTier(f) ==
+    IF (f.work = "off") THEN "short"  \* off
+    ELSE IF (f.permitted = FALSE) THEN "short"  \* not permitted
+    ELSE IF (f.affordable = FALSE) THEN "short"  \* not granted
+    ELSE "long"  \* long cache wanted
+
+\* Whether a request that was refused because of us is sent again.
+AfterRefusalInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, affordable: BOOLEAN]
+AfterRefusal(f) ==
+    IF (f.work = "off") THEN "leave"  \* off
+    ELSE IF (f.affordable = FALSE) THEN "leave"  \* not granted
+    ELSE "resend"  \* ours to mend
 
 \* Who keeps the cache warm. Never both.
 PiWarmerInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, covered: BOOLEAN]

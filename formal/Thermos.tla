@@ -109,26 +109,54 @@ Fail(why, before) ==
 
 Quiet == effects = <<>> /\ known = {}
 
+\* What an event says of the user's settings and of the ledger.
+Leave(e) == Given(e.permitted, "permitted") \cup Given(e.affordable, "affordable")
+
+\* A finished summary is in hand, and would do.
+InHand(serves) == Given(serves /\ (work = "holding"), "usable")
+
 \* Pi is about to send a request: for a prompt, a tool round, or another extension's run.
 Request(e) ==
     LET move == BeforeRequest([work |-> Phase, asked |-> asked, move |-> e.move, wayBack |-> e.wayBack])
+        aside == When(e.serial, Do("giveWay"))
+        folds == When(move = "fold", Do("stageFolds"))
     IN  /\ Quiet /\ ~turnOpen
         /\ turnOpen' = TRUE /\ cache' = "warm"
         /\ failures' = (IF e.returning THEN 0 ELSE failures)
         /\ folding' = (move = "fold")
         /\ IF move = "apply"
-           THEN Become("committing.staged", Do("stage"))
-           ELSE Stay(When(move = "fold", Do("stageFolds")))
+           THEN Become("committing.staged", aside \o Do("stage"))
+           ELSE IF e.serial /\ (work \in Compacting) /\ ~asked
+           THEN Become("idle", Abandon("gave_way") \o aside \o folds)
+           ELSE Stay(aside \o folds)
         /\ known' = {"touched"} \cup Given(e.wayBack, "wayBack") \cup Given(e.returning, "returned")
+                                \cup Given(e.serial, "serial")
         /\ UNCHANGED books
+
+\* The policy wants the long cache for a request.
+Tier(e) ==
+    LET long == CacheTier([work |-> Phase, permitted |-> e.permitted, affordable |-> e.affordable]) = "long"
+    IN  /\ Quiet
+        /\ Stay(When(long, Do("useLongCache")))
+        /\ known' = (IF long THEN Leave(e) ELSE {})
+        /\ UNCHANGED <<cache, folding, failures, turnOpen>> /\ UNCHANGED books
+
+\* The provider refused a request, the session's or one of ours, for something that we did.
+Refused(e) ==
+    LET again == AfterRefusal([work |-> Phase, affordable |-> e.affordable]) = "resend"
+    IN  /\ Quiet
+        /\ Stay(When(e.what # "unknown", Do("withdraw")) \o When(again, Do("resend")))
+        /\ known' = (IF again THEN {"refused"} \cup Given(e.affordable, "affordable") ELSE {})
+        /\ UNCHANGED <<cache, folding, failures, turnOpen>> /\ UNCHANGED books
 
 \* The reply ended, so its request is in the cache and a summary could read it.
 Reply(e) ==
     LET move == AfterReply([work |-> Phase, cache |-> cache, asked |-> asked, tired |-> Tired,
-                            summary |-> e.summary, ready |-> e.ready, permitted |-> e.permitted])
+                            summary |-> e.summary, ready |-> e.ready, permitted |-> e.permitted,
+                            affordable |-> e.affordable, usable |-> e.usable])
     IN  /\ Quiet /\ turnOpen
         /\ IF move \in Sources
-           THEN Start(move, e.native, FALSE, <<>>) /\ known' = Given(e.permitted, "permitted")
+           THEN Start(move, e.native, FALSE, <<>>) /\ known' = Leave(e) \cup InHand(e.usable)
            ELSE Stay(<<>>) /\ known' = {}
         /\ UNCHANGED <<cache, folding, failures, turnOpen>> /\ UNCHANGED books
 
@@ -153,15 +181,14 @@ Warmed(e) ==
 \* The clock reaches the last safe moment, while idle or during a slow tool.
 Cool(e) ==
     LET move == BeforeExpiry([work |-> Phase, asked |-> asked, tired |-> Tired, wish |-> e.wish, ready |-> e.ready,
-                              permitted |-> e.permitted, affordable |-> e.affordable])
+                              permitted |-> e.permitted, affordable |-> e.affordable, usable |-> e.usable])
     IN  /\ Quiet /\ cache = "warm"
         /\ cache' = "cooling"
         /\ IF move \in Sources
            THEN Start(move, e.native, FALSE, <<>>)
            ELSE Stay(When(move = "refresh", Do("refresh")))
         /\ known' = (IF move = "lapse" THEN {}
-                     ELSE {"break"} \cup Given(e.ready, "proven") \cup Given(e.permitted, "permitted")
-                                    \cup Given(e.affordable, "affordable"))
+                     ELSE Given(e.ready, "proven") \cup Leave(e) \cup InHand(e.usable))
         /\ UNCHANGED <<folding, failures, turnOpen>> /\ UNCHANGED books
 
 \* The lifetime runs out. Straight from warm when the timer is late, as after a laptop slept.
@@ -191,7 +218,15 @@ Compact(e) ==
            ELSE IF move = "decline" THEN Stay(Do("decline"))
            ELSE IF move = "stand_aside" THEN Stay(Do("standAside"))
            ELSE FallBack(IF move = "expired" THEN "cache_expired" ELSE e.path, earlier \o Abandon("superseded"))
-        /\ UNCHANGED <<cache, folding, failures, turnOpen, running, fresh, known>>
+        /\ known' = (IF move \in Sources THEN InHand(e.enough /\ ~e.instructions) ELSE {})
+        /\ UNCHANGED <<cache, folding, failures, turnOpen, running, fresh>>
+
+\* Pi asks at its threshold, and the next request is to fold instead.
+Threshold(e) ==
+    /\ Quiet
+    /\ owed' = owed + 1
+    /\ Stay(Do(IF work \in Off THEN "standAside" ELSE "decline"))
+    /\ UNCHANGED <<cache, folding, failures, turnOpen, running, fresh, known>>
 
 \* A job compared its request with the last one. A job that was cancelled may still report.
 Proof(e) ==
@@ -232,6 +267,12 @@ Escape(e) ==
     /\ Become("idle", Abandon("cancelled") \o Do("decline"))
     /\ failures' = MaxFailures /\ fresh' = FALSE
     /\ UNCHANGED <<cache, folding, turnOpen, owed, running, known>>
+
+\* The last handler's answer wins, and Pi shows whose that was only when it has stored the compaction.
+Overruled(e) ==
+    /\ Quiet /\ work = "committing.answered"
+    /\ Stay(Do("book") \o Do("report")) /\ known' = {"overruled"}
+    /\ UNCHANGED <<cache, folding, failures, turnOpen>> /\ UNCHANGED books
 
 \* Pi finished a compaction: ours, its own, or another extension's.
 Compacted(e) ==
@@ -278,6 +319,15 @@ Toggle(e) ==
             /\ folding' = FALSE
     /\ UNCHANGED <<cache, failures, turnOpen, known>> /\ UNCHANGED books
 
+\* The last moment at which the session takes entries. After waiting for a job, the code sends this again.
+Closing(e) ==
+    /\ Quiet
+    /\ IF work \notin Compacting THEN Stay(Do("book"))
+       ELSE IF e.finish /\ ~asked THEN Stay(Do("finish"))
+       ELSE Become("idle", Abandon("closed") \o Settle("decline") \o Do("book"))
+    /\ known' = Given(~e.finish, "closing")
+    /\ UNCHANGED <<cache, folding, failures, turnOpen>> /\ UNCHANGED books
+
 \* Reload, fork, /new or quit. The code then starts a new statechart, which is the same as starting over.
 Shutdown(e) ==
     /\ Quiet
@@ -305,7 +355,9 @@ CacheEnds == \E e \in ExpireEvents : Expire(e)
 \* Prompts, tool rounds and other extensions' runs.
 Conversation ==
     \/ \E e \in RequestEvents : Request(e)
+    \/ \E e \in TierEvents : Tier(e)
     \/ \E e \in CheckpointEvents : Checkpoint(e)
+    \/ \E e \in RefusedEvents : Refused(e)
     \/ \E e \in ReplyEvents : Reply(e)
     \/ TurnEnds
 
@@ -319,7 +371,9 @@ Clock ==
 \* Manual (the only kind with instructions), threshold and overflow (a value of `path`), and how they end.
 Compaction ==
     \/ \E e \in CompactEvents : Compact(e)
+    \/ \E e \in ThresholdEvents : Threshold(e)
     \/ \E e \in EscapeEvents : Escape(e)
+    \/ \E e \in OverruledEvents : Overruled(e)
     \/ \E e \in CompactedEvents : Compacted(e)
 
 \* Results of the current job or of an earlier one, good or failed.
@@ -331,6 +385,7 @@ Provider ==
 User ==
     \/ \E e \in InvalidateEvents : Invalidate(e)
     \/ \E e \in ToggleEvents : Toggle(e)
+    \/ \E e \in ClosingEvents : Closing(e)
     \/ \E e \in ShutdownEvents : Shutdown(e)
     \/ \E e \in RestoreEvents : Restore(e)
 
@@ -353,16 +408,22 @@ TypeOK ==
           (effects[i].type \in EffectTypes) /\ (effects[i].arg \in (Reasons \cup Sources \cup {"none"}))
 
 Commits == Does("stage") \/ Does("commit") \/ Does("answer")
-Spends  == Count({"summarize", "checkpoint", "send", "sendPlain", "refresh"}) > 0
+Spends  == Count(PaidEffects) > 0
 Folds   == Does("stageFolds") \/ Does("commitFolds")
-\* A job or a refresh is about to start that nobody asked for.
-Unasked == (Does("summarize") \/ Does("refresh")) /\ (owed = 0)
+\* The paid effects that start a job, and those that only carry on one that was granted.
+Starting == {"summarize", "checkpoint"}
+GoingOn  == {"send", "sendPlain"}
+\* Something paid is about to start that nobody asked for. Pi and the user can ask only for a job.
+Unasked == Count(PaidEffects) > (Count(GoingOn) + (IF owed > 0 THEN Count(Starting) ELSE 0))
 
 \* 1. Pi's compaction runs only through fallback, with a reason, unless we are off.
 PiCompactsOnlyThroughFallback ==
     /\ Does("delegate") => (work = "fallback")
     /\ (work = "fallback") => (reason \in FallbackReasons)
     /\ Does("standAside") => (work \in Off)
+
+\* 1. The exception: a later extension can set our answer aside. That is booked, and never ends in silence.
+OverruledIsReported == ("overruled" \in known) => (Does("book") /\ Does("report"))
 
 \* 1. Every request gets exactly one answer: none is given twice, and none is forgotten.
 OneAnswerEach == owed = Answers + (IF asked THEN 1 ELSE 0)
@@ -374,9 +435,10 @@ CachedOnlyWhenProvenAndWarm ==
 \* 2. The cached path is open only when nothing stands in its way. This is about the table alone,
 \* so it is enough to ask in the first state.
 PathFacts == [observed: BOOLEAN, supported: BOOLEAN, overflowed: BOOLEAN, sameModel: BOOLEAN, sameHistory: BOOLEAN,
-              cacheUsed: BOOLEAN, cacheAlive: BOOLEAN, room: BOOLEAN, quotable: BOOLEAN]
+              cacheUsed: BOOLEAN, cacheAlive: BOOLEAN, room: BOOLEAN, quotable: BOOLEAN,
+              heeded: BOOLEAN, answers: BOOLEAN, cacheHelps: BOOLEAN]
 Clear(f) == /\ f.observed /\ f.supported /\ ~f.overflowed /\ f.sameModel /\ f.sameHistory
-            /\ f.cacheUsed /\ f.cacheAlive /\ f.room /\ f.quotable
+            /\ f.cacheUsed /\ f.cacheAlive /\ f.room /\ f.quotable /\ f.heeded /\ f.answers /\ f.cacheHelps
 ReadyMeansNoObstacle == Init => (\A f \in PathFacts : ((CachedPath(f) = "ready") = Clear(f)))
 
 \* 3. No stale or rejected result is committed.
@@ -418,16 +480,36 @@ SwitchedOn == \/ Toggle([type |-> "toggle", to |-> "on"])
               \/ \E e \in ShutdownEvents : Shutdown(e)
 OffUntilSwitchedOn == [][((work \in Off) /\ (work' \notin Off)) => SwitchedOn]_vars
 
-\* 9. Unasked spending needs the user's leave, and in a break it needs room in that break's budget.
+\* 9. Unasked spending needs the ledger's grant. It needs the user's leave too, unless it mends a refusal.
 SpendingIsBounded ==
-    /\ Unasked => ("permitted" \in known)
-    /\ (Unasked /\ ("break" \in known)) => ("affordable" \in known)
+    /\ Unasked => ("affordable" \in known)
+    /\ (Unasked /\ ("refused" \notin known)) => ("permitted" \in known)
+
+LongCacheNeedsPermission == Does("useLongCache") => (("permitted" \in known) /\ (work \notin Off))
+ResendOnlyAfterRefusal   == Does("resend") => (("refused" \in known) /\ (work \notin Off))
+
+\* 9, 13. The ledger grants nothing past a budget or a quota, nothing beside the user's request on a server that takes
+\* one at a time, and nothing that could leave the session further behind Pi alone than its allowance.
+GrantFacts == [inBudget: BOOLEAN, withinAllowance: BOOLEAN, crowded: BOOLEAN, exhausted: BOOLEAN]
+Granted(f) == MaySpend(f) = "granted"
+GrantsStayWithinLimits == Init => (\A f \in GrantFacts : (Granted(f) => (f.inBudget /\ ~f.crowded /\ ~f.exhausted)))
+NeverFarBehindPi       == Init => (\A f \in GrantFacts : (Granted(f) => f.withinAllowance))
 
 \* 9. Retries are bounded: failures stop our own summaries, each is counted, and only a return forgives them.
 FailuresStopOwnWork == (Unasked /\ Does("summarize")) => (failures < MaxFailures)
 FailuresAreCounted ==
     [][/\ (failures' < failures) => ("returned" \in known')
        /\ (Does("giveUp")' \/ (("failed" \in known') /\ (owed = 0))) => (failures' > failures)]_vars
+
+\* 11. A request goes out only as part of the job that was granted, and closing ends and books whatever is running.
+SentOnlyUnderAGrant  == (Count(GoingOn) > 0) => (running = 1)
+ClosingBooksEveryJob == ("closing" \in known) => (Does("book") /\ (running = Count({"cancel"})))
+
+\* 12. No summary is started while a finished one could be applied to the same end.
+FinishedSummaryComesFirst == Does("summarize") => ("usable" \notin known)
+
+\* 13. On a server that takes one request at a time, the user's request ends all work that nobody asked for.
+UserRequestGoesAlone == ("serial" \in known) => (Does("giveWay") /\ ((owed > 0) \/ (running = Count({"cancel"}))))
 
 \* 10. Every request is eventually answered, every job ends, and an untouched cache goes cold.
 EveryRequestIsAnswered  == (owed > 0) ~> (Answers > 0)

@@ -76,9 +76,31 @@ export const BUGS: Record<string, Bug[]> = {
 		model("a stored summary switches us on", 'Quiet /\\ work = "idle"', 'Quiet /\\ work \\in (Off \\cup {"idle"})'),
 	],
 	SpendingIsBounded: [
-		table("a break has no budget", "(f.affordable = FALSE)", "FALSE"),
+		table("a break has no budget", '(f.affordable = FALSE) THEN "lapse"', 'FALSE THEN "lapse"'),
+		table("summaries need no grant", '(f.affordable = FALSE) THEN "rest"', 'FALSE THEN "rest"'),
 		table("summaries need no leave", '(f.permitted = FALSE) THEN "rest"', 'FALSE THEN "rest"'),
 	],
+	LongCacheNeedsPermission: [
+		table("the long cache needs no leave", '(f.permitted = FALSE) THEN "short"', 'FALSE THEN "short"'),
+	],
+	ResendOnlyAfterRefusal: [
+		table(
+			"a request is sent again while off",
+			'AfterRefusal(f) ==\n    IF (f.work = "off")',
+			"AfterRefusal(f) ==\n    IF FALSE",
+		),
+	],
+	GrantsStayWithinLimits: [table("a full server is no limit", "(f.crowded = TRUE)", "FALSE")],
+	NeverFarBehindPi: [table("losses have no limit", "(f.withinAllowance = FALSE)", "FALSE")],
+	OverruledIsReported: [model("the user is not told", 'Do("book") \\o Do("report")', 'Do("book")')],
+	SentOnlyUnderAGrant: [model("a cancelled job may still send", "IF e.current /\\ proving", "IF e.current")],
+	ClosingBooksEveryJob: [
+		model("a job cut off by exit is not booked", 'Settle("decline") \\o Do("book")', 'Settle("decline")'),
+	],
+	FinishedSummaryComesFirst: [
+		table("a held summary is written again", '(f.usable = TRUE) THEN "rest"', 'FALSE THEN "rest"'),
+	],
+	UserRequestGoesAlone: [model("a job runs on beside the user", "IF e.serial /\\ (work", "IF FALSE /\\ (work")],
 	FailuresStopOwnWork: [table("retries never end", '(f.tired = TRUE) THEN "rest"', 'FALSE THEN "rest"')],
 	FailuresAreCounted: [
 		model("every tool round forgives failures", "(IF e.returning THEN 0 ELSE failures)", "0"),

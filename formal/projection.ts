@@ -9,7 +9,7 @@
  *   owed, running, fresh, known    nothing: they are the world's books
  */
 import type { Step } from "../src/machine/step.ts";
-import type { Effect, ThermosEvent } from "../src/machine/vocabulary.generated.ts";
+import { type Effect, EVENT_DEFAULTS, type ThermosEvent } from "../src/machine/vocabulary.generated.ts";
 import { asRecord, asSequence, fieldOf, type RecordValue } from "./tla/values.ts";
 
 type Position = Step["to"];
@@ -37,7 +37,7 @@ export function machineEvent({ current, ...event }: RecordValue, job: number): T
 }
 
 export function modelEvent(event: ThermosEvent, newestJob: number): RecordValue {
-	if (!("job" in event)) return { ...event };
+	if (!("job" in event)) return { ...EVENT_DEFAULTS[event.type], ...event };
 	const { job, ...facts } = event;
 	return { ...facts, current: job === newestJob };
 }

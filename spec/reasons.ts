@@ -11,6 +11,10 @@ export const blockers = {
 		means: "pi-thermos hit an error of its own.",
 		remedy: "`/thermos log` has the message. Please report it.",
 	},
+	overruled: {
+		means: "Another extension set an earlier summary aside, so writing one more would be paying twice.",
+		remedy: "Load pi-thermos after that extension, or remove it. Then `/thermos on` tries again.",
+	},
 	unsupported_api: {
 		means: "This provider's API gives no way to prove that a request would hit the cache.",
 		remedy: "Set `summaryModel` to get pi-thermos's plain summary instead of Pi's.",
@@ -34,6 +38,14 @@ export const blockers = {
 	cache_expired: {
 		means: "The cache expired, so reading from it would write the whole context again.",
 		remedy: 'Compact before the countdown ends, or set `cacheRetention` to `"long"`.',
+	},
+	reasoning_dropped: {
+		means: "This model forgets its earlier reasoning at a new message, so a summary would miss most of the cache.",
+		remedy: "Nothing. Pi's own request is the cheaper one here.",
+	},
+	not_answered: {
+		means: "Asked for a summary inside the conversation, this model has twice written something else.",
+		remedy: "Check whether your system prompt fixes its way of answering, or set `summaryModel`.",
 	},
 	no_room: {
 		means: "The window is too full to hold the conversation and a summary as well.",
@@ -64,7 +76,10 @@ export const flaws = {
 		means: "The summary reached the output limit before its end.",
 		remedy: "Ask for a shorter one with `/compact <instructions>`.",
 	},
-	summary_refused: { means: "The model refused to write the summary.", remedy: "Try again, or set `summaryModel`." },
+	summary_refused: {
+		means: "The model refused, or answered with something other than a summary.",
+		remedy: "Try again, or set `summaryModel`.",
+	},
 	summary_tool_call: {
 		means: "The model called a tool instead of writing. The tool was not run.",
 		remedy: "Try again.",
@@ -79,6 +94,7 @@ export const flaws = {
 export const endings = {
 	cancelled: { means: "Escape cancelled the compaction.", remedy: "Run `/compact` when you want it." },
 	superseded: { means: "A newer summary or compaction took its place.", remedy: "Nothing." },
+	gave_way: { means: "The server takes one request at a time, and yours came.", remedy: "Nothing." },
 	switched_off: { means: "pi-thermos was switched off or paused.", remedy: "`/thermos on` starts it again." },
 	closed: { means: "The session was closed, replaced or reloaded.", remedy: "Nothing." },
 } satisfies Record<string, ReasonText>;

@@ -12,6 +12,8 @@ export interface Table {
 	doc: string;
 	/** The event whose facts the rows may read, beside the statechart's own. */
 	on?: EventName;
+	/** For a table without an event: what a fact means when a caller leaves it out. */
+	defaults?: Partial<Record<FactName, Value>>;
 	rows: readonly Row[];
 }
 
@@ -20,17 +22,32 @@ const row = (name: string, when: Row["when"], outcome: string): Row => ({ name, 
 export const tables: Record<string, Table> = {
 	cachedPath: {
 		doc: "Can a summary be read from the cache? The most lasting obstacle is named first.",
+		defaults: { heeded: true, answers: true, cacheHelps: true },
 		rows: [
 			row("own error", { observed: false }, "internal_error"),
+			row("set aside before", { heeded: false }, "overruled"),
 			row("no proof on this API", { supported: false }, "unsupported_api"),
 			row("over the window", { overflowed: true }, "overflow"),
 			row("other model", { sameModel: false }, "model_switched"),
 			row("other history", { sameHistory: false }, "history_edited"),
 			row("nothing cached", { cacheUsed: false }, "cache_unused"),
 			row("too late", { cacheAlive: false }, "cache_expired"),
+			row("mostly a miss", { cacheHelps: false }, "reasoning_dropped"),
+			row("no summaries come back", { answers: false }, "not_answered"),
 			row("window full", { room: false }, "no_room"),
 			row("nothing to quote", { quotable: false }, "boundary_unquotable"),
 			row("nothing in the way", {}, "ready"),
+		],
+	},
+
+	maySpend: {
+		doc: "Would the ledger grant a request that nobody asked for?",
+		rows: [
+			row("quota used up", { exhausted: true }, "exhausted"),
+			row("in the user's way", { crowded: true }, "crowded"),
+			row("budget spent", { inBudget: false }, "over_budget"),
+			row("too far behind Pi", { withinAllowance: false }, "behind"),
+			row("within all limits", {}, "granted"),
 		],
 	},
 
@@ -41,6 +58,7 @@ export const tables: Record<string, Table> = {
 			row("off", { work: "off" }, "stand_aside"),
 			row("a summary is already going in", { work: "committing", turnOpen: true }, "decline"),
 			row("own error", { path: "internal_error" }, "blocked"),
+			row("set aside before", { path: "overruled" }, "blocked"),
 			row("held summary", { work: "holding", instructions: false, enough: true, turnOpen: false }, "use_held"),
 			row("held summary, turn open", { work: "holding", instructions: false, enough: true }, "wait"),
 			row("running summary", { work: "compacting", instructions: false, enough: true }, "wait"),
@@ -72,6 +90,8 @@ export const tables: Record<string, Table> = {
 			row("Pi is compacting", { asked: true }, "rest"),
 			row("not permitted", { permitted: false }, "rest"),
 			row("failed too often", { tired: true }, "rest"),
+			row("a summary is in hand", { work: "holding", usable: true }, "rest"),
+			row("not granted", { affordable: false }, "rest"),
 			row("cached summary pays", { summary: "cached", ready: true, cache: ["warm", "cooling"] }, "cached"),
 			row("plain summary pays", { summary: "plain" }, "plain"),
 			row("nothing pays", {}, "rest"),
@@ -89,6 +109,7 @@ export const tables: Record<string, Table> = {
 			row("refresh pays", { wish: "refresh", ready: true }, "refresh"),
 			row("busy", { work: ["compacting", "committing"] }, "lapse"),
 			row("failed too often", { tired: true }, "lapse"),
+			row("a summary is in hand", { work: "holding", usable: true }, "lapse"),
 			row("cached summary pays", { wish: "cached", ready: true }, "cached"),
 			row("plain summary pays", { wish: "plain" }, "plain"),
 			row("nothing pays", {}, "lapse"),
@@ -113,6 +134,27 @@ export const tables: Record<string, Table> = {
 			row("Pi is waiting", { outcome: "ok", asked: true, turnOpen: false }, "answer"),
 			row("keep for later", { outcome: "ok" }, "hold"),
 			row("failed", {}, "fail"),
+		],
+	},
+
+	cacheTier: {
+		doc: "Whether a request may ask for the long cache, whose writes are dearer.",
+		on: "tier",
+		rows: [
+			row("off", { work: "off" }, "short"),
+			row("not permitted", { permitted: false }, "short"),
+			row("not granted", { affordable: false }, "short"),
+			row("long cache wanted", {}, "long"),
+		],
+	},
+
+	afterRefusal: {
+		doc: "Whether a request that was refused because of us is sent again.",
+		on: "refused",
+		rows: [
+			row("off", { work: "off" }, "leave"),
+			row("not granted", { affordable: false }, "leave"),
+			row("ours to mend", {}, "resend"),
 		],
 	},
 

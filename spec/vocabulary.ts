@@ -13,11 +13,15 @@ export interface EventSpec {
 	facts: readonly FactName[];
 	/** Carries the id of the job that it comes from. The model keeps only whether that is the current job. */
 	fromJob?: true;
+	/** For facts that were added after the event was released: what an event without them means. */
+	defaults?: Partial<Record<FactName, Value>>;
 }
 
 export interface EffectSpec {
 	doc: string;
 	takes?: "source" | "reason";
+	/** It costs the user money, quota or time, and so needs a grant from the ledger. */
+	paid?: true;
 }
 
 const flag = (doc: string): Fact => ({ values: [true, false], doc });
@@ -50,8 +54,27 @@ const stateFacts = {
 	tired: flag("Our own summaries failed twice, or Escape ended one, since the user last came back."),
 };
 
+/** Added after the first release. They are optional in the library's `Facts`, so that older programs still compile. */
+export const laterFacts = {
+	heeded: flag("No summary of ours has been set aside by another extension in this session."),
+	answers: flag("The model writes a summary when it is asked for one inside the conversation."),
+	cacheHelps: flag("A summary would find enough in the cache to cost less than one without it."),
+
+	inBudget: flag("The break's budget, or the prompt's two retries, have room for it."),
+	withinAllowance: flag("Even if it never paid off, the session would stay within its allowance of Pi alone."),
+	crowded: flag("The server takes one request at a time, and the user's is running or about to."),
+	exhausted: flag("The provider said that the quota is used up, and no request has succeeded since."),
+
+	serial: flag("The server takes one request at a time."),
+	usable: flag("The held summary would serve as well as a new one."),
+	what: oneOf(["checkpoint", "routing", "thinking", "overlap", "unknown"], "What of ours the provider objected to."),
+	by: oneOf(["pi", "extension"], "Whose compaction was stored in place of our answer."),
+	finish: flag("The running summary is worth holding up the exit for."),
+};
+
 export const facts = {
 	...stateFacts,
+	...laterFacts,
 
 	observed: flag("The facts below could be gathered without an error."),
 	supported: flag("A cached request can be proven on this API."),
@@ -76,7 +99,7 @@ export const facts = {
 	wish: oneOf(["lapse", "refresh", ...sources], "The cheapest way to meet this expiry."),
 	ready: flag("The request that this move needs can be built on the cached prefix."),
 	permitted: flag("The user's settings allow this spending."),
-	affordable: flag("This break's budget covers it."),
+	affordable: flag("The ledger would grant it: the outcome of the `maySpend` table."),
 	replied: flag("The turn's reply came in whole."),
 
 	same: flag("The request extends the last one exactly."),
@@ -92,13 +115,27 @@ export type FactName = keyof typeof facts;
 export const stateFactNames = Object.keys(stateFacts) as FactName[];
 
 export const events = {
-	request: { doc: "Pi is about to send a request.", facts: ["returning", "move", "wayBack"] },
-	reply: { doc: "The model's reply ended.", facts: ["summary", "ready", "permitted", "native"] },
+	request: {
+		doc: "Pi is about to send a request.",
+		facts: ["returning", "move", "wayBack", "serial"],
+		defaults: { serial: false },
+	},
+	tier: {
+		doc: "The long cache is wanted for the request that is about to go out.",
+		facts: ["permitted", "affordable"],
+	},
+	reply: {
+		doc: "The model's reply ended.",
+		facts: ["summary", "ready", "permitted", "native", "affordable", "usable"],
+		defaults: { affordable: true, usable: false },
+	},
+	refused: { doc: "The provider refused a request because of something that we did.", facts: ["what", "affordable"] },
 	boundary: { doc: "The turn ended: every tool call has its result.", facts: ["replied"] },
 	warmed: { doc: "The cache's clock restarted without a turn, or was found still running.", facts: [] },
 	cool: {
 		doc: "This is the last moment at which the cache can safely be read.",
-		facts: ["wish", "ready", "permitted", "affordable", "native"],
+		facts: ["wish", "ready", "permitted", "affordable", "native", "usable"],
+		defaults: { usable: false },
 	},
 	expire: { doc: "The cache ran out, or turned out not to be there.", facts: [] },
 	warmer: { doc: "Pi's own warmer is about to refresh.", facts: ["covered"] },
@@ -106,28 +143,38 @@ export const events = {
 		doc: "Pi or the user asks for a compaction.",
 		facts: ["path", "instructions", "enough", "plain", "native"],
 	},
+	threshold: { doc: "Pi asks for a compaction at its threshold, and folding makes room more cheaply.", facts: [] },
 	proof: { doc: "A cached summary request was built and compared.", facts: ["same", "plain"], fromJob: true },
 	finished: { doc: "A job ended.", facts: ["outcome"], fromJob: true },
 	escape: { doc: "The user cancelled the compaction that Pi is waiting for.", facts: [] },
+	overruled: { doc: "A later extension set our answer aside, and another compaction was stored.", facts: ["by"] },
 	compacted: { doc: "Pi finished a compaction, whoever wrote it.", facts: ["landed"] },
 	invalidate: { doc: "The model or the history changed under us.", facts: ["cause"] },
 	restore: { doc: "A held summary was found in the session and still holds.", facts: [] },
 	checkpoint: { doc: "A request is being built on a compaction that has a native checkpoint.", facts: ["found"] },
 	toggle: { doc: "pi-thermos is switched on, off or to pause.", facts: ["to"] },
+	closing: { doc: "The session is about to close, and can still be written to.", facts: ["finish"] },
 	shutdown: { doc: "The session is closed, replaced or reloaded.", facts: [] },
 } satisfies Record<string, EventSpec>;
 
 export type EventName = keyof typeof events;
 
 export const effects: Record<string, EffectSpec> = {
-	summarize: { doc: "Start a job. A cached one sends nothing before its proof.", takes: "source" },
-	checkpoint: { doc: "Ask for a native checkpoint as part of the job just started." },
-	send: { doc: "Let the proven request go out." },
-	sendPlain: { doc: "Go on with the same job as a plain request." },
+	summarize: { doc: "Start a job. A cached one sends nothing before its proof.", takes: "source", paid: true },
+	checkpoint: { doc: "Ask for a native checkpoint as part of the job just started.", paid: true },
+	send: { doc: "Let the proven request go out.", paid: true },
+	sendPlain: { doc: "Go on with the same job as a plain request.", paid: true },
+	finish: { doc: "Hold up the exit until the running job has ended." },
 	cancel: { doc: "Abort the running job.", takes: "reason" },
 	giveUp: { doc: "Our own job failed: leave the session as it is.", takes: "reason" },
 	warn: { doc: "Tell the user of the first failure since they last came back.", takes: "reason" },
-	refresh: { doc: "Send the last request again with the least output." },
+	refresh: { doc: "Send the last request again with the least output.", paid: true },
+	giveWay: { doc: "Abort a refresh that is in the way of the user's request." },
+	useLongCache: { doc: "Ask for the long cache in this request.", paid: true },
+	withdraw: { doc: "Stop doing what the provider objected to." },
+	resend: { doc: "Have Pi send the refused request again.", paid: true },
+	book: { doc: "Write every charge that the session does not show yet into it." },
+	report: { doc: "Tell the user that our summary was set aside." },
 	stopWarmer: { doc: "Tell Pi's warmer to leave this cache to us." },
 	hold: { doc: "Store the finished summary without applying it." },
 	drop: { doc: "Forget the held summary.", takes: "reason" },

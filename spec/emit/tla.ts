@@ -49,6 +49,7 @@ export function tlaModule(): string {
 		`FallbackReasons == ${set(Object.keys(fallbackReasons))}`,
 		`Reasons == ${set(Object.keys(reasons))}`,
 		`EffectTypes == ${set(Object.keys(effects))}`,
+		`PaidEffects == ${set(Object.keys(effects).filter((name) => effects[name]?.paid))}`,
 		"",
 		Object.entries(events).flatMap(([type, event]) => eventSet(type, event)),
 		Object.entries(tables).flatMap(([name, table]) => operator(name, table)),

@@ -2,13 +2,16 @@
 import type { Facts } from "./vocabulary.generated.ts";
 
 export interface Outcomes {
-	cachedPath: "internal_error" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "no_room" | "boundary_unquotable" | "ready";
+	cachedPath: "internal_error" | "overruled" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable" | "ready";
+	maySpend: "exhausted" | "crowded" | "over_budget" | "behind" | "granted";
 	whenAsked: "stand_aside" | "decline" | "blocked" | "use_held" | "wait" | "cached" | "plain" | "expired";
 	beforeRequest: "keep" | "apply" | "fold";
 	afterReply: "rest" | "cached" | "plain";
 	beforeExpiry: "lapse" | "refresh" | "cached" | "plain";
 	afterProof: "send" | "plain" | "prefix_differs" | "cache_expired";
 	afterJob: "answer" | "hold" | "fail";
+	cacheTier: "short" | "long";
+	afterRefusal: "leave" | "resend";
 	piWarmer: "leave" | "stop";
 	checkpointUse: "text" | "replay";
 }
@@ -22,9 +25,11 @@ export interface Decision<T extends TableName = TableName> {
 }
 
 /** Can a summary be read from the cache? The most lasting obstacle is named first. */
-export function cachedPath(facts: Pick<Facts, "observed" | "supported" | "overflowed" | "sameModel" | "sameHistory" | "cacheUsed" | "cacheAlive" | "room" | "quotable">): Decision<"cachedPath"> {
+export function cachedPath(facts: Pick<Required<Facts>, "observed" | "supported" | "overflowed" | "sameModel" | "sameHistory" | "cacheUsed" | "cacheAlive" | "room" | "quotable"> & Partial<Pick<Facts, "heeded" | "cacheHelps" | "answers">>): Decision<"cachedPath"> {
 	if (!facts.observed)
 		return { table: "cachedPath", row: "own error", outcome: "internal_error" };
+	if (!(facts.heeded ?? true))
+		return { table: "cachedPath", row: "set aside before", outcome: "overruled" };
 	if (!facts.supported)
 		return { table: "cachedPath", row: "no proof on this API", outcome: "unsupported_api" };
 	if (facts.overflowed)
@@ -37,6 +42,10 @@ export function cachedPath(facts: Pick<Facts, "observed" | "supported" | "overfl
 		return { table: "cachedPath", row: "nothing cached", outcome: "cache_unused" };
 	if (!facts.cacheAlive)
 		return { table: "cachedPath", row: "too late", outcome: "cache_expired" };
+	if (!(facts.cacheHelps ?? true))
+		return { table: "cachedPath", row: "mostly a miss", outcome: "reasoning_dropped" };
+	if (!(facts.answers ?? true))
+		return { table: "cachedPath", row: "no summaries come back", outcome: "not_answered" };
 	if (!facts.room)
 		return { table: "cachedPath", row: "window full", outcome: "no_room" };
 	if (!facts.quotable)
@@ -44,14 +53,29 @@ export function cachedPath(facts: Pick<Facts, "observed" | "supported" | "overfl
 	return { table: "cachedPath", row: "nothing in the way", outcome: "ready" };
 }
 
+/** Would the ledger grant a request that nobody asked for? */
+export function maySpend(facts: Pick<Required<Facts>, "exhausted" | "crowded" | "inBudget" | "withinAllowance">): Decision<"maySpend"> {
+	if (facts.exhausted)
+		return { table: "maySpend", row: "quota used up", outcome: "exhausted" };
+	if (facts.crowded)
+		return { table: "maySpend", row: "in the user's way", outcome: "crowded" };
+	if (!facts.inBudget)
+		return { table: "maySpend", row: "budget spent", outcome: "over_budget" };
+	if (!facts.withinAllowance)
+		return { table: "maySpend", row: "too far behind Pi", outcome: "behind" };
+	return { table: "maySpend", row: "within all limits", outcome: "granted" };
+}
+
 /** How to answer a compaction that Pi or the user asks for. */
-export function whenAsked(facts: Pick<Facts, "work" | "turnOpen" | "path" | "instructions" | "enough" | "cache" | "native" | "plain">): Decision<"whenAsked"> {
+export function whenAsked(facts: Pick<Required<Facts>, "work" | "turnOpen" | "path" | "instructions" | "enough" | "cache" | "native" | "plain">): Decision<"whenAsked"> {
 	if (facts.work === "off")
 		return { table: "whenAsked", row: "off", outcome: "stand_aside" };
 	if (facts.work === "committing" && facts.turnOpen)
 		return { table: "whenAsked", row: "a summary is already going in", outcome: "decline" };
 	if (facts.path === "internal_error")
 		return { table: "whenAsked", row: "own error", outcome: "blocked" };
+	if (facts.path === "overruled")
+		return { table: "whenAsked", row: "set aside before", outcome: "blocked" };
 	if (facts.work === "holding" && !facts.instructions && facts.enough && !facts.turnOpen)
 		return { table: "whenAsked", row: "held summary", outcome: "use_held" };
 	if (facts.work === "holding" && !facts.instructions && facts.enough)
@@ -70,7 +94,7 @@ export function whenAsked(facts: Pick<Facts, "work" | "turnOpen" | "path" | "ins
 }
 
 /** Which view of the session a request is sent on. */
-export function beforeRequest(facts: Pick<Facts, "work" | "asked" | "move" | "wayBack">): Decision<"beforeRequest"> {
+export function beforeRequest(facts: Pick<Required<Facts>, "work" | "asked" | "move" | "wayBack">): Decision<"beforeRequest"> {
 	if (facts.work === "off" || facts.work === "fallback" || facts.work === "committing")
 		return { table: "beforeRequest", row: "not ours to change", outcome: "keep" };
 	if (facts.asked)
@@ -83,7 +107,7 @@ export function beforeRequest(facts: Pick<Facts, "work" | "asked" | "move" | "wa
 }
 
 /** Whether to start a summary in the background. */
-export function afterReply(facts: Pick<Facts, "work" | "asked" | "permitted" | "tired" | "summary" | "ready" | "cache">): Decision<"afterReply"> {
+export function afterReply(facts: Pick<Required<Facts>, "work" | "asked" | "permitted" | "tired" | "summary" | "ready" | "cache"> & Partial<Pick<Facts, "usable" | "affordable">>): Decision<"afterReply"> {
 	if (facts.work === "compacting" || facts.work === "committing" || facts.work === "fallback" || facts.work === "off")
 		return { table: "afterReply", row: "busy or off", outcome: "rest" };
 	if (facts.asked)
@@ -92,6 +116,10 @@ export function afterReply(facts: Pick<Facts, "work" | "asked" | "permitted" | "
 		return { table: "afterReply", row: "not permitted", outcome: "rest" };
 	if (facts.tired)
 		return { table: "afterReply", row: "failed too often", outcome: "rest" };
+	if (facts.work === "holding" && (facts.usable ?? false))
+		return { table: "afterReply", row: "a summary is in hand", outcome: "rest" };
+	if (!(facts.affordable ?? true))
+		return { table: "afterReply", row: "not granted", outcome: "rest" };
 	if (facts.summary === "cached" && facts.ready && (facts.cache === "warm" || facts.cache === "cooling"))
 		return { table: "afterReply", row: "cached summary pays", outcome: "cached" };
 	if (facts.summary === "plain")
@@ -100,7 +128,7 @@ export function afterReply(facts: Pick<Facts, "work" | "asked" | "permitted" | "
 }
 
 /** What to do about a cache that is about to expire. */
-export function beforeExpiry(facts: Pick<Facts, "work" | "asked" | "permitted" | "affordable" | "wish" | "ready" | "tired">): Decision<"beforeExpiry"> {
+export function beforeExpiry(facts: Pick<Required<Facts>, "work" | "asked" | "permitted" | "affordable" | "wish" | "ready" | "tired"> & Partial<Pick<Facts, "usable">>): Decision<"beforeExpiry"> {
 	if (facts.work === "fallback" || facts.work === "off")
 		return { table: "beforeExpiry", row: "not ours to keep", outcome: "lapse" };
 	if (facts.asked)
@@ -115,6 +143,8 @@ export function beforeExpiry(facts: Pick<Facts, "work" | "asked" | "permitted" |
 		return { table: "beforeExpiry", row: "busy", outcome: "lapse" };
 	if (facts.tired)
 		return { table: "beforeExpiry", row: "failed too often", outcome: "lapse" };
+	if (facts.work === "holding" && (facts.usable ?? false))
+		return { table: "beforeExpiry", row: "a summary is in hand", outcome: "lapse" };
 	if (facts.wish === "cached" && facts.ready)
 		return { table: "beforeExpiry", row: "cached summary pays", outcome: "cached" };
 	if (facts.wish === "plain")
@@ -123,7 +153,7 @@ export function beforeExpiry(facts: Pick<Facts, "work" | "asked" | "permitted" |
 }
 
 /** Whether a cached summary request may go out. */
-export function afterProof(facts: Pick<Facts, "same" | "cache" | "plain">): Decision<"afterProof"> {
+export function afterProof(facts: Pick<Required<Facts>, "same" | "cache" | "plain">): Decision<"afterProof"> {
 	if (facts.same && (facts.cache === "warm" || facts.cache === "cooling"))
 		return { table: "afterProof", row: "proven and warm", outcome: "send" };
 	if (facts.plain)
@@ -134,7 +164,7 @@ export function afterProof(facts: Pick<Facts, "same" | "cache" | "plain">): Deci
 }
 
 /** What becomes of a job's result. */
-export function afterJob(facts: Pick<Facts, "outcome" | "asked" | "turnOpen">): Decision<"afterJob"> {
+export function afterJob(facts: Pick<Required<Facts>, "outcome" | "asked" | "turnOpen">): Decision<"afterJob"> {
 	if (facts.outcome === "ok" && facts.asked && !facts.turnOpen)
 		return { table: "afterJob", row: "Pi is waiting", outcome: "answer" };
 	if (facts.outcome === "ok")
@@ -142,8 +172,28 @@ export function afterJob(facts: Pick<Facts, "outcome" | "asked" | "turnOpen">): 
 	return { table: "afterJob", row: "failed", outcome: "fail" };
 }
 
+/** Whether a request may ask for the long cache, whose writes are dearer. */
+export function cacheTier(facts: Pick<Required<Facts>, "work" | "permitted" | "affordable">): Decision<"cacheTier"> {
+	if (facts.work === "off")
+		return { table: "cacheTier", row: "off", outcome: "short" };
+	if (!facts.permitted)
+		return { table: "cacheTier", row: "not permitted", outcome: "short" };
+	if (!facts.affordable)
+		return { table: "cacheTier", row: "not granted", outcome: "short" };
+	return { table: "cacheTier", row: "long cache wanted", outcome: "long" };
+}
+
+/** Whether a request that was refused because of us is sent again. */
+export function afterRefusal(facts: Pick<Required<Facts>, "work" | "affordable">): Decision<"afterRefusal"> {
+	if (facts.work === "off")
+		return { table: "afterRefusal", row: "off", outcome: "leave" };
+	if (!facts.affordable)
+		return { table: "afterRefusal", row: "not granted", outcome: "leave" };
+	return { table: "afterRefusal", row: "ours to mend", outcome: "resend" };
+}
+
 /** Who keeps the cache warm. Never both. */
-export function piWarmer(facts: Pick<Facts, "work" | "covered">): Decision<"piWarmer"> {
+export function piWarmer(facts: Pick<Required<Facts>, "work" | "covered">): Decision<"piWarmer"> {
 	if (facts.work === "off")
 		return { table: "piWarmer", row: "off", outcome: "leave" };
 	if (facts.covered)
@@ -152,7 +202,7 @@ export function piWarmer(facts: Pick<Facts, "work" | "covered">): Decision<"piWa
 }
 
 /** Whether a native checkpoint stands in for the narrative. */
-export function checkpointUse(facts: Pick<Facts, "work" | "found">): Decision<"checkpointUse"> {
+export function checkpointUse(facts: Pick<Required<Facts>, "work" | "found">): Decision<"checkpointUse"> {
 	if (facts.work === "off")
 		return { table: "checkpointUse", row: "off", outcome: "text" };
 	if (facts.found === "own")
@@ -160,4 +210,4 @@ export function checkpointUse(facts: Pick<Facts, "work" | "found">): Decision<"c
 	return { table: "checkpointUse", row: "not for this request", outcome: "text" };
 }
 
-export const decisions = { cachedPath, whenAsked, beforeRequest, afterReply, beforeExpiry, afterProof, afterJob, piWarmer, checkpointUse };
+export const decisions = { cachedPath, maySpend, whenAsked, beforeRequest, afterReply, beforeExpiry, afterProof, afterJob, cacheTier, afterRefusal, piWarmer, checkpointUse };

@@ -16,8 +16,10 @@ import {
 	openTurn,
 	set,
 	settle,
+	stageFolds,
 	startJob,
 	takeRequest,
+	withdraw,
 } from "./moves.ts";
 import { MAX_FAILURES, parts } from "./parts.ts";
 import type { FallbackReason } from "./vocabulary.generated.ts";
@@ -76,6 +78,8 @@ const piIsDone = {
 	compacted: [{ guard: "landed", target: "#idle", actions: unfold }, { target: "#idle" }],
 } as const;
 
+const book = emit([{ type: "book" }]);
+
 const switchOff = [unfold, abandon("switched_off"), ...settle("standAside")];
 
 export const machine = parts.createMachine({
@@ -116,9 +120,20 @@ export const machine = parts.createMachine({
 				request: [
 					{
 						guard: and(["turnClosed", decides("beforeRequest", "fold")]),
-						actions: [note("beforeRequest"), openTurn, set({ folding: true }), emit([{ type: "stageFolds" }])],
+						actions: [note("beforeRequest"), ...openTurn, ...stageFolds],
 					},
-					{ guard: "turnClosed", actions: [note("beforeRequest"), openTurn] },
+					{ guard: "turnClosed", actions: [note("beforeRequest"), ...openTurn] },
+				],
+				tier: [
+					{ guard: decides("cacheTier", "long"), actions: [note("cacheTier"), emit([{ type: "useLongCache" }])] },
+					{ actions: note("cacheTier") },
+				],
+				refused: [
+					{
+						guard: decides("afterRefusal", "resend"),
+						actions: [note("afterRefusal"), withdraw, emit([{ type: "resend" }])],
+					},
+					{ actions: [note("afterRefusal"), withdraw] },
 				],
 				reply: { guard: "turnOpen", actions: note("afterReply") },
 				boundary: { guard: "turnOpen", actions: closeTurn },
@@ -153,12 +168,14 @@ export const machine = parts.createMachine({
 						actions: [note("whenAsked"), ...takeRequest, abandon("superseded"), because(carriedReason)],
 					},
 				],
+				threshold: { actions: emit(({ context }) => [{ type: context.work === "off" ? "standAside" : "decline" }]) },
 				compacted: { guard: "landed", actions: unfold },
 				invalidate: { actions: unfold },
 				toggle: [
 					{ guard: { type: "togglesTo", params: { to: "user" } }, target: "#user", actions: switchOff },
 					{ guard: { type: "togglesTo", params: { to: "paused" } }, target: "#paused", actions: switchOff },
 				],
+				closing: { actions: book },
 				shutdown: {
 					target: "#idle",
 					actions: [unfold, abandon("closed"), ...settle("decline"), set({ turnOpen: false, failures: 0 })],
@@ -200,6 +217,23 @@ export const machine = parts.createMachine({
 					},
 					on: {
 						...interruptions,
+						// On a server that takes one request at a time, the user's goes first.
+						request: [
+							{
+								guard: and(["turnClosed", "serial", "unasked", decides("beforeRequest", "fold")]),
+								target: "idle",
+								actions: [note("beforeRequest"), abandon("gave_way"), ...openTurn, ...stageFolds],
+							},
+							{
+								guard: and(["turnClosed", "serial", "unasked"]),
+								target: "idle",
+								actions: [note("beforeRequest"), abandon("gave_way"), ...openTurn],
+							},
+						],
+						closing: [
+							{ guard: and(["finish", "unasked"]), actions: emit([{ type: "finish" }]) },
+							{ target: "idle", actions: [abandon("closed"), ...settle("decline"), book] },
+						],
 						proof: [
 							{
 								guard: and(["currentJob", "proving", decides("afterProof", "send")]),
@@ -237,7 +271,7 @@ export const machine = parts.createMachine({
 						request: {
 							guard: and(["turnClosed", decides("beforeRequest", "apply")]),
 							target: "#staged",
-							actions: [note("beforeRequest"), openTurn, emit([{ type: "stage" }])],
+							actions: [note("beforeRequest"), ...openTurn, emit([{ type: "stage" }])],
 						},
 						compact: {
 							guard: decides("whenAsked", "use_held"),
@@ -268,7 +302,10 @@ export const machine = parts.createMachine({
 								],
 							},
 						},
-						answered: { id: "answered", on: piIsDone },
+						answered: {
+							id: "answered",
+							on: { ...piIsDone, overruled: { actions: [book, emit([{ type: "report" }])] } },
+						},
 					},
 				},
 

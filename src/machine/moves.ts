@@ -54,10 +54,20 @@ export const giveUp = (why: Computed<Reason>) => [
 	set(({ context }) => ({ failures: Math.min(context.failures + 1, MAX_FAILURES) })),
 ];
 
-export const openTurn = set(({ context, event }) => ({
-	turnOpen: true,
-	failures: event.type === "request" && event.returning ? 0 : context.failures,
-}));
+export const openTurn = [
+	emit(({ event }) => (event.type === "request" && event.serial ? [{ type: "giveWay" }] : [])),
+	set(({ context, event }) => ({
+		turnOpen: true,
+		failures: event.type === "request" && event.returning ? 0 : context.failures,
+	})),
+];
+
+export const stageFolds = [set({ folding: true }), emit([{ type: "stageFolds" }])];
+
+/** A refusal that names no cause leaves nothing to withdraw. */
+export const withdraw = emit(({ event }) =>
+	event.type === "refused" && event.what !== "unknown" ? [{ type: "withdraw" }] : [],
+);
 
 export const closeTurn = [
 	emit(({ context }) => (context.folding ? [{ type: "commitFolds" }] : [])),

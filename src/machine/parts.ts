@@ -26,7 +26,7 @@ export interface Moment {
 
 export function decide(table: TableName, { context, event }: Moment): Decision {
 	// The generator checks that a table reads only the statechart's facts and those of its own event.
-	const facts = { ...context, tired: context.failures >= MAX_FAILURES, ...event } as unknown as Facts;
+	const facts = { ...context, tired: context.failures >= MAX_FAILURES, ...event } as unknown as Required<Facts>;
 	return decisions[table](facts);
 }
 
@@ -41,6 +41,9 @@ export const parts = setup({
 		proving: ({ context }) => context.proving,
 		currentJob: ({ context, event }) => "job" in event && event.job === context.job,
 		native: ({ event }) => "native" in event && event.native,
+		serial: ({ event }) => event.type === "request" && event.serial === true,
+		finish: ({ event }) => event.type === "closing" && event.finish,
+		unasked: ({ context }) => !context.asked,
 		landed: ({ event }) => event.type === "compacted" && event.landed,
 		replied: ({ event }) => event.type === "boundary" && event.replied,
 		togglesTo: ({ event }, wanted: Pick<Facts, "to">) => event.type === "toggle" && event.to === wanted.to,

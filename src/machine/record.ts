@@ -23,11 +23,19 @@ export interface Mismatch {
 	rebuilt: string;
 }
 
-/** The numbers behind a step. The statechart never reads them. Costs are dollars, or input tokens if not `priced`. */
+/** What costs are counted in. `quota` is dollars at API prices, and `tokens` is input tokens of a model without prices. */
+export type Unit = "usd" | "tokens" | "quota" | "seconds";
+
+/** The numbers behind a step. The statechart never reads them. */
 export interface Evidence {
 	/** `provider/id`. */
 	model?: string;
+	/** Whether costs are dollars. Records without a `unit` have dollars or tokens. */
 	priced?: boolean;
+	unit?: Unit;
+	/** The ledger's total for the whole session so far, and its estimate for Pi alone. */
+	spent?: number;
+	baseline?: number;
 	trigger?: "manual" | "threshold" | "overflow" | "background" | "idle";
 	contextTokens?: number;
 	/** When the cache is expected to run out, in epoch milliseconds. */
@@ -36,6 +44,8 @@ export interface Evidence {
 	alternatives?: Alternative[];
 	/** The `cachedPath` row, which is decided before the event is sent. */
 	path?: Decision<"cachedPath">;
+	/** The `maySpend` row, likewise. */
+	grant?: Decision<"maySpend">;
 	/** What the provider reported for the request that this step ends, and what it cost. */
 	usage?: TokenUsage;
 	cost?: number;

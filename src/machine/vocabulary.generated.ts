@@ -3,7 +3,7 @@
 export type CacheState = "cold" | "warm" | "cooling";
 export type WorkState = "idle" | "compacting.cached" | "compacting.plain" | "compacting.native" | "holding" | "committing.staged" | "committing.answered" | "fallback" | "off.user" | "off.paused";
 export type Source = "cached" | "plain";
-export type FallbackReason = "internal_error" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "no_room" | "boundary_unquotable" | "prefix_differs" | "provider_error" | "summary_empty" | "summary_cut_off" | "summary_refused" | "summary_tool_call" | "summary_not_smaller";
+export type FallbackReason = "internal_error" | "overruled" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable" | "prefix_differs" | "provider_error" | "summary_empty" | "summary_cut_off" | "summary_refused" | "summary_tool_call" | "summary_not_smaller";
 export type Reason = keyof typeof REASONS;
 
 export interface Facts {
@@ -17,6 +17,30 @@ export interface Facts {
 	turnOpen: boolean;
 	/** Our own summaries failed twice, or Escape ended one, since the user last came back. */
 	tired: boolean;
+	/** No summary of ours has been set aside by another extension in this session. */
+	heeded?: boolean;
+	/** The model writes a summary when it is asked for one inside the conversation. */
+	answers?: boolean;
+	/** A summary would find enough in the cache to cost less than one without it. */
+	cacheHelps?: boolean;
+	/** The break's budget, or the prompt's two retries, have room for it. */
+	inBudget?: boolean;
+	/** Even if it never paid off, the session would stay within its allowance of Pi alone. */
+	withinAllowance?: boolean;
+	/** The server takes one request at a time, and the user's is running or about to. */
+	crowded?: boolean;
+	/** The provider said that the quota is used up, and no request has succeeded since. */
+	exhausted?: boolean;
+	/** The server takes one request at a time. */
+	serial?: boolean;
+	/** The held summary would serve as well as a new one. */
+	usable?: boolean;
+	/** What of ours the provider objected to. */
+	what?: "checkpoint" | "routing" | "thinking" | "overlap" | "unknown";
+	/** Whose compaction was stored in place of our answer. */
+	by?: "pi" | "extension";
+	/** The running summary is worth holding up the exit for. */
+	finish?: boolean;
 	/** The facts below could be gathered without an error. */
 	observed: boolean;
 	/** A cached request can be proven on this API. */
@@ -36,7 +60,7 @@ export interface Facts {
 	/** The first kept message can be quoted. */
 	quotable: boolean;
 	/** The outcome of the `cachedPath` table. */
-	path: "ready" | "internal_error" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "no_room" | "boundary_unquotable";
+	path: "ready" | "internal_error" | "overruled" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable";
 	/** The user gave `/compact` instructions. */
 	instructions: boolean;
 	/** The running or held summary would shrink the context enough. */
@@ -59,7 +83,7 @@ export interface Facts {
 	ready: boolean;
 	/** The user's settings allow this spending. */
 	permitted: boolean;
-	/** This break's budget covers it. */
+	/** The ledger would grant it: the outcome of the `maySpend` table. */
 	affordable: boolean;
 	/** The turn's reply came in whole. */
 	replied: boolean;
@@ -81,27 +105,35 @@ export interface Facts {
 
 export type ThermosEvent =
 	/** Pi is about to send a request. */
-	| { type: "request"; returning: Facts["returning"]; move: Facts["move"]; wayBack: Facts["wayBack"] }
+	| { type: "request"; returning: Facts["returning"]; move: Facts["move"]; wayBack: Facts["wayBack"]; serial?: Required<Facts>["serial"] }
+	/** The long cache is wanted for the request that is about to go out. */
+	| { type: "tier"; permitted: Facts["permitted"]; affordable: Facts["affordable"] }
 	/** The model's reply ended. */
-	| { type: "reply"; summary: Facts["summary"]; ready: Facts["ready"]; permitted: Facts["permitted"]; native: Facts["native"] }
+	| { type: "reply"; summary: Facts["summary"]; ready: Facts["ready"]; permitted: Facts["permitted"]; native: Facts["native"]; affordable?: Facts["affordable"]; usable?: Required<Facts>["usable"] }
+	/** The provider refused a request because of something that we did. */
+	| { type: "refused"; what: Required<Facts>["what"]; affordable: Facts["affordable"] }
 	/** The turn ended: every tool call has its result. */
 	| { type: "boundary"; replied: Facts["replied"] }
 	/** The cache's clock restarted without a turn, or was found still running. */
 	| { type: "warmed" }
 	/** This is the last moment at which the cache can safely be read. */
-	| { type: "cool"; wish: Facts["wish"]; ready: Facts["ready"]; permitted: Facts["permitted"]; affordable: Facts["affordable"]; native: Facts["native"] }
+	| { type: "cool"; wish: Facts["wish"]; ready: Facts["ready"]; permitted: Facts["permitted"]; affordable: Facts["affordable"]; native: Facts["native"]; usable?: Required<Facts>["usable"] }
 	/** The cache ran out, or turned out not to be there. */
 	| { type: "expire" }
 	/** Pi's own warmer is about to refresh. */
 	| { type: "warmer"; covered: Facts["covered"] }
 	/** Pi or the user asks for a compaction. */
 	| { type: "compact"; path: Facts["path"]; instructions: Facts["instructions"]; enough: Facts["enough"]; plain: Facts["plain"]; native: Facts["native"] }
+	/** Pi asks for a compaction at its threshold, and folding makes room more cheaply. */
+	| { type: "threshold" }
 	/** A cached summary request was built and compared. */
 	| { type: "proof"; job: number; same: Facts["same"]; plain: Facts["plain"] }
 	/** A job ended. */
 	| { type: "finished"; job: number; outcome: Facts["outcome"] }
 	/** The user cancelled the compaction that Pi is waiting for. */
 	| { type: "escape" }
+	/** A later extension set our answer aside, and another compaction was stored. */
+	| { type: "overruled"; by: Required<Facts>["by"] }
 	/** Pi finished a compaction, whoever wrote it. */
 	| { type: "compacted"; landed: Facts["landed"] }
 	/** The model or the history changed under us. */
@@ -112,6 +144,8 @@ export type ThermosEvent =
 	| { type: "checkpoint"; found: Facts["found"] }
 	/** pi-thermos is switched on, off or to pause. */
 	| { type: "toggle"; to: Facts["to"] }
+	/** The session is about to close, and can still be written to. */
+	| { type: "closing"; finish: Required<Facts>["finish"] }
 	/** The session is closed, replaced or reloaded. */
 	| { type: "shutdown" };
 
@@ -124,6 +158,8 @@ export type Effect =
 	| { type: "send" }
 	/** Go on with the same job as a plain request. */
 	| { type: "sendPlain" }
+	/** Hold up the exit until the running job has ended. */
+	| { type: "finish" }
 	/** Abort the running job. */
 	| { type: "cancel"; reason: Reason }
 	/** Our own job failed: leave the session as it is. */
@@ -132,6 +168,18 @@ export type Effect =
 	| { type: "warn"; reason: Reason }
 	/** Send the last request again with the least output. */
 	| { type: "refresh" }
+	/** Abort a refresh that is in the way of the user's request. */
+	| { type: "giveWay" }
+	/** Ask for the long cache in this request. */
+	| { type: "useLongCache" }
+	/** Stop doing what the provider objected to. */
+	| { type: "withdraw" }
+	/** Have Pi send the refused request again. */
+	| { type: "resend" }
+	/** Write every charge that the session does not show yet into it. */
+	| { type: "book" }
+	/** Tell the user that our summary was set aside. */
+	| { type: "report" }
 	/** Tell Pi's warmer to leave this cache to us. */
 	| { type: "stopWarmer" }
 	/** Store the finished summary without applying it. */
@@ -157,10 +205,28 @@ export type Effect =
 	/** Answer Pi as if we were not loaded. */
 	| { type: "standAside" };
 
+/** What the facts that an event may leave out mean when it does. */
+export const EVENT_DEFAULTS: Partial<Record<ThermosEvent["type"], Partial<Facts>>> = {
+	"request": {
+		"serial": false
+	},
+	"reply": {
+		"affordable": true,
+		"usable": false
+	},
+	"cool": {
+		"usable": false
+	}
+};
+
 export const REASONS = {
 	"internal_error": {
 		"means": "pi-thermos hit an error of its own.",
 		"remedy": "`/thermos log` has the message. Please report it."
+	},
+	"overruled": {
+		"means": "Another extension set an earlier summary aside, so writing one more would be paying twice.",
+		"remedy": "Load pi-thermos after that extension, or remove it. Then `/thermos on` tries again."
 	},
 	"unsupported_api": {
 		"means": "This provider's API gives no way to prove that a request would hit the cache.",
@@ -185,6 +251,14 @@ export const REASONS = {
 	"cache_expired": {
 		"means": "The cache expired, so reading from it would write the whole context again.",
 		"remedy": "Compact before the countdown ends, or set `cacheRetention` to `\"long\"`."
+	},
+	"reasoning_dropped": {
+		"means": "This model forgets its earlier reasoning at a new message, so a summary would miss most of the cache.",
+		"remedy": "Nothing. Pi's own request is the cheaper one here."
+	},
+	"not_answered": {
+		"means": "Asked for a summary inside the conversation, this model has twice written something else.",
+		"remedy": "Check whether your system prompt fixes its way of answering, or set `summaryModel`."
 	},
 	"no_room": {
 		"means": "The window is too full to hold the conversation and a summary as well.",
@@ -211,7 +285,7 @@ export const REASONS = {
 		"remedy": "Ask for a shorter one with `/compact <instructions>`."
 	},
 	"summary_refused": {
-		"means": "The model refused to write the summary.",
+		"means": "The model refused, or answered with something other than a summary.",
 		"remedy": "Try again, or set `summaryModel`."
 	},
 	"summary_tool_call": {
@@ -228,6 +302,10 @@ export const REASONS = {
 	},
 	"superseded": {
 		"means": "A newer summary or compaction took its place.",
+		"remedy": "Nothing."
+	},
+	"gave_way": {
+		"means": "The server takes one request at a time, and yours came.",
 		"remedy": "Nothing."
 	},
 	"switched_off": {
