@@ -17,7 +17,7 @@ interface Allowed {
 	types?: string[];
 }
 
-const ENGINE = ["src/machine/", "src/policy/", "src/context/", "src/providers/"];
+const BELOW_ENGINE = ["src/machine/", "src/policy/", "src/context/", "src/providers/", "src/storage/", "src/ledger/"];
 
 /** Every place that is not pure may import it. */
 const LAZY = "src/lazy.ts";
@@ -29,15 +29,13 @@ const PLACES: Record<string, Allowed> = {
 	"src/machine/": { values: [] },
 	"src/policy/": { values: [], types: ["src/machine/"] },
 	"src/context/": { values: [] },
-	"src/providers/": { values: [] },
+	"src/providers/": { values: ["src/policy/"] },
 	"src/files/": { values: [] },
 	"src/storage/": { values: ["src/machine/", "src/policy/", "src/files/"] },
-	"src/ledger/": { values: [...ENGINE, "src/storage/", "src/extension/"] },
-	"src/ui/": {
-		values: [...ENGINE, "src/storage/", "src/ledger/", "src/extension/", "src/inspector/"],
-		types: ["src/cli/recent.ts"],
-	},
-	"src/extension/": { values: [...ENGINE, "src/files/", "src/storage/", "src/ledger/", "src/ui/"] },
+	"src/ledger/": { values: ["src/machine/", "src/policy/", "src/context/", "src/storage/"] },
+	"src/engine/": { values: BELOW_ENGINE },
+	"src/ui/": { values: [...BELOW_ENGINE, "src/engine/", "src/files/", "src/inspector/"], types: ["src/cli/recent.ts"] },
+	"src/extension/": { values: [...BELOW_ENGINE, "src/engine/", "src/files/", "src/ui/"] },
 	"src/inspector/": { values: ["src/files/", "src/machine/"] },
 	// The simulator judges the engine, so they share nothing.
 	"src/replay/simulator/": { values: [] },
@@ -51,14 +49,11 @@ const PLACES: Record<string, Allowed> = {
 /** These are pure, and make up the library entry, which works without Pi. The list is all that they may import. */
 const PURE_PLACES: Record<string, string[]> = { "src/machine/": ["xstate"], "src/policy/": [] };
 
-/** Files of these folders may still import each other in a cycle. */
-const CYCLIC = ["src/extension/", "src/ui/", "src/ledger/"];
-
 const PEERS = Object.keys(manifest.peerDependencies);
 const DEPENDENCIES = Object.keys(manifest.dependencies);
 
 /** Pi hands an extension these modules, and no other path inside its packages. */
-const PROVIDED_BY_PI = [...PEERS, "typebox/value"];
+const PROVIDED_BY_PI = [...PEERS, "typebox/value", "@earendil-works/pi-ai/providers/all"];
 
 interface Import {
 	specifier: string;
@@ -83,14 +78,13 @@ export function violationsOf(path: string, source: string): string[] {
 
 /** One message for each cycle among the `sources`, which are keyed by path. */
 export function cycleViolationsOf(sources: ReadonlyMap<string, string>): string[] {
-	const isCyclic = (path: string): boolean => CYCLIC.some((folder) => path.startsWith(folder));
 	const targetsOf = (path: string, source: string): string[] =>
 		importsOf(path, source)
 			.filter(({ specifier }) => specifier.startsWith("."))
 			.map(({ specifier }) => posix.join(posix.dirname(path), specifier));
-	return cyclesIn(new Map([...sources].map(([path, source]) => [path, targetsOf(path, source)])))
-		.filter((cycle) => !cycle.every(isCyclic))
-		.map((cycle) => `Import cycle: ${cycle.join(" -> ")}`);
+	return cyclesIn(new Map([...sources].map(([path, source]) => [path, targetsOf(path, source)]))).map(
+		(cycle) => `Import cycle: ${cycle.join(" -> ")}`,
+	);
 }
 
 function runsOutsidePi(place: string): boolean {

@@ -47,7 +47,7 @@ export interface FoldInput extends FoldScope, KeepRules, Disk {
 }
 
 /** Below this a placeholder saves too little to be worth a recall. */
-const MIN_CHARS = 1500;
+export const MIN_FOLD_CHARS = 1500;
 /** Folding what the model has just asked to have back would start a loop. */
 const JUST_RECALLED_REPLIES = 20;
 
@@ -71,7 +71,7 @@ export function planFolds(input: FoldInput): Fold[] {
 
 	const old = candidates(input)
 		.filter(({ id }) => !kept.has(id))
-		.filter((output) => output.seen && output.charsAfter >= keepChars && sizeOf(output.result) >= MIN_CHARS)
+		.filter((output) => output.seen && output.charsAfter >= keepChars && sizeOf(output.result) >= MIN_FOLD_CHARS)
 		.filter((output) => output.age > JUST_RECALLED_REPLIES || !isRecall(output, access))
 		.filter(input.request ? isIntactIn(input.request) : () => true)
 		.filter(hasWayBack)
@@ -113,7 +113,7 @@ export function planImageFolds(input: FoldScope & { maxImageBytes: number }): Fo
 export function planOversizeFolds(input: FoldScope & { maxChars: number }): Fold[] {
 	if (input.access.via === "none") return [];
 	const unseen = candidates(input)
-		.filter(({ seen, result }) => !seen && sizeOf(result) >= MIN_CHARS)
+		.filter(({ seen, result }) => !seen && sizeOf(result) >= MIN_FOLD_CHARS)
 		.sort((a, b) => sizeOf(a.result) - sizeOf(b.result));
 	const staying = new Set(fitting(unseen, input.maxChars, ({ result }) => sizeOf(result)));
 	return unseen.filter((output) => !staying.has(output)).map((output) => foldOf(output, input.access));

@@ -1,167 +1,145 @@
-/** Carries out the statechart's effects. Nothing else changes a session or spends money. */
-import type { SessionBeforeCompactResult } from "@earendil-works/pi-coding-agent";
-import { type Effect, type FallbackReason, REASONS, type Reason, type Source, type Step } from "../machine/index.ts";
-import { COMPACTION_CARD, FOLD_CARD, store } from "../storage/stored.ts";
-import { refresh } from "./breaks.ts";
-import { cardBasics, summaryCard } from "./cards.ts";
-import type { Engine } from "./engine.ts";
+/** Carries out the statechart's effects. Nothing else spends, changes the history or answers a compaction. */
+import { convertToLlm, type SessionBeforeCompactResult } from "@earendil-works/pi-coding-agent";
+import { observeRefreshed } from "../engine/breaks.ts";
+import { observeRenewal } from "../engine/cache.ts";
+import { type Observation, planFor, type RefreshPlan } from "../engine/observation.ts";
+import type { SessionState } from "../engine/state.ts";
+import { compactionOf } from "../engine/summary.ts";
+import type { StateEffect } from "../engine/update.ts";
+import { type Charge, type Quote, reportedUsage } from "../ledger/ledger.ts";
+import type { Effect, Job } from "../machine/index.ts";
+import { NO_USAGE } from "../policy/index.ts";
+import type { Payload } from "../providers/index.ts";
+import { COMPACTION_CARD, FOLD_CARD, REFRESH_NOTE, SUMMARY_USAGE, store } from "../storage/stored.ts";
 import { SummaryJob } from "./job.ts";
-import { runJob } from "./job-result.ts";
-import { toTokens } from "./profile.ts";
-import { sumUsage } from "./side-request.ts";
-import { book, compactionOf } from "./summary.ts";
-import { savedTokens } from "./views.ts";
+import type { HookAnswer, Port } from "./port.ts";
 
-const SPENDING_NOTICE =
-	"making paid requests by itself, where they are expected to save more than they cost. " +
-	'To stop that while you are away, set "thermos": { "compactBeforeExpiry": false } and "cacheWarming": "off" in Pi\'s settings. ' +
-	'To stop summaries during work, set "thermos": { "disabledMoves": ["backgroundSummary"] }.';
-
-type Handlers = {
-	[Type in Effect["type"]]: ((engine: Engine, step: Step, effect: Extract<Effect, { type: Type }>) => void) | undefined;
-};
-
-const handlers: Handlers = {
-	summarize: (engine, _, { source }) => startJob(engine, source),
-	checkpoint: (engine) => required(engine.job, "job").addCheckpoint(),
-	refresh: startRefresh,
-	warn: (engine, _, { reason }) =>
-		engine.tell(`a summary failed, and the session is as it was. ${REASONS[reason].means}`, "warning"),
-	hold,
-	drop: (engine, _, { reason }) => drop(engine, reason),
-	stage,
-	commit,
-	stageFolds,
-	commitFolds,
-	answer: (engine, step) => answer(engine, () => answerWithSummary(engine, step)),
-	decline: (engine) => answer(engine, () => ({ cancel: true })),
-	delegate: (engine, step, { reason }) => answer(engine, () => noteFallback(engine, step, reason as FallbackReason)),
-	standAside: (engine) => answer(engine, () => undefined),
-	// The runner aborts a cancelled job, and the log has the reason.
-	cancel: undefined,
-	giveUp: undefined,
-	// These answer the code that sent the event, which acts on them itself.
-	send: undefined,
-	sendPlain: undefined,
-	stopWarmer: undefined,
-	replay: undefined,
-};
-
-export function perform(engine: Engine, effect: Effect, step: Step): void {
-	handlers[effect.type]?.(engine, step, effect as never);
+export interface Performance {
+	observation: Observation;
+	/** The state before this effect. */
+	before: SessionState;
+	answer: HookAnswer;
+	/** The statechart's newest job. */
+	job: Job;
 }
 
-function required<T>(value: T | undefined, name: string): T {
-	if (value === undefined) throw new Error(`The statechart expects a ${name}, and there is none`);
-	return value;
-}
+/** The runner aborts a cancelled job, and logs why one was given up. */
+type RunnersEffect = "cancel" | "giveUp";
+type OwnEffect = Exclude<Effect["type"], StateEffect | RunnersEffect>;
+type Handler<Type> = (performance: Performance, effect: Extract<Effect, { type: Type }>) => void;
+type CompactionAnswer = SessionBeforeCompactResult | undefined;
 
-function startJob(engine: Engine, source: Source): void {
-	const job = new SummaryJob(engine, required(engine.order, "planned summary"), engine.runner.job);
-	engine.order = undefined;
-	engine.job = job;
-	void runJob(engine, job, source);
-	if (!engine.position.asked) explainSpending(engine);
-}
+export class Effects {
+	readonly #port: Port;
+	/** For each compaction that waits, oldest first. Undefined lets Pi's own run. */
+	readonly #waiting: ((answer: CompactionAnswer) => void)[] = [];
+	#job: SummaryJob | undefined;
 
-function startRefresh(engine: Engine): void {
-	refresh(engine).catch((error) => engine.report(error));
-	explainSpending(engine);
-}
+	readonly #handlers: { [Type in OwnEffect]: Handler<Type> } = {
+		summarize: ({ observation, job: { id, signal } }, { source }) => {
+			const plan = planFor("summarize", observation);
+			const record = { id, plan, grant: this.#port.ledger.grant(plan.quote), startedAt: Date.now() };
+			this.#job = new SummaryJob(this.#port, record, source, signal);
+		},
+		checkpoint: () => this.#job?.addCheckpoint(),
+		send: () => this.#job?.allow("cached"),
+		sendPlain: () => this.#job?.allow("plain"),
+		finish: ({ answer }) => {
+			answer.finishing = this.#job?.ended;
+		},
 
-function explainSpending(engine: Engine): void {
-	if (engine.preferences.spendingExplained) return;
-	engine.tell(SPENDING_NOTICE);
-	engine.prefer({ spendingExplained: true });
-}
+		refresh: ({ observation }) =>
+			void this.#refresh(planFor("refresh", observation)).catch((error) => this.#port.report(error)),
+		giveWay: () => this.#port.side.cutOff("refresh"),
+		stopWarmer: ({ answer }) => {
+			answer.stopWarmer = true;
+		},
+		useLongCache: ({ observation }) => this.#grantToPi(planFor("useLongCache", observation)),
+		resend: ({ observation }) => this.#grantToPi(planFor("resend", observation)),
+		replay: ({ answer }) => {
+			answer.replay = true;
+		},
+		book: () => {
+			this.#port.side.cutOff();
+			this.book(this.#port.ledger.takeUnbooked());
+		},
 
-function hold(engine: Engine): void {
-	const { model, narrative, firstKeptEntryId, savedChars, checkpoint, making, unbooked } = required(
-		engine.summary,
-		"summary",
-	);
-	book(engine, unbooked);
-	store(engine.pi, "thermos:held", { summary: { model, narrative, firstKeptEntryId, savedChars, checkpoint, making } });
-}
+		commit: ({ before: { summary }, answer }) => {
+			const card = { type: "custom", customType: COMPACTION_CARD, data: summary?.card } as const;
+			answer.drafts.push({ type: "compaction", ...compactionOf(summary) }, card);
+		},
+		commitFolds: ({ before: { turn }, answer }) => {
+			for (const { targetId, placeholder } of turn?.folding?.folds ?? []) {
+				answer.drafts.push({ type: "context_edit", targetId, replacement: { content: placeholder } });
+			}
+			answer.drafts.push({ type: "custom", customType: FOLD_CARD, data: turn?.foldCard });
+		},
 
-function drop(engine: Engine, reason: Reason): void {
-	engine.summary = undefined;
-	// A closed session may restore it, and after a tree jump it lies on another branch.
-	if (reason !== "closed" && reason !== "history_edited") store(engine.pi, "thermos:held", {});
-}
-
-function stage(engine: Engine, step: Step): void {
-	const summary = required(engine.summary, "summary");
-	const { profile, returning } = required(engine.turn, "turn");
-	const basics = cardBasics(engine, step);
-	const tokensAfter = basics.tokensBefore - toTokens(profile, summary.savedChars);
-	summary.card ??= summaryCard(basics, summary, {
-		trigger: returning ? "return" : "background",
-		waitedSeconds: 0,
-		tokensAfter,
-	});
-}
-
-function commit(engine: Engine): void {
-	const summary = required(engine.summary, "summary");
-	engine.summary = undefined;
-	required(engine.turn, "turn").drafts.push(
-		{ type: "compaction", ...compactionOf(summary) },
-		{ type: "custom", customType: COMPACTION_CARD, data: summary.card },
-	);
-}
-
-function stageFolds(engine: Engine, step: Step): void {
-	const turn = required(engine.turn, "turn");
-	const { why, folds } = required(turn.plan.folding, "fold plan");
-	const basics = cardBasics(engine, step);
-	turn.foldCard = {
-		...basics,
-		why,
-		tokensAfter: basics.tokensBefore - savedTokens(turn.profile, folds),
-		folds: folds.map((fold) => {
-			const { handle, toolCallId, label, superseded } = fold;
-			return { handle, toolCallId, label, superseded, savedTokens: savedTokens(turn.profile, [fold]) };
-		}),
+		answer: ({ before: { summary, requests } }) =>
+			this.#answer(() => {
+				const usage =
+					summary?.grant && this.#port.ledger.isUnbooked(summary.grant) ? reportedUsage(summary.grant) : undefined;
+				return { compaction: { ...compactionOf(summary), tokensBefore: requests[0]?.tokensBefore ?? 0, usage } };
+			}),
+		decline: () => this.#answer(() => ({ cancel: true })),
+		delegate: () => this.#answer(() => undefined),
+		standAside: () => this.#answer(() => undefined),
 	};
-}
 
-function commitFolds(engine: Engine): void {
-	const { plan, drafts, foldCard } = required(engine.turn, "turn");
-	for (const { targetId, placeholder } of required(plan.folding, "fold plan").folds) {
-		drafts.push({ type: "context_edit", targetId, replacement: { content: placeholder } });
+	constructor(port: Port) {
+		this.#port = port;
 	}
-	drafts.push({ type: "custom", customType: FOLD_CARD, data: foldCard });
-}
 
-/** Pi must never be left waiting, and must not compact without a reason, so an error here cancels. */
-function answer(engine: Engine, result: () => SessionBeforeCompactResult | undefined): void {
-	let given: SessionBeforeCompactResult | undefined = { cancel: true };
-	try {
-		given = result();
-	} finally {
-		engine.order = engine.asks.length > 1 ? engine.order : undefined;
-		engine.asks.shift()?.answer(given);
+	perform(effect: Effect, performance: Performance): void {
+		if (effect.type in this.#handlers) this.#handlers[effect.type as OwnEffect](performance, effect as never);
 	}
-}
 
-function answerWithSummary(engine: Engine, step: Step): SessionBeforeCompactResult {
-	const summary = required(engine.summary, "summary");
-	const { at, evidence, tokensBefore } = required(engine.asks[0], "request");
-	const basics = cardBasics(engine, step);
-	summary.card = summaryCard(basics, summary, {
-		trigger: evidence.trigger ?? "manual",
-		waitedSeconds: (Date.now() - at) / 1000,
-		tokensAfter: basics.tokensBefore - toTokens(required(engine.profile(), "model"), summary.savedChars),
-	});
-	const usage = summary.unbooked.length > 0 ? sumUsage(summary.unbooked.map((bill) => bill.usage)) : undefined;
-	return { compaction: { ...compactionOf(summary), tokensBefore, usage } };
-}
+	/** Resolves with the answer to the compaction that is about to be asked for. */
+	nextAnswer(): Promise<CompactionAnswer> {
+		return new Promise((resolve) => this.#waiting.push(resolve));
+	}
 
-function noteFallback(engine: Engine, step: Step, reason: FallbackReason): undefined {
-	engine.attempt(() => {
-		const { trigger = "manual", ...asked } = required(engine.asks[0], "request").evidence;
-		const { mismatch, error, cost } = { ...asked, ...engine.evidence };
-		engine.fallback = { ...cardBasics(engine, step), outcome: "fallback", trigger, reason, mismatch, error, cost };
-	});
+	/** Writes charges into the session. `carried` says that a compaction entry has their reported usage already. */
+	book(charges: Charge[], carried = false): void {
+		const { pi } = this.#port;
+		for (const { kind, terms, reported, estimated } of charges) {
+			const what = kind === "refresh" ? { kind: "cache_warm", note: REFRESH_NOTE } : { kind: SUMMARY_USAGE };
+			if (reported && !carried)
+				pi.appendUsage({ ...what, provider: terms.model.provider, model: terms.model.id, usage: reported });
+			const charge = { estimated: true, kind: kind === "refresh" ? kind : "summary", model: terms.key } as const;
+			if (estimated) store(pi, "thermos:charge", { ...charge, ...estimated });
+		}
+	}
+
+	/** Pi must never be left waiting, and must not compact without a reason, so an error here cancels. */
+	#answer(make: () => CompactionAnswer): void {
+		let answer: CompactionAnswer = { cancel: true };
+		try {
+			answer = make();
+		} finally {
+			this.#waiting.shift()?.(answer);
+		}
+	}
+
+	/** Pi sends and books these requests itself. */
+	#grantToPi(quote: Quote): void {
+		this.#port.ledger.release(this.#port.ledger.grant(quote));
+	}
+
+	async #refresh(plan: RefreshPlan): Promise<void> {
+		const port = this.#port;
+		const { profile, last, messages, quote } = plan;
+		const grant = port.ledger.grant(quote);
+		const startedAt = Date.now();
+		port.take(observeRenewal, last, startedAt);
+		const request = {
+			profile,
+			context: { messages: convertToLlm(messages) },
+			options: { onPayload: (rebuilt: unknown) => profile.provider.refresh(plan.payload, rebuilt as Payload) },
+			tier: last.tier,
+			expected: { ...NO_USAGE, cacheRead: last.tokens, output: 1 },
+		};
+		const reply = await port.side.send(grant, port.side.asSession(request)).finally(() => port.ledger.release(grant));
+		port.dispatch(observeRefreshed, { plan, grant, startedAt, reply });
+	}
 }

@@ -1,75 +1,153 @@
-/** Connects Pi's hooks to the engine of the session that is open. */
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+/** Turns each of Pi's hooks into inputs for the loop of the session that is open. */
+import { statSync } from "node:fs";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	getAgentDir,
+	type SessionBeforeCompactEvent,
+	type SessionBeforeCompactResult,
+	type SessionStartEvent,
+} from "@earendil-works/pi-coding-agent";
+import { observeWarmer } from "../engine/breaks.ts";
+import { observeAbort, observeCompacted, observeCompaction, observeOverruling } from "../engine/compaction.ts";
+import { warn } from "../engine/observation.ts";
+import { observeOthers } from "../engine/preferences.ts";
+import { observeHeldSummary, observeLastRequest } from "../engine/recovery.ts";
+import { observeResponse } from "../engine/reply.ts";
+import { observeBoundary, observeRequest, observeTurnLeft } from "../engine/request.ts";
+import * as session from "../engine/session.ts";
 import type { Payload } from "../providers/index.ts";
 import { safeError } from "../storage/decision-log.ts";
+import { loadSettings } from "../storage/settings.ts";
 import { installUi } from "../ui/index.ts";
+import { notify } from "../ui/notify.ts";
 import { recallRow } from "../ui/recall-row.ts";
-import { onCompact, onCompacted } from "./asks.ts";
-import { onPiRefresh, onWarmer } from "./breaks.ts";
-import type { Engine } from "./engine.ts";
-import { notify } from "./notify.ts";
+import { Loop } from "./loop.ts";
+import { findOtherManagers } from "./other-managers.ts";
 import { purgeRecallFiles, serveRecallFiles } from "./recall-files.ts";
 import { registerRecall } from "./recall-tool.ts";
-import { closeSession, lookForRivals, onModelSwitch, onRunEnd, onTreeJump, openSession } from "./session.ts";
-import { closeTurn, onPayload, onReply, onRequest } from "./turns.ts";
+import { TurnWire } from "./turn-wire.ts";
 
 export function install(pi: ExtensionAPI): void {
-	let engine: Engine | undefined;
-	const enter = <T>(work: (engine: Engine) => T): T | undefined => {
-		const open = engine;
-		return open?.enter(() => work(open));
-	};
-	const enterAsync = <T>(work: (engine: Engine) => Promise<T>): Promise<T | undefined> | undefined =>
-		enter((open) => work(open).catch((error) => void open.report(error)));
-
 	const ui = installUi(pi);
-	const close = async (): Promise<void> => {
-		const closing = engine;
-		engine = undefined;
-		await Promise.all([closing && closeSession(closing), ui.close()]);
-	};
+	let loop: Loop | undefined;
+	let wire: TurnWire | undefined;
+	let compactions = 0;
+	const guarded = <T>(work: Promise<T> | undefined): Promise<T | undefined> | undefined =>
+		work?.catch((error) => void loop?.report(error));
 
-	pi.on("session_start", async (_event, ctx) => {
-		await close();
+	const close = async (exits: boolean): Promise<void> => {
+		const closing = loop;
+		loop = wire = undefined;
+		await Promise.all([closing && closeSession(closing, exits), ui.close()]);
+	};
+	pi.on("session_start", async (event, ctx) => {
+		await close(false);
 		try {
-			const recallName = registerRecall(pi, recallRow);
-			engine = openSession(pi, ctx, recallName);
-			ui.open(engine, recallName);
-			void enterAsync(purgeRecallFiles);
+			loop = openSession(pi, ctx, event);
+			ui.open(loop);
+			void guarded(purgeRecallFiles());
 		} catch (error) {
 			notify(ctx, `pi-thermos could not start, so Pi works as it does without it: ${safeError(error)}`, "warning");
 		}
 	});
-	pi.on("session_shutdown", close);
+	pi.on("session_shutdown", ({ reason }) => close(reason === "quit"));
+	pi.on("model_select", () => void loop?.take(session.observeModelSwitch));
+	pi.on("session_before_tree", () => void loop?.ledger.totals(Date.now()));
+	pi.on("session_tree", () => void loop?.take(session.observeTreeJump));
 
-	// An extension that loads after us may register its tools and commands only when the session starts.
-	pi.on("before_agent_start", () => enter((open) => void (open.turn ?? lookForRivals(open))));
-	pi.on("context_with_system", (event) => ({ messages: enter((open) => onRequest(open, event.messages)) }));
-	pi.on("before_provider_request", (event) => enterAsync((open) => onPayload(open, event.payload as Payload)));
-	pi.on("provider_stream_event", ({ data }) => {
-		const turn = engine?.turn;
-		if (turn) turn.longWrites = turn.profile.provider.longWritesIn(data) ?? turn.longWrites;
+	// One turn, in the order in which Pi calls its hooks.
+	pi.on("before_agent_start", async () => {
+		// An extension that loads after us may register its tools and commands only when the session starts.
+		if (!wire) loop?.take((scene) => observeOthers(scene, findOtherManagers(pi)));
+		await guarded(loop?.host.lookAtKey());
 	});
-	pi.on("message_end", ({ message }) => {
-		if (message.role === "assistant") enter((open) => onReply(open, message));
+	pi.on("context_with_system", ({ messages }) => {
+		if (!loop) return undefined;
+		loop.dispatch(observeBoundary);
+		loop.take(observeTurnLeft);
+		loop.take(observeRequest, messages);
+		const { turn, cache } = loop.scene().state;
+		wire = turn && cache.last && new TurnWire(loop, turn, cache.last.tier);
+		return wire && { messages: cache.last?.transcript?.messages };
 	});
-	pi.on("tool_call", async (event, ctx) => {
-		await serveRecallFiles(event, ctx).catch((error) => engine?.report(error));
+	pi.on("before_provider_headers", ({ headers }, { model }) =>
+		guarded(model && loop?.side.headers.keep(model, headers)),
+	);
+	pi.on("before_provider_request", ({ payload }) => guarded(wire?.edit(payload as Payload)));
+	pi.on("after_provider_response", ({ status }) => wire?.onResponse(status));
+	pi.on("provider_stream_event", ({ data }) => wire?.onStreamEvent(data));
+	pi.on("message_end", ({ message: reply }) => {
+		if (reply.role !== "assistant" || !wire) return;
+		loop?.take(observeResponse, { reply, metering: wire.metering, additions: wire.editor ?? {} });
 	});
-	pi.on("agent_end", () => void enter(closeTurn));
-	pi.on("agent_settled", () => enter(onRunEnd));
+	pi.on("tool_call", (event, ctx) => guarded(serveRecallFiles(event, ctx).then(() => undefined)));
+	pi.on("agent_end", () => void loop?.dispatch(observeBoundary));
+	pi.on("agent_settled", () => {
+		loop?.dispatch(observeBoundary);
+		loop?.take(session.observeRunEnd);
+		void loop?.learned.flush();
+	});
+	pi.on("cache_warming_decision", () => (loop?.take(observeWarmer).stopWarmer ? { action: "stop" } : undefined));
 
-	pi.on("cache_warming_decision", () => (enter(onWarmer) ? { action: "stop" } : undefined));
-	pi.on("after_provider_response", ({ status }) => {
-		const turn = engine?.turn;
-		const startedAt = turn?.piRefreshAt;
-		if (!turn || startedAt === undefined) return;
-		turn.piRefreshAt = undefined;
-		if (status < 400) enter((open) => onPiRefresh(open, startedAt));
+	pi.on("session_before_compact", (event) => loop && askForCompaction(loop, ++compactions, event));
+	pi.on("session_compact", ({ compactionEntry }) => {
+		loop?.take(observeOverruling, compactionEntry);
+		loop?.take(observeCompacted, compactionEntry);
 	});
 
-	pi.on("session_before_compact", (event) => engine && onCompact(engine, event));
-	pi.on("session_compact", (event) => enter((open) => onCompacted(open, event.compactionEntry)));
-	pi.on("model_select", () => enter(onModelSwitch));
-	pi.on("session_tree", () => enter(onTreeJump));
+	// For other extensions and scripts: the figures of `/thermos`, in the selected model's unit.
+	pi.events.on("thermos:totals", (request) => {
+		const tariff = loop?.scene().profile?.tariff;
+		if (!loop || !tariff) return;
+		const { spent, baseline, allowance } = loop.ledger.standing(tariff, Date.now());
+		Object(request).reply?.({ unit: tariff.unit, spent, baseline, allowance });
+	});
+}
+
+function openSession(
+	pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	{ reason, previousSessionFile }: SessionStartEvent,
+): Loop {
+	const agentDir = getAgentDir();
+	const { settings, problems } = loadSettings(agentDir);
+	const loop = new Loop({ pi, ctx, agentDir, settings, recallName: registerRecall(pi, recallRow) });
+	// A fork shares its parent's prefix, which the parent's last request renewed.
+	const parent = reason === "fork" && previousSessionFile && statSync(previousSessionFile, { throwIfNoEntry: false });
+	loop.take(() => ({ chores: problems.map((problem) => warn(problem)) }));
+	loop.take(session.observeOpening, ctx.sessionManager.getEntries());
+	loop.take((scene) => observeOthers(scene, findOtherManagers(pi)));
+	loop.take(observeLastRequest, parent ? Math.min(parent.mtimeMs, Date.now()) : undefined);
+	loop.take(observeHeldSummary);
+	return loop;
+}
+
+async function closeSession(loop: Loop, exits: boolean): Promise<void> {
+	const { finishing } = loop.dispatch(session.observeClosing, exits);
+	if (finishing) {
+		// Our timers never keep the process alive, and this wait has to.
+		const alive = setInterval(() => {}, 1000);
+		await finishing.finally(() => clearInterval(alive));
+		loop.take(session.observeClosing, false);
+	}
+	loop.take(session.observeLeaving);
+	loop.take(session.observeShutdown);
+	await Promise.all([loop.learned.flush(), loop.log.file.flush()]);
+}
+
+/** The answer comes from an effect. */
+function askForCompaction(
+	loop: Loop,
+	id: number,
+	event: SessionBeforeCompactEvent,
+): Promise<SessionBeforeCompactResult | undefined> {
+	const answer = loop.effects.nextAnswer();
+	// Pi compacts by itself only between turns. A manual compaction can overlap another extension's run.
+	if (event.reason !== "manual") loop.dispatch(observeBoundary);
+	loop.dispatch(observeCompaction, id, event);
+	const abort = (): void => void loop.take(observeAbort, id, event.branchEntries.at(-1)?.id ?? null);
+	if (event.signal.aborted) abort();
+	else event.signal.addEventListener("abort", abort, { once: true });
+	return answer;
 }

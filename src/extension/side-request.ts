@@ -1,45 +1,141 @@
 /** Requests of our own, beside the session's. They go through Pi's registry, so its serializer and auth apply. */
-import type { Api, AssistantMessage, Context, Message, Model, SimpleStreamOptions, Usage } from "@earendil-works/pi-ai";
-import type { Sent } from "./cache-watch.ts";
-import type { Engine } from "./engine.ts";
-import { learnCache } from "./lessons.ts";
-import { type Profile, promptTokens } from "./profile.ts";
+import type {
+	AssistantMessage,
+	Context,
+	Message,
+	ProviderHeaders,
+	SimpleStreamOptions,
+	Usage,
+} from "@earendil-works/pi-ai";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Profile } from "../engine/profile.ts";
+import type { Grant, Ledger, Order } from "../ledger/ledger.ts";
+import { type Patience, patienceWith } from "../policy/index.ts";
+import { SessionHeaders } from "./headers.ts";
 
 /** Pi's own words, which a request must repeat to hit the cache. */
 const BLOCKED_IMAGE = "Image reading is disabled.";
 
-export interface Bill {
-	provider: string;
-	model: string;
-	usage: Usage;
+export interface SideRequest extends Omit<Order, "terms"> {
+	profile: Profile;
+	context: Context;
+	options: SimpleStreamOptions;
 }
 
-export function billOf(model: Model<Api>, usage: Usage): Bill {
-	return { provider: model.provider, model: model.id, usage };
+interface Flight {
+	kind: Grant["quote"]["kind"];
+	patience: Patience;
+	/** When it went out or last streamed something. */
+	heardAt: number;
+	started: boolean;
+	/** Ends it, and settles it with what is known so far. */
+	cutOff(): void;
 }
 
-/** The statechart bounds retries, so the adapter makes none. */
-export function sendTo(
-	{ ctx }: Engine,
-	model: Model<Api>,
-	context: Context,
-	options: SimpleStreamOptions,
-): Promise<AssistantMessage> {
-	return ctx.modelRegistry.streamSimple(model, context, { maxRetries: 0, ...options }).result();
-}
+export class SideRequests {
+	readonly headers: SessionHeaders;
+	readonly #ctx: ExtensionContext;
+	readonly #ledger: Ledger;
+	readonly #flights = new Set<Flight>();
 
-/** A request with the session's own id and thinking level, on which a cache hit depends. */
-export function sendAsSession(
-	engine: Engine,
-	{ model, provider, thinkingBudgets }: Profile,
-	context: Context,
-	options: SimpleStreamOptions,
-): Promise<AssistantMessage> {
-	const { sessionManager, thinkingLevel } = engine.ctx;
-	const reasoning = thinkingLevel === "off" ? undefined : thinkingLevel;
-	const session = { sessionId: sessionManager.getSessionId(), reasoning, thinkingBudgets };
-	const messages = engine.pi.getSettings().images?.blockImages ? context.messages.map(withoutImages) : context.messages;
-	return sendTo(engine, model, { ...context, messages }, { ...session, ...provider.sideOptions, ...options });
+	constructor(ctx: ExtensionContext, ledger: Ledger) {
+		this.#ctx = ctx;
+		this.#ledger = ledger;
+		this.headers = new SessionHeaders(ctx.modelRegistry);
+	}
+
+	inFlight(): { stalled: boolean }[] {
+		return [...this.#flights].map(({ patience, heardAt, started }) => ({
+			stalled: Date.now() - heardAt > 1000 * (started ? patience.stalled.between : patience.stalled.first),
+		}));
+	}
+
+	cutOff(kind?: Flight["kind"]): void {
+		for (const flight of this.#flights) if (!kind || flight.kind === kind) flight.cutOff();
+	}
+
+	/** The request with the session's own id and thinking level, on which a cache hit depends. */
+	asSession(request: SideRequest): SideRequest {
+		const { profile, context, options } = request;
+		const { thinkingBudgets, images } = profile.piSettings;
+		const { sessionManager, thinkingLevel } = this.#ctx;
+		const reasoning = thinkingLevel === "off" ? undefined : thinkingLevel;
+		const session = { sessionId: sessionManager.getSessionId(), reasoning, thinkingBudgets };
+		return {
+			...request,
+			context: images?.blockImages ? { ...context, messages: context.messages.map(withoutImages) } : context,
+			options: { ...session, ...profile.provider.sideOptions, ...options },
+		};
+	}
+
+	/** The one place where we send. It gives up on silence, never on length, and the ledger has its charge however it ends. */
+	async send(grant: Grant, { profile, context, options, tier, expected }: SideRequest): Promise<AssistantMessage> {
+		const settle = this.#ledger.admit(grant, { terms: profile, tier, expected });
+		const end = new AbortController();
+		const signal = AbortSignal.any([end.signal, ...(options.signal ? [options.signal] : [])]);
+		let sent = false;
+		let usage: Usage | undefined;
+		let silentFor: number | undefined;
+		let timer: ReturnType<typeof setTimeout> | undefined;
+
+		const flight: Flight = {
+			kind: grant.quote.kind,
+			patience: patienceWith(profile.learned, profile.tariff, expected),
+			heardAt: Date.now(),
+			started: false,
+			cutOff() {
+				settle({ usage, whole: !sent });
+				end.abort();
+			},
+		};
+		const listen = (started: boolean): void => {
+			const seconds = started ? flight.patience.dead.between : flight.patience.dead.first;
+			Object.assign(flight, { heardAt: Date.now(), started });
+			clearTimeout(timer);
+			timer = setTimeout(() => {
+				silentFor = seconds;
+				end.abort();
+			}, seconds * 1000).unref();
+		};
+
+		this.#flights.add(flight);
+		listen(false);
+		try {
+			const ours = { ...options.headers, ...profile.provider.sideHeaders };
+			const stream = this.#ctx.modelRegistry.streamSimple(profile.model, context, {
+				// The statechart bounds retries, so the adapter makes none.
+				maxRetries: 0,
+				...options,
+				signal,
+				headers: ours,
+				transformHeaders: (fresh: ProviderHeaders) => this.headers.addTo(fresh, profile.model, ours),
+				async onPayload(payload, model) {
+					const changed = await options.onPayload?.(payload, model);
+					sent = !signal.aborted;
+					return changed;
+				},
+				// A provider's pings show that it is there, though they add nothing to the reply.
+				onProviderStreamEvent(event, model) {
+					listen(true);
+					return options.onProviderStreamEvent?.(event, model);
+				},
+			});
+			for await (const event of stream) {
+				if (!("partial" in event)) continue;
+				usage = event.partial.usage;
+				sent ||= event.type !== "start";
+				if (event.type !== "start") listen(true);
+			}
+			const reply = await stream.result();
+			settle({ usage: reply.usage, whole: !sent || !signal.aborted || reply.stopReason === "stop" });
+			return silentFor ? { ...reply, errorMessage: `no answer in ${Math.round(silentFor)} s` } : reply;
+		} finally {
+			clearTimeout(timer);
+			this.#flights.delete(flight);
+			// pi-claude-bridge holds on to a query until it is aborted.
+			flight.cutOff();
+		}
+	}
 }
 
 /** Pi puts one note in the place of each run of blocked images, but only in the session's own requests. */
@@ -50,46 +146,4 @@ function withoutImages(message: Message): Message {
 		return blocks[index - 1]?.type === "image" ? [] : { type: "text" as const, text: BLOCKED_IMAGE };
 	});
 	return { ...message, content };
-}
-
-/** Tells the statechart that the cache is alive, if its clock says so. */
-export function announceWarm(engine: Engine, profile: Profile): void {
-	if (engine.cache.isAlive(profile))
-		engine.send({ type: "warmed" }, { expiresAt: engine.cache.clock(profile)?.expiresAt });
-}
-
-/**
- * Restarts the cache's clock as a request on `sent` goes out. Call the result with its reply: one that never reached
- * the provider puts the clock back.
- */
-export function touch(
-	engine: Engine,
-	profile: Profile,
-	sent: Sent,
-	kind: "refresh" | "summary",
-): (reply: AssistantMessage) => void {
-	const prefix = { ...sent };
-	const startedAt = Date.now();
-	sent.at = startedAt;
-	announceWarm(engine, profile);
-	return ({ usage }) => {
-		if (promptTokens(usage) === 0 && sent.at === startedAt) sent.at = prefix.at;
-		learnCache(engine, profile, { kind, prefix, startedAt, usage });
-	};
-}
-
-export function sumUsage(usages: readonly Usage[]): Usage {
-	const sum = (field: (usage: Usage) => number | undefined): number =>
-		usages.reduce((total, usage) => total + (field(usage) ?? 0), 0);
-	const parts = (of: (usage: Usage) => Usage | Usage["cost"]) => ({
-		input: sum((usage) => of(usage).input),
-		output: sum((usage) => of(usage).output),
-		cacheRead: sum((usage) => of(usage).cacheRead),
-		cacheWrite: sum((usage) => of(usage).cacheWrite),
-	});
-	return {
-		...parts((usage) => usage),
-		totalTokens: sum((usage) => usage.totalTokens),
-		cost: { ...parts((usage) => usage.cost), total: sum((usage) => usage.cost.total) },
-	};
 }

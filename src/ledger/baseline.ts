@@ -1,133 +1,203 @@
 /**
- * The session's twin: the same conversation in Pi alone. It is told what really happened, in order, and works out
- * what each request would have cost there. docs/commands.md states the method.
+ * The same conversation in Pi alone. It is told what really happened, in order, and works out what each request would
+ * have cost there. Every function gives a new baseline. docs/decisions.md states the method.
  */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { serializedChars } from "../context/pi-estimate.ts";
 import { sizeOf } from "../context/view.ts";
-import { lifetimeOf, type Profile, promptTokens, toTokens } from "../extension/profile.ts";
 import type { TokenUsage } from "../machine/index.ts";
-import type { Tier } from "../providers/index.ts";
-import { piKeptChars, piTier, piWarming, priceOf } from "./plain-pi.ts";
+import { NO_USAGE, promptTokens, type Tier, tokenUsage } from "../policy/index.ts";
+import { PI_CHARS_PER_TOKEN, piCompaction, piTier, piWarming, type Terms } from "./plain-pi.ts";
 
 export interface Request {
-	profile: Profile;
+	terms: Terms;
 	at: number;
 	usage: TokenUsage;
 	tier: Tier;
-	/** It is the first on a context that we shrank. */
-	shrunk: boolean;
 	/** The run goes on after its reply. */
 	inRun: boolean;
 }
 
-/** What happened between two requests. */
-class Pause {
-	/** We were on, so Pi's real warmer was not in charge. */
-	ours = false;
-	/** We touched the cache. */
-	helped = false;
-	/** We shrank the context for a request that the twin never made. */
-	shrunk = false;
-	/** By Pi's real warmer. */
-	refreshes = 0;
-	/** Of the messages that the twin has too. */
-	addedChars = 0;
-	/** The twin's size after a compaction of its own. */
-	compactedTo: number | undefined;
-	/** Pi really compacted, so both contexts are the same again. */
-	levelled = false;
+/** A list, newest first, that the branches of a session can share. */
+interface Messages {
+	message: AgentMessage;
+	earlier: Messages | undefined;
 }
 
-export class Baseline {
-	/** How many more tokens its context holds than the real one. */
-	extra = 0;
-	thinking = true;
-	/** Of the newest real summary. The billed output is longer, because it includes thinking. */
-	summaryChars: number | undefined;
-	pause = new Pause();
-	/** The twin's last request, and the size of the real one. */
-	#last: (Request & { size: number; realSize: number }) | undefined;
-	readonly #chars = { fixed: 0, messages: 0, serialized: 0 };
+/** What Pi alone has in its context at one point of the session's tree. */
+export interface PiContext {
+	messages: Messages | undefined;
+	fixedChars: number;
+	/** Its last summary, in whole summaries. */
+	summaries: number;
+	/** Its tokens at the last reply or compaction, and the characters that came since. */
+	tokens: number;
+	addedChars: number;
+	/** How many more tokens it holds than the real context. */
+	extra: number;
+	/** Either side has shrunk its context in a way that the other has not. */
+	parted: boolean;
+}
 
-	add(message: AgentMessage): void {
-		const chars = sizeOf(message);
-		this.pause.addedChars += chars;
-		if (message.role === "system") this.#chars.fixed += chars;
-		else {
-			this.#chars.messages += chars;
-			this.#chars.serialized += serializedChars([message]);
-		}
-	}
+/** What happened since the last request. */
+interface Pause {
+	/** We were on, so Pi's real warmer was not in charge. */
+	ours?: boolean;
+	/** We touched the cache. */
+	helped?: boolean;
+	/** The real context was rewritten, and this one was not. */
+	shrunk?: boolean;
+	/** This context was compacted, by an estimate or by a real compaction that both share. */
+	compacted?: "estimated" | "shared";
+	/** By Pi's real warmer. */
+	refreshes?: number;
+}
 
-	/** A request that the twin never makes still keeps the real cache warm. */
-	skip({ usage, shrunk }: Request): void {
-		if (this.#last) this.#last.realSize = promptTokens(usage);
-		this.pause.shrunk ||= shrunk;
-	}
+export interface Baseline {
+	context: PiContext;
+	pause: Pause;
+	/** Its last request, and the size of the real one. */
+	last?: Request & { size: number; realSize: number };
+	thinking: boolean;
+	/** Messages whose tokens the provider's usage has shown. */
+	counted: { tokens: number; chars: number };
+}
 
-	/** Returns what the twin pays for this request and for the pause before it. */
-	request(real: Request): number {
-		const { profile, usage } = real;
-		const warming = this.warmUntil(real.at);
-		const overflows = profile.autoCompaction && this.#sizeNow(profile) > profile.ceiling;
-		const compaction = overflows && this.extra > 0 && !this.pause.levelled ? this.compact(profile) : 0;
+/** A baseline after some step, and what Pi alone paid for that step. */
+export interface Stepped {
+	baseline: Baseline;
+	cost: number;
+}
 
-		const realSize = promptTokens(usage);
-		const parted = real.shrunk || this.pause.shrunk || this.pause.compactedTo !== undefined;
-		const size = this.pause.levelled ? realSize : parted ? this.#sizeNow(profile) : realSize + this.extra;
-		const cacheRead = Math.min(Math.max(this.#cached(real, warming.ms), 0), size);
-		// An automatic cache reports no writes.
-		const input = usage.cacheWrite > 0 ? Math.min(usage.input, size - cacheRead) : size - cacheRead;
-		const twins = { input, output: usage.output, cacheRead, cacheWrite: size - cacheRead - input };
+export const EMPTY_CONTEXT: PiContext = {
+	messages: undefined,
+	fixedChars: 0,
+	summaries: 0,
+	tokens: 0,
+	addedChars: 0,
+	extra: 0,
+	parted: false,
+};
 
-		this.extra = size - realSize;
-		this.#last = { ...real, size, realSize };
-		this.pause = new Pause();
-		return warming.cost + compaction + priceOf(profile, twins, piTier(profile, real.tier));
-	}
+export const NEW_BASELINE: Baseline = {
+	context: EMPTY_CONTEXT,
+	pause: {},
+	thinking: true,
+	counted: { tokens: 0, chars: 0 },
+};
 
-	/** What Pi's warmer spends from the last request until then, and how much longer that keeps the cache. */
-	warmUntil(at: number): { cost: number; ms: number } {
-		if (!this.#last) return { cost: 0, ms: 0 };
-		const { profile, size, inRun, tier } = this.#last;
-		const wereOn = this.pause.ours || tier !== piTier(profile, tier);
-		const gap = { ms: at - this.#last.at, inRun, thinking: this.thinking };
-		const { refreshes, ms } = wereOn ? piWarming(profile, size, gap) : { refreshes: this.pause.refreshes, ms: 0 };
-		return { cost: refreshes * priceOf(profile, { cacheRead: size, output: 1 }), ms };
-	}
+/** What was learned of a model counts as this much text, so that the session's own soon outweighs it. */
+const PRIOR_CHARS = 2000;
 
-	/** Returns what Pi's compaction costs the twin now. */
-	compact(profile: Profile): number {
-		const { fixed, messages, serialized } = this.#chars;
-		const kept = toTokens(profile, fixed + piKeptChars(profile));
-		const replaced = this.#sizeNow(profile) - kept;
-		if (replaced <= 0) return 0;
-		const output = profile.learned.summaryTokens;
-		this.pause.compactedTo = kept + (this.summaryChars ? toTokens(profile, this.summaryChars) : output);
-		this.pause.addedChars = 0;
-		return priceOf(profile, { input: (replaced * serialized) / messages, output });
-	}
+export function tokensIn({ counted }: Baseline, { learned }: Terms, chars: number): number {
+	return Math.round((chars * (counted.tokens + learned.tokensPerChar * PRIOR_CHARS)) / (counted.chars + PRIOR_CHARS));
+}
 
-	#sizeNow(profile: Profile): number {
-		return (this.pause.compactedTo ?? this.#last?.size ?? 0) + toTokens(profile, this.pause.addedChars);
-	}
+export function noting(baseline: Baseline, pause: Pause): Baseline {
+	return { ...baseline, pause: { ...baseline.pause, ...pause } };
+}
 
-	/** The twin has the real request's luck with the cache, except where we made the difference. */
-	#cached({ profile, at, usage, shrunk }: Request, warmedMs: number): number {
-		const last = this.#last;
-		if (last?.profile.key !== profile.key || this.pause.levelled) return usage.cacheRead;
-		if (this.pause.compactedTo !== undefined) return Math.min(usage.cacheRead, toTokens(profile, this.#chars.fixed));
+export function changing(baseline: Baseline, context: Partial<PiContext>): Baseline {
+	return { ...baseline, context: { ...baseline.context, ...context } };
+}
 
-		const tier = piTier(profile, last.tier);
-		const alive = at - last.at < warmedMs + 1000 * lifetimeOf(profile, tier, true).seconds;
-		const hit = !shrunk && usage.cacheRead >= last.realSize / 2;
-		if (hit) {
-			const owedToUs = !alive && (this.pause.helped || tier !== last.tier);
-			return owedToUs ? 0 : last.size - (last.realSize - usage.cacheRead);
-		}
-		const caches = last.usage.cacheRead + last.usage.cacheWrite > 0;
-		if (alive) return caches && (shrunk || warmedMs > 0) ? last.size : usage.cacheRead;
-		return this.pause.helped || tier !== last.tier ? 0 : usage.cacheRead;
-	}
+/** A reply's tokens are known from its usage, so its characters are not counted. */
+export function withMessage(baseline: Baseline, message: AgentMessage): Baseline {
+	const { messages, fixedChars, addedChars } = baseline.context;
+	const added = addedChars + (message.role === "assistant" ? 0 : sizeOf(message));
+	if (message.role === "system")
+		return changing(baseline, { addedChars: added, fixedChars: fixedChars + sizeOf(message) });
+	return changing(baseline, { addedChars: added, messages: { message, earlier: messages } });
+}
+
+/** The real request and the pause before it, as Pi alone would have had them. */
+export function afterRequest(before: Baseline, real: Request): Stepped {
+	const { terms, usage } = real;
+	const { baseline, cost: compaction } = atThreshold(before);
+	const { context, pause, last, counted } = baseline;
+	const warming = warmingUntil(baseline, real.at);
+
+	const realSize = promptTokens(usage);
+	const follows = !pause.shrunk && pause.compacted !== "estimated";
+	const size = follows ? realSize + context.extra : context.tokens + tokensIn(baseline, terms, context.addedChars);
+	const cacheRead = Math.min(Math.max(cachedFor(baseline, real, warming.ms), 0), size);
+	// An automatic cache reports no writes.
+	const input = usage.cacheWrite > 0 ? Math.min(usage.input, size - cacheRead) : size - cacheRead;
+	const own = { input, output: usage.output, cacheRead, cacheWrite: size - cacheRead - input };
+
+	const grew = follows && !pause.compacted && last?.terms.key === terms.key ? size - context.tokens : 0;
+	return {
+		cost: compaction + warming.cost + terms.tariff.cost(own, piTier(terms, real.tier)),
+		baseline: {
+			...changing(baseline, { tokens: size + usage.output, addedChars: 0, extra: size - realSize }),
+			last: { ...real, usage: tokenUsage(usage), size, realSize },
+			pause: {},
+			counted: grew > 0 ? { tokens: counted.tokens + grew, chars: counted.chars + context.addedChars } : counted,
+		},
+	};
+}
+
+/** What Pi's warmer spends from the last request until then, and how much longer that keeps the cache. */
+export function warmingUntil({ last, pause, thinking }: Baseline, at: number): { cost: number; ms: number } {
+	if (!last) return { cost: 0, ms: 0 };
+	const { terms, size, inRun, tier } = last;
+	const inOurHands = (pause.ours || tier !== piTier(terms, tier)) && !pause.compacted;
+	const gap = { ms: at - last.at, inRun, thinking };
+	const { refreshes = 0, ms = 0 } = inOurHands ? piWarming(terms, size, gap) : { refreshes: pause.refreshes };
+	return { cost: refreshes * terms.tariff.cost({ ...NO_USAGE, cacheRead: size, output: 1 }, "short"), ms };
+}
+
+/** Pi looks at its threshold after each run, and between the requests of one. Until we part, the real Pi shows that. */
+export function atThreshold(baseline: Baseline): Stepped {
+	const { context, last, pause } = baseline;
+	if (!last || pause.compacted || !(context.parted || pause.shrunk)) return { baseline, cost: 0 };
+	const estimate = context.tokens + (last.inRun ? context.addedChars / PI_CHARS_PER_TOKEN : 0);
+	return estimate > last.terms.pi.threshold ? afterCompaction(baseline, last.terms) : { baseline, cost: 0 };
+}
+
+export function afterCompaction(baseline: Baseline, terms: Terms): Stepped {
+	const { messages, summaries, fixedChars } = baseline.context;
+	const { summaryTokens, tokensPerChar } = terms.learned;
+	const previous = { summaries, chars: (summaries * summaryTokens) / tokensPerChar };
+	const compaction = piCompaction(oldestFirst(messages), terms.pi.keptChars, previous);
+	if (!compaction) return { baseline, cost: 0 };
+
+	const keptChars = compaction.kept.reduce((sum, message) => sum + sizeOf(message), fixedChars);
+	const context = {
+		messages: compaction.kept.reduce<Messages | undefined>((earlier, message) => ({ message, earlier }), undefined),
+		summaries: compaction.summary,
+		tokens: tokensIn(baseline, terms, keptChars) + compaction.summary * summaryTokens,
+		addedChars: 0,
+		parted: true,
+	};
+	const input = tokensIn(baseline, terms, compaction.inputChars);
+	return {
+		baseline: noting(changing(baseline, context), { compacted: "estimated" }),
+		cost: terms.tariff.cost({ ...NO_USAGE, input, output: compaction.written * summaryTokens }, "short"),
+	};
+}
+
+/** Pi really compacted a context that was the same on both sides. */
+export function afterSharedCompaction(before: Baseline, terms: Terms): Baseline {
+	return noting(changing(afterCompaction(before, terms).baseline, { parted: false }), { compacted: "shared" });
+}
+
+function oldestFirst(newest: Messages | undefined): AgentMessage[] {
+	const messages: AgentMessage[] = [];
+	for (let link = newest; link; link = link.earlier) messages.push(link.message);
+	return messages.reverse();
+}
+
+/** Pi alone has the real request's luck with the cache, except where we made the difference. */
+function cachedFor(baseline: Baseline, { terms, at, usage }: Request, warmedMs: number): number {
+	const { last, pause, context } = baseline;
+	if (last?.terms.key !== terms.key || pause.compacted === "shared") return usage.cacheRead;
+	if (pause.compacted) return Math.min(usage.cacheRead, tokensIn(baseline, terms, context.fixedChars));
+
+	const tier = piTier(terms, last.tier);
+	const alive = at - last.at < warmedMs + 1000 * terms.tariff.lifetime(tier, true).seconds;
+	const owedToUs = pause.helped || tier !== last.tier;
+	if (!alive && owedToUs) return 0;
+	if (!pause.shrunk && usage.cacheRead >= last.realSize / 2) return last.size - (last.realSize - usage.cacheRead);
+	const caches = last.usage.cacheRead + last.usage.cacheWrite > 0;
+	return alive && caches && (pause.shrunk || warmedMs > 0) ? last.size : usage.cacheRead;
 }

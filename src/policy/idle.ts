@@ -3,7 +3,7 @@ import { type Choice, cheapest } from "./choice.ts";
 import { isWorthShrinking } from "./moves.ts";
 import type { Outlook } from "./outlook.ts";
 import { stillAway } from "./pauses.ts";
-import { promptCost } from "./prices.ts";
+import { promptCost, type RateCard } from "./prices.ts";
 
 export interface Break {
 	awaySeconds: number;
@@ -73,8 +73,18 @@ export function planBreak(outlook: Outlook, pause: Break): IdleChoice {
 
 	const { move, alternatives } = choice as Choice<IdleMove>;
 	const price = { lapse: 0, refresh, summarize: call }[move];
-	const rewrite = promptCost(rates, size, 0) - refresh;
-	return { move, alternatives, expected: later.asIs, affordable: pause.spent + price <= rewrite };
+	return { move, alternatives, expected: later.asIs, affordable: pause.spent + price <= breakBudget(rates, size) };
+}
+
+/** One break never spends more than the rewrite that it could save. */
+export function breakBudget(rates: RateCard, size: number): number {
+	return promptCost(rates, size, 0) - promptCost(rates, size, size);
+}
+
+/** Whether an exit should wait for a summary that has run for this long, so that the next process starts from it. */
+export function isWorthFinishing(outlook: Outlook, seconds: number): boolean {
+	const { learned, runs } = outlook.situation;
+	return runs > 1 && learned.summarySeconds - seconds < learned.summarySeconds / 2;
 }
 
 /** The cost from the user's return on, with a summary that leaves `after` or with none. */

@@ -28,7 +28,20 @@ export interface Learned extends Averages {
 	distrustedUntil: number;
 	/** The relay refused our routing id. */
 	routingRefused: boolean;
+	/** Epoch milliseconds. The provider refused a refresh, so until then breaks are planned without one. */
+	refreshRefusedUntil?: number;
+	/** A request failed while another was running, so the server takes one at a time. */
+	serial?: boolean;
+	/** The server's replies show it to be one that people run themselves. */
+	selfHosted?: boolean;
+	/** Its chat template takes earlier reasoning out of the prompt at each new user message. */
+	dropsReasoning?: boolean;
+	/** Seconds to read an uncached token, and to write one. */
+	inputSeconds?: number;
+	outputSeconds?: number;
 }
+
+export type Speeds = Pick<Learned, "inputSeconds" | "outputSeconds">;
 
 /** Round figures from published Pi sessions. */
 export const PRIORS: Learned = {
@@ -56,6 +69,7 @@ const STEP: Averages = {
 	summarySeconds: 0.3,
 	checkpointShare: 0.5,
 };
+const SPEED_STEP = 0.3;
 /** One huge output or slow tool must not pass for a trend. */
 const OUTLIER = 10;
 /** Providers miss at random now and then. A miss of ours is paid for nothing, so it takes fewer of them. */
@@ -68,6 +82,16 @@ export function withSamples(learned: Learned, samples: Partial<Averages>): Learn
 	for (const [name, sample] of Object.entries(samples) as [keyof Averages, number][]) {
 		if (!(sample > 0)) continue;
 		next[name] += STEP[name] * (Math.min(sample, OUTLIER * learned[name]) - learned[name]);
+	}
+	return next;
+}
+
+/** The first sample stands alone: no prior fits both a laptop and a data centre. */
+export function withSpeeds(learned: Learned, samples: Speeds): Learned {
+	const next = { ...learned };
+	for (const [name, sample] of Object.entries(samples) as [keyof Speeds, number][]) {
+		const old = learned[name] ?? sample;
+		if (sample > 0 && Number.isFinite(sample)) next[name] = old + SPEED_STEP * (Math.min(sample, OUTLIER * old) - old);
 	}
 	return next;
 }

@@ -3,7 +3,7 @@ import type { Facts } from "../machine/index.ts";
 import { type Choice, cheapest } from "./choice.ts";
 import { lossOf } from "./loss.ts";
 import type { Outlook } from "./outlook.ts";
-import { rateAt } from "./prices.ts";
+import { promptCost, rateAt } from "./prices.ts";
 import { leadOf } from "./situation.ts";
 
 /** A move that frees less than this share of the context would only be followed by another. */
@@ -66,10 +66,24 @@ export function chooseSummary(outlook: Outlook, held?: number): Choice<"wait" | 
 	return { ...choice, move: shrinks.apply === undefined ? "summarize" : "apply" };
 }
 
+/** Whether a held summary that leaves `held` frees enough of the context, or of what a new one that leaves `fresh` would. */
+export function servesAsWell(size: number, held: number, fresh?: number): boolean {
+	return fresh === undefined ? held <= size * (1 - LEAST_GAIN) : held - fresh <= size * LEAST_GAIN;
+}
+
+/** How far work of this cost and the rewrite after it put us behind Pi alone, if the session ends then. */
+export function stakeOf(outlook: Outlook, cost: number): number | undefined {
+	const { rates, size, fixed, maxSize } = outlook.situation;
+	if (size >= maxSize) return undefined;
+	return isPressing(outlook) ? 0 : cost + promptCost(rates, outlook.floor, fixed) - promptCost(rates, size, size);
+}
+
+export function checkpointCost({ situation: { size, rates, learned } }: Outlook): number {
+	const { input, output } = rateAt(rates, size);
+	return learned.checkpointShare * input * size + output * learned.summaryTokens;
+}
+
 export function checkpointPays(outlook: Outlook): boolean {
-	const { size, rates, learned, lostUses } = outlook.situation;
-	return (
-		learned.checkpointShare * rateAt(rates, size).input * size <
-		CHECKPOINT_KEEPS * lossOf(outlook.situation, size - outlook.floor, lostUses)
-	);
+	const { size, lostUses } = outlook.situation;
+	return checkpointCost(outlook) < CHECKPOINT_KEEPS * lossOf(outlook.situation, size - outlook.floor, lostUses);
 }

@@ -2,12 +2,20 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { COMPACTION_CARD, type FallbackCard, FOLD_CARD, type FoldCard, type SummaryCard, VERSION } from "./stored.ts";
+import {
+	COMPACTION_CARD,
+	type FallbackCard,
+	FOLD_CARD,
+	type FoldCard,
+	type SummaryCard,
+	UsageSchema,
+	VERSION,
+} from "./stored.ts";
 
 const number = Type.Number();
 const text = Type.String();
 const flag = Type.Boolean();
-const usage = Type.Object({ input: number, output: number, cacheRead: number, cacheWrite: number });
+const usage = UsageSchema;
 const alternatives = Type.Array(Type.Object({ move: text, cost: number }));
 const trigger = Type.Enum(["manual", "threshold", "overflow", "background", "idle", "return"]);
 
@@ -15,6 +23,7 @@ const basics = {
 	version: Type.Literal(VERSION),
 	model: text,
 	priced: flag,
+	unit: Type.Optional(Type.Enum(["usd", "tokens", "quota", "seconds"])),
 	quiet: Type.Optional(flag),
 	tokensBefore: number,
 	decisions: Type.Array(Type.Object({ table: text, row: text, outcome: text })),
@@ -56,7 +65,7 @@ const FallbackSchema = Type.Object({
 
 const FoldsSchema = Type.Object({
 	...basics,
-	why: Type.Enum(["asked", "images", "oversize", "cache_cold", "no_summary"]),
+	why: Type.Enum(["asked", "images", "oversize", "cache_cold", "no_summary", "cheapest"]),
 	tokensAfter: number,
 	folds: Type.Array(
 		Type.Object({ handle: text, toolCallId: text, label: text, savedTokens: number, superseded: flag }),
@@ -88,6 +97,13 @@ export function foldsIn(entry: SessionEntry): FoldsData | undefined {
 
 export function cardIn(entry: SessionEntry): CardData | undefined {
 	return summaryIn(entry) ?? fallbackIn(entry) ?? foldsIn(entry);
+}
+
+/** Whether the change went out with the request before this card, and was stored only when that turn ended. */
+export function wasStaged(card: CardData): boolean {
+	return (
+		"folds" in card || (card.outcome === "summary" && (card.trigger === "background" || card.trigger === "return"))
+	);
 }
 
 function dataOf(entry: SessionEntry, kind: string): unknown {

@@ -21,6 +21,12 @@ const LearnedSchema = Type.Object({
 	misses: Type.Object({ turn: count, side: count }),
 	distrustedUntil: count,
 	routingRefused: Type.Boolean(),
+	refreshRefusedUntil: Type.Optional(count),
+	serial: Type.Optional(Type.Boolean()),
+	selfHosted: Type.Optional(Type.Boolean()),
+	dropsReasoning: Type.Optional(Type.Boolean()),
+	inputSeconds: Type.Optional(positive),
+	outputSeconds: Type.Optional(positive),
 });
 
 export function openLearned(agentDir: string, warn: (message: string) => void): LearnedStore<Learned> {

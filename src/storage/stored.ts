@@ -2,15 +2,15 @@
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Static, type TSchema, Type } from "typebox";
 import { Value } from "typebox/value";
-import type { Alternative, Decision, Evidence, FallbackReason, Source, TokenUsage } from "../machine/index.ts";
+import type { Alternative, Decision, Evidence, FallbackReason, Source, TokenUsage, Unit } from "../machine/index.ts";
 
 export const VERSION = 1;
 const version = Type.Literal(VERSION);
 
 export type Trigger = NonNullable<Evidence["trigger"]>;
 
-/** How a summary came about. Costs are dollars, or input tokens for a model that is not priced. */
-export interface Making {
+/** How a summary came about. It is stored under the key `making`, and its costs are in its card's unit. */
+export interface SummaryOrigin {
 	source: Source;
 	trigger: Trigger;
 	/** Of the summary request, and of the checkpoint request if there was one. */
@@ -24,6 +24,13 @@ export interface Making {
 	alternatives: Alternative[];
 }
 
+export const UsageSchema = Type.Object({
+	input: Type.Number(),
+	output: Type.Number(),
+	cacheRead: Type.Number(),
+	cacheWrite: Type.Number(),
+});
+
 const schemas = {
 	/** The user's choices for this session. */
 	"thermos:preferences": Type.Object({
@@ -31,6 +38,9 @@ const schemas = {
 		enabled: Type.Optional(Type.Boolean()),
 		quiet: Type.Optional(Type.Boolean()),
 		spendingExplained: Type.Optional(Type.Boolean()),
+		planExplained: Type.Optional(Type.Boolean()),
+		/** Another extension set one of our summaries aside. */
+		overruled: Type.Optional(Type.Boolean()),
 	}),
 	/** The last request, so that a resumed session can still prove its prefix. */
 	"thermos:cache": Type.Object({
@@ -53,15 +63,26 @@ const schemas = {
 				firstKeptEntryId: Type.String(),
 				savedChars: Type.Number(),
 				checkpoint: Type.Optional(Type.Unknown()),
-				making: Type.Unsafe<Making>(Type.Object({})),
+				making: Type.Unsafe<SummaryOrigin>(Type.Object({})),
 			}),
 		),
 	}),
 	/** A native checkpoint that the provider rejected. */
 	"thermos:retired": Type.Object({ version, digest: Type.String() }),
+	/** The provider refused the thinking in the replies before this entry. */
+	"thermos:unbound": Type.Object({ version }),
+	/** What a request is taken to have cost beyond what the provider reported, because it was cut off. */
+	"thermos:charge": Type.Object({
+		version,
+		estimated: Type.Literal(true),
+		kind: Type.Enum(["summary", "refresh"]),
+		model: Type.String(),
+		cost: Type.Number(),
+		usage: UsageSchema,
+	}),
 } satisfies Record<string, TSchema>;
 
-type StateKind = keyof typeof schemas;
+export type StateKind = keyof typeof schemas;
 export type Stored<Kind extends StateKind> = Omit<Static<(typeof schemas)[Kind]>, "version">;
 export type Preferences = Stored<"thermos:preferences">;
 export type HeldSummary = NonNullable<Stored<"thermos:held">["summary"]>;
@@ -86,8 +107,6 @@ export function detailsOf(entry: SessionEntry): CompactionDetails["thermos"] | u
 	return entry.type === "compaction" && Value.Check(DetailsSchema, entry.details) ? entry.details.thermos : undefined;
 }
 
-// Cards are shown to the user and never read by the engine.
-
 export const COMPACTION_CARD = "thermos:compaction";
 export const FOLD_CARD = "thermos:folds";
 /** The `kind` of the usage entries for summaries that have no compaction entry to carry their usage. */
@@ -98,7 +117,11 @@ export const REFRESH_NOTE = "pi-thermos";
 interface Card {
 	version: typeof VERSION;
 	model: string;
+	/** Whether costs are dollars. A card without a `unit` has dollars or input tokens. */
 	priced: boolean;
+	unit?: Unit;
+	/** It was made under `/thermos quiet`, and stays hidden. */
+	quiet?: boolean;
 	tokensBefore: number;
 	/** The table rows that led here. */
 	decisions: Decision[];
@@ -118,7 +141,7 @@ export interface SummaryCard extends Card {
 	/** How many results the working set holds. */
 	carried: number;
 	native: boolean;
-	making: Making;
+	making: SummaryOrigin;
 }
 
 export interface FallbackCard extends Card, Pick<Evidence, "mismatch" | "error" | "cost"> {
@@ -130,7 +153,7 @@ export interface FallbackCard extends Card, Pick<Evidence, "mismatch" | "error" 
 }
 
 export interface FoldCard extends Card {
-	why: "asked" | "images" | "oversize" | "cache_cold" | "no_summary";
+	why: "asked" | "images" | "oversize" | "cache_cold" | "no_summary" | "cheapest";
 	tokensAfter: number;
 	folds: { handle: string; toolCallId: string; label: string; savedTokens: number; superseded: boolean }[];
 }

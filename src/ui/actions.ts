@@ -1,46 +1,45 @@
 /** The subcommands that change something. Each returns what to tell the user. */
 import { plural } from "../context/text.ts";
-import type { Engine } from "../extension/engine.ts";
-import { setEnabled } from "../extension/session.ts";
-import { foldsNow, savedTokens } from "../extension/views.ts";
+import { isAlive } from "../engine/cache.ts";
+import { foldsFor, savedTokens } from "../engine/folds.ts";
+import { observeFoldWish, observePreferences, pausedFor } from "../engine/preferences.ts";
+import { hasModel, isOn } from "../engine/scene.ts";
 import { tokens } from "./format.ts";
+import type { Session } from "./session.ts";
 
-export function turnOn(engine: Engine): string {
-	setEnabled(engine, true);
-	if (engine.isOn) return "pi-thermos is on for this session.";
-	return `pi-thermos stays paused: ${pausedFor(engine)}`;
+export function turnOn(session: Session): string {
+	session.take(observePreferences, { enabled: true, overruled: undefined });
+	const scene = session.scene();
+	return isOn(scene)
+		? "pi-thermos is on for this session."
+		: `pi-thermos stays paused: ${pausedFor(scene.state.others)}`;
 }
 
-export function turnOff(engine: Engine): string {
-	engine.foldWanted = false;
-	setEnabled(engine, false);
+export function turnOff(session: Session): string {
+	session.take(observePreferences, { enabled: false });
 	return "pi-thermos is off for this session. What was folded or summarized can still be recalled.";
 }
 
-export function pausedFor({ rivals }: Engine): string {
-	const names = rivals.map(({ name }) => name).join(" and ");
-	return `${names} manages the context too. To use pi-thermos instead: ${rivals.map(({ remove }) => remove).join("; ")}`;
-}
-
-export function setQuiet(engine: Engine, quiet: boolean): string {
-	engine.prefer({ quiet });
+export function toggleQuiet(session: Session): string {
+	const quiet = !session.scene().state.preferences.quiet;
+	session.take(observePreferences, { quiet });
 	return quiet
 		? "pi-thermos is quiet for this session: no cards for summaries and folds. Fallbacks and warnings still show."
 		: "pi-thermos shows its cards again.";
 }
 
-export function askForFolds(engine: Engine): string {
-	const profile = engine.profile();
-	if (!profile) return "Nothing to fold: no model is selected.";
-	if (!engine.isOn) return `Nothing is folded while pi-thermos is ${engine.rivals.length > 0 ? "paused" : "off"}.`;
-	const folds = foldsNow(engine, profile, 0);
-	engine.foldWanted = folds.length > 0;
+export function askForFolds(session: Session): string {
+	const scene = session.scene();
+	if (!hasModel(scene)) return "Nothing to fold: no model is selected.";
+	if (!isOn(scene)) return `Nothing is folded while pi-thermos is ${scene.state.others.length > 0 ? "paused" : "off"}.`;
+	const folds = foldsFor(scene, 0);
+	session.take(observeFoldWish, folds.length > 0);
 	if (folds.length === 0) {
-		return engine.access().via === "none"
+		return scene.host.access().via === "none"
 			? "Nothing to fold: the model would have no way to get an output back. Allow the recall tool."
 			: "Nothing to fold: every tool output is recent, small, protected or folded already.";
 	}
-	const what = `${plural(folds.length, "output")}, about ${tokens(savedTokens(profile, folds))} tokens`;
-	const price = engine.cache.isAlive(profile) ? " That request writes the cache anew." : "";
+	const what = `${plural(folds.length, "output")}, about ${tokens(savedTokens(scene.profile, folds))} tokens`;
+	const price = isAlive(scene) ? " That request writes the cache anew." : "";
 	return `The next request folds ${what}.${price}`;
 }

@@ -1,8 +1,8 @@
 /** What each card says: a line or two at a glance, and the evidence when it is expanded. */
 import { plural } from "../context/text.ts";
-import { promptTokens } from "../extension/profile.ts";
+import { promptTokens } from "../policy/index.ts";
 import type { CardData, FallbackData, FoldsData, SummaryData } from "../storage/card-data.ts";
-import { amount, duration, percent, tokens } from "./format.ts";
+import { amount, duration, percent, tokens, unitOf } from "./format.ts";
 import { muted, type Panel, type Phrase, type Row, row, type Span, section, span } from "./panel.ts";
 import { explain, rules, usageOf, weighed } from "./words.ts";
 
@@ -23,6 +23,7 @@ const FOLDED_BECAUSE: Record<FoldsData["why"], string> = {
 	images: "The images were about to exceed the provider's limit on a request.",
 	cache_cold: "The cache was cold, so the context had to be written again anyway.",
 	oversize: "The new output would not fit the model's window.",
+	cheapest: "Shrinking pays at this size, and folding costs less than a summary.",
 	no_summary: "Shrinking pays at this size, and no summary could be had.",
 };
 
@@ -36,7 +37,8 @@ export function cardOf(data: CardData): Card {
 }
 
 function summaryCard(data: SummaryData): Card {
-	const { making, priced, waitedSeconds, carried, native } = data;
+	const { making, waitedSeconds, carried, native } = data;
+	const unit = unitOf(data);
 	const { usage, piEstimate, checkpointUsage, checkpointError } = making;
 	const verdict = compare(making.cost, piEstimate.cost);
 	const cachedShare = usage.cacheRead / Math.max(promptTokens(usage), 1);
@@ -49,11 +51,7 @@ function summaryCard(data: SummaryData): Card {
 			muted(`${percent(cachedShare)} cached`),
 		],
 		rows: [
-			row(
-				"",
-				[amount(making.cost, priced), muted(` against ~${amount(piEstimate.cost, priced)} for Pi's own`)],
-				verdict,
-			),
+			row("", [amount(making.cost, unit), muted(` against ~${amount(piEstimate.cost, unit)} for Pi's own`)], verdict),
 			row(
 				"",
 				muted(`Written ${TRIGGERS[making.trigger]}`),
@@ -62,7 +60,7 @@ function summaryCard(data: SummaryData): Card {
 			),
 		],
 		evidence: [
-			row("Model", data.model, !priced && muted("no prices, so costs are weighed in input tokens")),
+			row("Model", data.model, unit === "tokens" && muted("no prices, so costs are weighed in input tokens")),
 			row("Request", ...usageOf(usage), duration(making.seconds)),
 			row(
 				"Native",
@@ -74,7 +72,7 @@ function summaryCard(data: SummaryData): Card {
 				"Kept",
 				carried > 0 ? `recent messages and ${plural(carried, "result")} likely to be needed` : "recent messages",
 			),
-			row("Written", ...weighed(making.alternatives, priced)),
+			row("Written", ...weighed(making.alternatives, unit)),
 			row("Applied", applied, ...cacheThen(data)),
 			...grounds(data),
 		],
@@ -102,7 +100,7 @@ function fallbackCard(data: FallbackData): Card {
 			row(
 				"",
 				muted(`Asked ${data.trigger === "manual" ? "by /compact" : TRIGGERS[data.trigger]}`),
-				!!cost && muted(`our attempt cost ${amount(cost, data.priced)}`),
+				!!cost && muted(`our attempt cost ${amount(cost, unitOf(data))}`),
 			),
 		],
 		evidence: [
@@ -146,6 +144,6 @@ function cacheThen({ cache: { warm, idleSeconds } }: CardData): Phrase[] {
 	return [warm ? "cache warm" : "cache cold", !!idleSeconds && `last used ${duration(idleSeconds)} before`];
 }
 
-function grounds({ alternatives, decisions, priced }: CardData): Row[] {
-	return [row("Weighed", ...weighed(alternatives, priced)), row("Rules", ...rules(decisions))];
+function grounds({ alternatives, decisions, ...costs }: CardData): Row[] {
+	return [row("Weighed", ...weighed(alternatives, unitOf(costs))), row("Rules", ...rules(decisions))];
 }

@@ -1,12 +1,12 @@
 /** `/thermos` and its subcommands. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { oneLine } from "../context/text.ts";
-import type { Engine } from "../extension/engine.ts";
-import { notify } from "../extension/notify.ts";
 import { lazy } from "../lazy.ts";
 import { safeError } from "../storage/decision-log.ts";
-import { askForFolds, setQuiet, turnOff, turnOn } from "./actions.ts";
+import { askForFolds, toggleQuiet, turnOff, turnOn } from "./actions.ts";
+import { notify } from "./notify.ts";
 import { draw, muted, type Panel, plainText, row } from "./panel.ts";
+import type { Session } from "./session.ts";
 import type { SessionUi } from "./session-ui.ts";
 
 type Answer = Panel | string | undefined;
@@ -24,43 +24,43 @@ const USUAL_COLUMNS = 80;
 const ECHO_CHARS = 40;
 
 const reports = lazy(() => import("./reports.ts"));
-const cacheFlag = lazy(() => import("../extension/cache-flag.ts"));
+const cacheFlag = lazy(() => import("./cache-flag.ts"));
 
 const changing =
-	(action: (engine: Engine) => string): Subcommand["run"] =>
-	({ engine, footer }) => {
+	(action: (session: Session) => string): Subcommand["run"] =>
+	({ session, footer }) => {
 		footer.updateSoon();
-		return engine.enter(() => action(engine));
+		return action(session);
 	};
 
 const SUBCOMMANDS: Subcommand[] = [
 	{
 		name: "status",
 		description: "The cache, the next compaction and savings",
-		run: async ({ engine, recallName }) => (await reports()).statusReport(engine, recallName),
+		run: async ({ session }) => (await reports()).statusReport(session),
 	},
 	{
 		name: "why",
 		description: "The rules and costs behind each choice",
-		run: async ({ engine }) => (await reports()).whyReport(engine),
+		run: async ({ session }) => (await reports()).whyReport(session),
 	},
 	{
 		name: "log",
 		description: "What happened in this session",
-		run: async ({ engine }) => (await reports()).logReport(engine),
+		run: async ({ session }) => (await reports()).logReport(session),
 	},
 	{ name: "on", description: "Turn on for this session", run: changing(turnOn) },
 	{ name: "off", description: "Turn off for this session", run: changing(turnOff) },
 	{
 		name: "quiet",
 		description: "Hide new cards, or show them again",
-		run: changing((engine) => setQuiet(engine, !engine.preferences.quiet)),
+		run: changing(toggleQuiet),
 	},
 	{ name: "fold", description: "Fold old outputs at the next request", run: changing(askForFolds) },
 	{
 		name: "cache-flag",
 		description: "Turn on GPT's caching on opencode-go",
-		run: async ({ engine }) => (await cacheFlag()).turnOnCacheFlag(engine.pi, engine.ctx),
+		run: async ({ session }) => (await cacheFlag()).turnOnCacheFlag(session.pi, session.ctx),
 	},
 	{ name: "inspect", description: "Watch the statechart in a browser", run: inspect },
 	{ name: "help", description: "List these commands", run: help },
@@ -87,7 +87,7 @@ export function registerCommand(pi: ExtensionAPI, current: () => SessionUi | und
 			try {
 				show(ctx, await subcommand.run(ui));
 			} catch (error) {
-				ui.engine.journal.note("error", { error: safeError(error) });
+				ui.session.log.note("error", { error: safeError(error) });
 				notify(ctx, `/thermos ${typed} failed: ${safeError(error)}`, "warning");
 			}
 		},
@@ -103,9 +103,9 @@ function show(ctx: ExtensionContext, answer: Answer): void {
 }
 
 async function inspect(ui: SessionUi): Promise<string> {
-	const { ctx, journal } = ui.engine;
+	const { ctx, log } = ui.session;
 	// A headless run ends before anyone could open the page.
-	if (!ctx.hasUI) return `The live inspector needs an open session. Run: pi-thermos inspect ${journal.file.path}`;
+	if (!ctx.hasUI) return `The live inspector needs an open session. Run: pi-thermos inspect ${log.file.path}`;
 	return `The inspector is open to this machine until the session closes:\n${await ui.inspectorUrl()}`;
 }
 

@@ -2,8 +2,8 @@
 import type { SessionEntry, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
 import { type Call, labelOf } from "../context/calls.ts";
-import { inert } from "../extension/notify.ts";
 import { type FoldsData, foldsIn } from "../storage/card-data.ts";
+import { inert } from "./notify.ts";
 
 type RenderCall = NonNullable<ToolRenderers["renderCall"]>;
 

@@ -1,7 +1,8 @@
 /** The cache's countdown in Pi's footer. */
-import type { CacheClock } from "../extension/cache-watch.ts";
-import type { Engine } from "../extension/engine.ts";
+import { type CacheClock, clockOf } from "../engine/cache.ts";
+import { hasModel, isOn, type Scene } from "../engine/scene.ts";
 import { muted, NO_COLOR, type Phrase, paintPhrases, type Span, separator, span } from "./panel.ts";
+import type { Session } from "./session.ts";
 
 const STATUS_KEY = "thermos";
 const SECOND = 1000;
@@ -14,10 +15,9 @@ interface Reading {
 }
 
 /** The cache's clock while it runs. The statechart hears of an expiry only when its own timer fires. */
-export function runningClock(engine: Engine): CacheClock | undefined {
-	const profile = engine.position.cache === "cold" ? undefined : engine.profile();
-	const clock = profile && engine.cache.clock(profile);
-	return clock && Date.now() < clock.expiresAt ? clock : undefined;
+export function runningClock(scene: Scene): CacheClock | undefined {
+	const clock = scene.position.cache !== "cold" && hasModel(scene) ? clockOf(scene) : undefined;
+	return clock && scene.now < clock.expiresAt ? clock : undefined;
 }
 
 /** Whole minutes, and seconds only in the last one: a number that moves draws the eye. */
@@ -35,19 +35,21 @@ export function countdown({ expiresAt, coolsAt, lifetime }: CacheClock): {
 	return { state: "warm", left, changesAt: Math.min(tick, coolsAt) };
 }
 
-function workSign({ position: { work }, foldWanted }: Engine): Span | undefined {
+function workSign({ position: { work }, state: { foldWanted } }: Scene): Span | undefined {
 	if (work.startsWith("compacting")) return span("accent", "writing a summary…");
 	if (work === "holding") return muted("summary ready");
 	return foldWanted ? muted("fold waiting") : undefined;
 }
 
-function read(engine: Engine, ticking: boolean): Reading {
-	if (!engine.isOn)
-		return { phrases: [span("dim", `thermos ${engine.position.work === "off.user" ? "off" : "paused"}`)] };
-	const sign = workSign(engine);
-	const clock = runningClock(engine);
-	if (!clock) return { phrases: [engine.cache.last?.used && span("dim", `${ticking ? "○ " : ""}cache cold`), sign] };
-	if (!ticking) return { phrases: [`cache ${engine.position.cache}`, sign] };
+function read(scene: Scene, ticking: boolean): Reading {
+	if (!isOn(scene))
+		return { phrases: [span("dim", `thermos ${scene.position.work === "off.user" ? "off" : "paused"}`)] };
+	const sign = workSign(scene);
+	const clock = runningClock(scene);
+	if (!clock)
+		return { phrases: [scene.state.cache.last?.used && span("dim", `${ticking ? "○ " : ""}cache cold`), sign] };
+	if (!ticking) return { phrases: [`cache ${scene.position.cache}`, sign] };
+	if (clock.expiresAt === Infinity) return { phrases: [[span("success", "● "), muted("cache warm")], sign] };
 	const { state, left, changesAt } = countdown(clock);
 	const cache =
 		state === "warm"
@@ -58,16 +60,16 @@ function read(engine: Engine, ticking: boolean): Reading {
 
 /** An RPC client gets the states without the countdown, and a headless run gets nothing. */
 export class Footer {
-	readonly #engine: Engine;
+	readonly #session: Session;
 	#shown: string | undefined;
 	#timer: ReturnType<typeof setTimeout> | undefined;
 	#due = false;
 
-	constructor(engine: Engine) {
-		this.#engine = engine;
-		if (!engine.ctx.hasUI) return;
+	constructor(session: Session) {
+		this.#session = session;
+		if (!session.ctx.hasUI) return;
 		// An error of the footer's own would otherwise call it again.
-		engine.journal.subscribe(({ kind }) => kind !== "error" && this.updateSoon());
+		session.log.subscribe(({ kind }) => kind !== "error" && this.updateSoon());
 		this.updateSoon();
 	}
 
@@ -82,25 +84,27 @@ export class Footer {
 	}
 
 	#update(): void {
-		const engine = this.#engine;
+		const session = this.#session;
 		clearTimeout(this.#timer);
-		if (engine.runner.closed) return;
-		engine.attempt(() => {
-			const ticking = engine.ctx.mode === "tui";
-			const { phrases, changesAt } = read(engine, ticking);
-			const paint = ticking ? engine.ctx.ui.theme : NO_COLOR;
+		if (session.closed) return;
+		try {
+			const ticking = session.ctx.mode === "tui";
+			const { phrases, changesAt } = read(session.scene(), ticking);
+			const paint = ticking ? session.ctx.ui.theme : NO_COLOR;
 			this.#show(paintPhrases(phrases, paint).join(separator(paint)) || undefined);
 			if (changesAt) this.#timer = setTimeout(() => this.#update(), changesAt - Date.now()).unref();
-		});
+		} catch (error) {
+			session.report(error);
+		}
 	}
 
 	close(): void {
 		clearTimeout(this.#timer);
-		this.#engine.attempt(() => this.#show(undefined));
+		this.#show(undefined);
 	}
 
 	#show(text: string | undefined): void {
-		if (text !== this.#shown) this.#engine.ctx.ui.setStatus(STATUS_KEY, text);
+		if (text !== this.#shown) this.#session.ctx.ui.setStatus(STATUS_KEY, text);
 		this.#shown = text;
 	}
 }

@@ -1,4 +1,5 @@
 /** Numbers as people read them. */
+import type { Unit } from "../machine/index.ts";
 
 export function tokens(count: number): string {
 	if (count < 999.5) return String(Math.round(count));
@@ -6,9 +7,18 @@ export function tokens(count: number): string {
 	return count < 999_500 ? `${Math.round(count / 1e3)}k` : `${(count / 1e6).toFixed(1)}M`;
 }
 
-/** A cost is dollars, or for a model without prices its weight in input tokens. */
-export function amount(cost: number, priced: boolean): string {
-	if (!priced) return `${tokens(cost)} tokens`;
+/** Cards and records from before there were units have dollars or tokens. */
+export function unitOf({ unit, priced = true }: { unit?: Unit; priced?: boolean }): Unit {
+	return unit ?? (priced ? "usd" : "tokens");
+}
+
+export function amount(cost: number, unit: Unit): string {
+	if (unit === "tokens") return `${tokens(cost)} tokens`;
+	if (unit === "seconds") return `${Math.round(cost).toLocaleString("en-US")}s`;
+	return unit === "quota" ? `${dollars(cost)} at API prices` : dollars(cost);
+}
+
+function dollars(cost: number): string {
 	if (cost > 0 && cost < 0.00005) return "<$0.0001";
 	// Two significant digits at least, or a comparison of small sums would show the same figure twice.
 	return `$${cost.toFixed(cost === 0 || cost >= 0.0995 ? 2 : cost >= 0.00995 ? 3 : 4)}`;

@@ -1,6 +1,6 @@
 /** The decision log's records as sentences. */
 import type { Effect, LogRecord, StepRecord } from "../machine/index.ts";
-import { amount, tokens } from "./format.ts";
+import { amount, tokens, unitOf } from "./format.ts";
 import { muted, type Phrase, span } from "./panel.ts";
 import { explain } from "./words.ts";
 
@@ -17,13 +17,15 @@ const EFFECTS: Partial<Record<Effect["type"], string>> = {
 	decline: "declined a compaction",
 	delegate: "fell back to Pi's compaction",
 	standAside: "left a compaction to Pi",
+	resend: "sent a refused request again",
+	report: "another extension set the summary aside",
 };
 
 const SWITCHES = { on: "turned on", user: "turned off", paused: "paused" };
 
 /** Undefined for the many steps that change nothing for the user. */
 export function describe(record: LogRecord): Phrase[] | undefined {
-	const { kind, cost, priced = true, error } = record;
+	const { kind, cost, error } = record;
 	const deeds = kind === "step" ? deedsOf(record) : [kind === "error" ? "internal error" : refreshed(record)];
 	if (deeds.length === 0) return undefined;
 	const sentence = deeds.join(", ");
@@ -32,7 +34,7 @@ export function describe(record: LogRecord): Phrase[] | undefined {
 	return [
 		span(failureIn(record) ? "warning" : "text", sentence),
 		!!record.contextTokens && muted(`${tokens(record.contextTokens)} tokens`),
-		isOurs && !!cost && muted(amount(cost, priced)),
+		isOurs && !!cost && muted(amount(cost, unitOf(record))),
 		kind === "step" && reasonsOf(record),
 		isOurs && error,
 	];

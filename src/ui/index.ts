@@ -1,25 +1,25 @@
 /** All that the user sees in Pi. None of it reaches the model, and it only reads the engine, but for the commands. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { RECALL_TOOL_NAMES } from "../context/handles.ts";
-import type { Engine } from "../extension/engine.ts";
 import { COMPACTION_CARD, FOLD_CARD } from "../storage/stored.ts";
 import { renderCard } from "./card-view.ts";
 import { registerCommand } from "./command.ts";
 import { FoldMarks } from "./fold-marks.ts";
 import { recallRow } from "./recall-row.ts";
+import type { Session } from "./session.ts";
 import { SessionUi } from "./session-ui.ts";
 
 export interface Ui {
-	open(engine: Engine, recallName: string): void;
+	open(session: Session): void;
 	close(): Promise<void>;
 }
 
-/** Pi draws a resumed transcript before `session_start`, so the renderers work without an engine. */
+/** Pi draws a resumed transcript before `session_start`, so the renderers work without a session. */
 export function installUi(pi: ExtensionAPI): Ui {
 	const marks = new FoldMarks();
-	let session: SessionUi | undefined;
+	let open: SessionUi | undefined;
 
-	registerCommand(pi, () => session);
+	registerCommand(pi, () => open);
 	pi.registerEntryRenderer(COMPACTION_CARD, renderCard);
 	pi.registerEntryRenderer(FOLD_CARD, renderCard);
 	pi.registerToolRenderer((name, next) => {
@@ -30,18 +30,18 @@ export function installUi(pi: ExtensionAPI): Ui {
 	pi.on("session_tree", (_event, ctx) => marks.load(ctx.sessionManager.getBranch()));
 
 	return {
-		open(engine, recallName) {
-			session = new SessionUi(engine, recallName);
-			if (engine.ctx.mode !== "tui") return;
-			marks.load(engine.ctx.sessionManager.getBranch());
-			engine.journal.subscribe((record) => {
+		open(session) {
+			open = new SessionUi(session);
+			if (session.ctx.mode !== "tui") return;
+			marks.load(session.ctx.sessionManager.getBranch());
+			session.log.subscribe((record) => {
 				const folded = record.kind === "step" && record.effects.some(({ type }) => type === "commitFolds");
-				if (folded) marks.add(engine.turn?.foldCard?.folds ?? []);
+				if (folded) marks.add(session.scene().state.turn?.foldCard?.folds ?? []);
 			});
 		},
 		async close() {
-			const closing = session;
-			session = undefined;
+			const closing = open;
+			open = undefined;
 			await closing?.close();
 		},
 	};

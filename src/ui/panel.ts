@@ -4,7 +4,7 @@
  */
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { inert } from "../extension/notify.ts";
+import { inert } from "./notify.ts";
 
 export interface Span {
 	text: string;

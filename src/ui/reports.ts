@@ -1,17 +1,18 @@
 /** `/thermos status`, `why` and `log`. They read the engine and the session, send no event and spend nothing. */
 
-import { isTrusted } from "../extension/assess.ts";
-import type { Engine } from "../extension/engine.ts";
-import type { Profile } from "../extension/profile.ts";
+import { isTrusted } from "../engine/cache.ts";
+import { type NextCompaction, nextCompaction } from "../engine/next-compaction.ts";
+import { pausedFor } from "../engine/preferences.ts";
+import { checkpointWish } from "../engine/profile.ts";
+import { hasModel, isOn, type ModelScene, type Scene } from "../engine/scene.ts";
 import type { StepRecord } from "../machine/index.ts";
 import type { Lifetime } from "../providers/index.ts";
 import { detailsOf } from "../storage/stored.ts";
-import { pausedFor } from "./actions.ts";
 import { countdown, runningClock } from "./footer.ts";
-import { amount, duration, timeOfDay, tokens } from "./format.ts";
+import { amount, duration, timeOfDay, tokens, unitOf } from "./format.ts";
 import { describe, failureIn } from "./history.ts";
 import { muted, type Panel, type Phrase, type Row, row, section, span } from "./panel.ts";
-import { type Prospect, prospectOf } from "./prospect.ts";
+import type { Session } from "./session.ts";
 import { sessionRows } from "./session-rows.ts";
 import { survivalChart } from "./survival.ts";
 import { explain, rules, weighed } from "./words.ts";
@@ -28,43 +29,43 @@ const LIFETIME_SOURCES: Record<Lifetime["source"], string> = {
 
 const MOMENTS = { request: "Request", reply: "Reply", cool: "Expiry", compact: "Asked" };
 
-export function statusReport(engine: Engine, recallName: string): Panel {
-	const profile = engine.profile();
-	const { records } = engine.journal;
+export function statusReport(session: Session): Panel {
+	const scene = session.scene();
+	const { records } = session.log;
 	const failures = records.flatMap((record) => failureIn(record) ?? []);
 	const last = records.findLast(describe);
 	return {
-		title: titleOf(engine, profile),
+		title: titleOf(scene),
 		rows: [
-			row("", engine.rivals.length > 0 && pausedFor(engine)),
-			...(profile ? presentRows(engine, profile, prospectOf(engine, profile)) : []),
-			...(profile ? section("Breaks", survivalChart(profile)) : []),
-			...sessionRows(engine, recallName),
+			row("", scene.state.others.length > 0 && pausedFor(scene.state.others)),
+			...(hasModel(scene) ? presentRows(scene, nextCompaction(scene)) : []),
+			...(hasModel(scene) && scene.profile.currency !== "time" ? section("Breaks", survivalChart(scene.profile)) : []),
+			...sessionRows(scene),
 			row("Last", last && muted(timeOfDay(last.at)), ...((last && describe(last)) ?? [])),
 			row("Errors", failures.length > 0 && span("warning", `${failures.length}, the newest: ${failures.at(-1)}`)),
 		],
 	};
 }
 
-export function whyReport(engine: Engine): Panel {
-	const profile = engine.profile();
-	if (!profile) return { title: titleOf(engine, profile), rows: [] };
-	const prospect = prospectOf(engine, profile);
-	const { asked } = prospect;
+export function whyReport(session: Session): Panel {
+	const scene = session.scene();
+	if (!hasModel(scene)) return { title: titleOf(scene), rows: [] };
+	const next = nextCompaction(scene);
+	const { asked } = next;
 	const obstacle = asked && asked.path.outcome !== "ready" ? explain(asked.path.outcome) : undefined;
 	return {
 		title: ["What the next compaction would do, and why"],
 		rows: [
-			...presentRows(engine, profile, prospect),
-			row("Remedy", engine.isOn && obstacle?.remedy),
+			...presentRows(scene, next),
+			row("Remedy", isOn(scene) && obstacle?.remedy),
 			row("Rules", ...rules(asked ? [asked.path, asked.answer] : [])),
-			...latestChoices(engine),
+			...latestChoices(session),
 		],
 	};
 }
 
-export function logReport({ journal }: Engine): Panel {
-	const lines = journal.records.flatMap((record) => {
+export function logReport({ log }: Session): Panel {
+	const lines = log.records.flatMap((record) => {
 		const phrases = describe(record);
 		return phrases ? row(timeOfDay(record.at), ...phrases) : [];
 	});
@@ -72,39 +73,43 @@ export function logReport({ journal }: Engine): Panel {
 	const title = shown.length < lines.length ? `The last ${shown.length} of ${lines.length} events` : "Events";
 	return {
 		title: [`${lines.length > 0 ? title : "No events"} since this session was opened`],
-		rows: [...shown, row("File", journal.file.path)],
+		rows: [...shown, row("File", log.file.path)],
 	};
 }
 
-function titleOf({ position, isOn, preferences }: Engine, profile: Profile | undefined): Phrase[] {
+function titleOf(scene: Scene): Phrase[] {
+	const { position, profile, state } = scene;
 	return [
-		isOn ? span("success", "on") : span("warning", position.work === "off.user" ? "off" : "paused"),
+		isOn(scene) ? span("success", "on") : span("warning", position.work === "off.user" ? "off" : "paused"),
 		profile?.key ?? "no model is selected",
 		profile && muted(`priority ${profile.settings.priority}`),
-		preferences.quiet && muted("quiet"),
+		state.preferences.quiet && muted("quiet"),
 	];
 }
 
-function presentRows(engine: Engine, profile: Profile, prospect: Prospect): Row[] {
-	const { size, startsAt } = prospect;
+function presentRows(scene: ModelScene, next: NextCompaction): Row[] {
+	const { profile } = scene;
+	const { size, startsAt } = next;
 	const start = startsAt && (startsAt <= size ? "pays now" : `pays from about ${tokens(startsAt)}`);
 	return [
-		row("Cache", ...cacheNow(engine, profile)),
+		row("Cache", ...cacheNow(scene)),
 		row(
 			"Context",
 			`${tokens(size)}${Number.isFinite(profile.window) ? ` of ${tokens(profile.window)}` : ""} tokens`,
-			!!start && engine.position.work === "idle" && muted(`a summary ${start}`),
-			engine.foldWanted && "the next request folds",
+			!!start && scene.position.work === "idle" && muted(`a summary ${start}`),
+			scene.state.foldWanted && "the next request folds",
 		),
-		...section("Next", nextCompaction(engine, profile, prospect)),
-		row("Native", ...checkpointNow(engine, profile)),
+		...section("Next", answerNow(scene, next)),
+		row("Native", ...checkpointNow(scene)),
 	];
 }
 
-function cacheNow(engine: Engine, profile: Profile): Phrase[] {
-	const { last } = engine.cache;
-	const clock = runningClock(engine);
-	const doubt = !isTrusted(profile) && span("warning", "predicted hits keep failing");
+function cacheNow(scene: ModelScene): Phrase[] {
+	const { profile } = scene;
+	const { last } = scene.state.cache;
+	const clock = runningClock(scene);
+	const doubt = !isTrusted(scene) && span("warning", "predicted hits keep failing");
+	if (clock?.expiresAt === Infinity) return [span("success", "warm"), muted("until the server needs its place"), doubt];
 	if (clock) {
 		const { state, left } = countdown(clock);
 		const { seconds, source } = clock.lifetime;
@@ -118,10 +123,10 @@ function cacheNow(engine: Engine, profile: Profile): Phrase[] {
 	return ["cold", muted(last.edited ? "the context changed" : idle), doubt];
 }
 
-function nextCompaction(engine: Engine, { provider }: Profile, { asked }: Prospect): Phrase[][] {
+function answerNow(scene: ModelScene, { asked }: NextCompaction): Phrase[][] {
 	if (!asked) return [["Too little to compact yet"]];
 	const { path, answer } = asked;
-	const about = (cost: number): string => `~${amount(cost, provider.rates().priced)}`;
+	const about = (cost: number): string => `~${amount(cost, scene.profile.tariff.unit)}`;
 	const ours = muted(`${about(asked.cost)} against ${about(asked.piCost)} for Pi's own`);
 	const obstacle = [muted(explain(path.outcome === "ready" ? "cache_expired" : path.outcome).means)];
 	switch (answer.outcome) {
@@ -135,31 +140,32 @@ function nextCompaction(engine: Engine, { provider }: Profile, { asked }: Prospe
 		case "decline":
 			return [["A summary is being written", muted("/compact would wait for it")]];
 		case "stand_aside":
-			return [[`Pi compacts by itself while pi-thermos is ${engine.rivals.length > 0 ? "paused" : "off"}`]];
+			return [[`Pi compacts by itself while pi-thermos is ${scene.state.others.length > 0 ? "paused" : "off"}`]];
 		case "blocked":
 		case "expired":
 			return [[span("warning", "/compact would fall back to Pi's own"), muted(about(asked.piCost))], obstacle];
 	}
 }
 
-function checkpointNow({ history }: Engine, { provider, settings }: Profile): Phrase[] {
-	if (!provider.checkpoints) return [];
+function checkpointNow({ state: { history }, profile }: ModelScene): Phrase[] {
+	if (!profile.provider.checkpoints || (profile.provider.checkpoints.needsCheck && checkpointWish(profile) === "never"))
+		return [];
 	const stored = history.compaction && detailsOf(history.compaction)?.checkpoint !== undefined;
 	return [
-		`checkpoints: ${settings.nativeCheckpoint}`,
+		`checkpoints: ${profile.settings.nativeCheckpoint}`,
 		history.compaction && muted(`the last compaction has ${stored ? "one" : "none"}`),
 	];
 }
 
 /** The newest decision of each kind, with what it weighed. */
-function latestChoices({ journal }: Engine): Row[] {
-	const steps = journal.records.filter((record): record is StepRecord => record.kind === "step");
+function latestChoices({ log }: Session): Row[] {
+	const steps = log.records.filter((record): record is StepRecord => record.kind === "step");
 	return Object.entries(MOMENTS).flatMap(([type, label]) => {
 		const step = steps.findLast(({ event, decisions }) => event.type === type && decisions.length > 0);
 		if (!step) return [];
 		return section(label, [
 			[muted(timeOfDay(step.at)), ...rules(step.decisions)],
-			weighed(step.alternatives ?? [], step.priced ?? true),
+			weighed(step.alternatives ?? [], unitOf(step)),
 		]);
 	});
 }

@@ -1,38 +1,18 @@
 /** The session's totals and net saving, for `/thermos`. */
 import { plural } from "../context/text.ts";
-import type { Engine } from "../extension/engine.ts";
-import { keyOf, type Profile, profileOf } from "../extension/profile.ts";
-import { recallDirectory } from "../extension/recall-files.ts";
-import { type Account, type Totals, totalsOf } from "../ledger/totals.ts";
+import type { Scene } from "../engine/scene.ts";
+import type { Account } from "../ledger/totals.ts";
+import type { Unit } from "../machine/index.ts";
 import { amount, percent, tokens } from "./format.ts";
 import { muted, type Phrase, type Row, row, span } from "./panel.ts";
 
 /** The estimate for Pi alone is no finer than this. */
 const EVEN_WITHIN = 0.01;
 
-function sessionTotals(engine: Engine, recallName: string): Totals {
-	const { sessionManager, modelRegistry } = engine.ctx;
-	const piSettings = engine.pi.getSettings();
-	const profiles = new Map<string, Profile | undefined>();
-	return totalsOf({
-		entries: sessionManager.getEntries(),
-		recallName,
-		recallDirectory: recallDirectory(sessionManager.getSessionId()),
-		profileOf(provider, id) {
-			const key = keyOf({ provider, id });
-			if (!profiles.has(key)) {
-				const model = modelRegistry.find(provider, id);
-				profiles.set(key, model && profileOf(model, engine.settings, piSettings, engine.learned.get(key)));
-			}
-			return profiles.get(key);
-		},
-	});
-}
-
-export function sessionRows(engine: Engine, recallName: string): Row[] {
-	const totals = sessionTotals(engine, recallName);
-	const { compactions, fallbacks, refreshes, folds, foldedTokens, recalls } = totals;
-	const counts = [
+export function sessionRows({ ledger, now }: Scene): Row[] {
+	const { accounts, counts } = ledger.totals(now);
+	const { compactions, fallbacks, refreshes, folds, foldedTokens, recalls } = counts;
+	const done = [
 		compactions > 0 && plural(compactions, "compaction"),
 		fallbacks > 0 && plural(fallbacks, "fallback"),
 		refreshes > 0 && `${refreshes} ${refreshes === 1 ? "refresh" : "refreshes"}`,
@@ -40,25 +20,30 @@ export function sessionRows(engine: Engine, recallName: string): Row[] {
 		recalls > 0 && plural(recalls, "recall"),
 	];
 	return [
-		row("Session", ...(counts.some(Boolean) ? counts : [muted("The context is as Pi would have it")])),
-		...accountRows(totals.priced, true),
-		...accountRows(totals.unpriced, false),
+		row("Session", ...(done.some(Boolean) ? done : [muted("The context is as Pi would have it")])),
+		...Object.entries(accounts).flatMap(([unit, account]) => accountRows(account, unit as Unit)),
 	];
 }
 
-function accountRows(account: Account, priced: boolean): Row[] {
-	const { real, plain } = account;
-	if (real === 0) return [];
-	const spent = (["summaries", "refreshes", "recalls"] as const).map(
-		(kind): Phrase => account[kind] > 0 && [amount(account[kind], priced), muted(` on ${kind}`)],
+function accountRows(account: Account, unit: Unit): Row[] {
+	const { spent, baseline, behind } = account;
+	if (spent === 0) return [];
+	const parts = (["summaries", "refreshes", "recalls"] as const).map(
+		(kind): Phrase => account[kind] > 0 && [amount(account[kind], unit), muted(` on ${kind}`)],
 	);
-	const against = muted(`${amount(real, priced)} in all against ~${amount(plain, priced)} for Pi alone`);
-	return [row("Spent", ...spent), row("Net", net(account, priced), against)];
+	const against = muted(`${amount(spent, unit)} in all against ~${amount(baseline, unit)} for Pi alone`);
+	const held = "Too far behind Pi alone, so nothing more is spent unasked until this session is ahead again";
+	return [row("Spent", ...parts), row("Net", net(account, unit), against), row("", behind && span("warning", held))];
 }
 
-function net({ real, plain }: Account, priced: boolean): Phrase {
-	const difference = Math.abs(plain - real);
-	if (difference < plain * EVEN_WITHIN) return "about even";
-	const size = `~${amount(difference, priced)}${plain > 0 ? ` (${percent(difference / plain)})` : ""}`;
-	return real < plain ? span("success", `saved ${size}`) : span("warning", `lost ${size}`);
+function net({ spent, baseline }: Account, unit: Unit): Phrase {
+	const difference = Math.abs(baseline - spent);
+	if (difference < baseline * EVEN_WITHIN) return "about even";
+	const share = percent(difference / baseline);
+	// A plan's limits are not published, so all that can be said of one is a share.
+	const size =
+		unit === "quota"
+			? `~${share} of the quota used`
+			: `~${amount(difference, unit)}${baseline > 0 ? ` (${share})` : ""}`;
+	return spent < baseline ? span("success", `saved ${size}`) : span("warning", `lost ${size}`);
 }

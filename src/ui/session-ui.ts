@@ -1,22 +1,20 @@
 /** What the terminal keeps for one open session: the footer, and the inspector once it is asked for. */
 
-import type { Engine } from "../extension/engine.ts";
 import type { Inspector } from "../inspector/index.ts";
 import { lazy } from "../lazy.ts";
 import { Footer } from "./footer.ts";
+import type { Session } from "./session.ts";
 
 const inspectorModule = lazy(() => import("../inspector/index.ts"));
 
 export class SessionUi {
-	readonly engine: Engine;
-	readonly recallName: string;
+	readonly session: Session;
 	readonly footer: Footer;
 	#inspector: Promise<Inspector> | undefined;
 
-	constructor(engine: Engine, recallName: string) {
-		this.engine = engine;
-		this.recallName = recallName;
-		this.footer = new Footer(engine);
+	constructor(session: Session) {
+		this.session = session;
+		this.footer = new Footer(session);
 	}
 
 	async inspectorUrl(): Promise<string> {
@@ -37,13 +35,13 @@ export class SessionUi {
 	}
 
 	async #serve(): Promise<Inspector> {
-		const { journal, ctx } = this.engine;
+		const { log, ctx } = this.session;
 		const title = ctx.sessionManager.getSessionName() ?? ctx.sessionManager.getSessionId();
 		const { serveInspector } = await inspectorModule();
 		return serveInspector({
 			title,
-			records: () => journal.records,
-			subscribe: (listener) => journal.subscribe(listener),
+			records: () => log.records,
+			subscribe: (listener) => log.subscribe(listener),
 		});
 	}
 }

@@ -1,6 +1,6 @@
 /** The chart of how often this model's cache was still there, by the time since it was last used. */
 
-import type { Profile } from "../extension/profile.ts";
+import type { Profile } from "../engine/profile.ts";
 import { SHORTEST_TELLING_GAP, type Sighting } from "../policy/index.ts";
 import { duration } from "./format.ts";
 import { muted, type Phrase, span } from "./panel.ts";

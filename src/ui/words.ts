@@ -1,5 +1,5 @@
 /** The engine's vocabulary in the user's words. */
-import { type Alternative, REASONS, type TokenUsage } from "../machine/index.ts";
+import { type Alternative, REASONS, type TokenUsage, type Unit } from "../machine/index.ts";
 import { amount, tokens } from "./format.ts";
 import { muted, type Phrase } from "./panel.ts";
 
@@ -25,12 +25,12 @@ function withoutTicks(markdown: string): string {
 }
 
 /** Each move's expected cost includes the rest of the session, so only the differences mean anything to a reader. */
-export function weighed(alternatives: readonly Alternative[], priced: boolean): Phrase[] {
+export function weighed(alternatives: readonly Alternative[], unit: Unit): Phrase[] {
 	const least = Math.min(...alternatives.map(({ cost }) => cost));
 	if (alternatives.length < 2) return [];
 	return alternatives.map(({ move, cost }) => [
 		MOVES.get(move) ?? move,
-		muted(cost === least ? " (cheapest)" : ` (+${amount(cost - least, priced)})`),
+		muted(cost === least ? " (cheapest)" : ` (+${amount(cost - least, unit)})`),
 	]);
 }
 

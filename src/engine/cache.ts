@@ -1,0 +1,109 @@
+/** What we know of the provider's cache: the request that filled it, and how long it will last. */
+import { type Lifetime, promptTokens } from "../policy/index.ts";
+import type { Payload } from "../providers/index.ts";
+import type { Observation } from "./observation.ts";
+import { toTokens } from "./profile.ts";
+import { hasModel, type ModelScene, type Scene } from "./scene.ts";
+import type { Cache, LastRequest } from "./state.ts";
+
+export interface CacheClock {
+	lifetime: Lifetime;
+	/** When to decide what to do about the expiry. All three are `Infinity` for a cache with no lifetime. */
+	coolsAt: number;
+	/** A timer that fires after this is late: a request would probably find the cache gone and pay to rewrite it. */
+	lateAt: number;
+	expiresAt: number;
+}
+
+/** As Pi's own warmer: act at 90% of the lifetime, and no closer to its end than ten seconds. */
+const ACT_AT_SHARE = 0.9;
+const LEAST_MARGIN_MS = 10_000;
+
+export function markEdited(cache: Cache): Cache {
+	const { last, before } = cache;
+	return { ...cache, last: last && { ...last, edited: true }, before: before && { ...before, edited: true } };
+}
+
+/** Changes what is known of one request, whether it is the last or the one before a request in flight. */
+export function amended(cache: Cache, number: number, changes: Partial<LastRequest>): Cache {
+	const amend = (request: LastRequest | undefined) =>
+		request?.number === number ? { ...request, ...changes } : request;
+	return { ...cache, last: amend(cache.last), before: amend(cache.before) };
+}
+
+/** The last request, if the next one to this model would extend it. */
+export function cachedRequest({ state: { cache }, profile }: ModelScene): LastRequest | undefined {
+	return cache.last?.model === profile.key && !cache.last.edited ? cache.last : undefined;
+}
+
+/** Undefined when nothing is believed to be cached for this model. */
+export function clockOf(scene: ModelScene): CacheClock | undefined {
+	const last = cachedRequest(scene);
+	if (!last?.used) return undefined;
+	const lifetime = scene.profile.tariff.lifetime(last.reportedTier ?? last.tier, last.reportedTier !== undefined);
+	const ms = lifetime.seconds * 1000;
+	const margin = ms === Infinity ? 0 : Math.min(Math.max(ms * (1 - ACT_AT_SHARE), LEAST_MARGIN_MS), ms / 2);
+	const expiresAt = last.at + Math.round(ms);
+	return { lifetime, coolsAt: Math.round(expiresAt - margin), lateAt: expiresAt - margin / 2, expiresAt };
+}
+
+export function isAlive(scene: Scene): boolean {
+	return hasModel(scene) && scene.now < (clockOf(scene)?.expiresAt ?? 0);
+}
+
+/** For the log, which cannot hold an infinite time. */
+export function expiryOf(scene: ModelScene): number | undefined {
+	const expiresAt = clockOf(scene)?.expiresAt;
+	return expiresAt === Infinity ? undefined : expiresAt;
+}
+
+export function isTrusted({ profile, now }: ModelScene): boolean {
+	return now >= profile.learned.distrustedUntil;
+}
+
+/** The tokens of a context of this size: the provider's own count for the last request, and an estimate of the rest. */
+export function estimate(scene: ModelScene, chars: number): number {
+	const last = cachedRequest(scene);
+	const known =
+		last && chars >= last.size.chars ? { tokens: last.tokens, chars: last.size.chars } : { tokens: 0, chars: 0 };
+	return known.tokens + toTokens(scene.profile, chars - known.chars);
+}
+
+/** How much of a request is still the same after a new user message, such as the instruction for a summary. */
+export function stableTokens({ profile }: ModelScene, { tokens, reasoningAt = tokens }: LastRequest): number {
+	return profile.learned.dropsReasoning || profile.provider.dropsOldReasoning ? reasoningAt : tokens;
+}
+
+/** The last request with the least output, where that would renew its cache. */
+export function refreshPayload(scene: ModelScene): Payload | undefined {
+	const { provider, learned } = scene.profile;
+	const last = cachedRequest(scene);
+	const refused = scene.now < (learned.refreshRefusedUntil ?? 0);
+	return last?.payload && last.used && !refused ? provider.refresh(last.payload) : undefined;
+}
+
+export function observeExpiry(scene: Scene): Observation | undefined {
+	return scene.position.cache !== "cold" && !isAlive(scene) ? { event: { type: "expire" } } : undefined;
+}
+
+/** Tells the statechart that the cache is alive, if its clock says so. */
+export function observeWarmth(scene: Scene): Observation | undefined {
+	if (!hasModel(scene) || !isAlive(scene)) return undefined;
+	return { event: { type: "warmed" }, evidence: { expiresAt: expiryOf(scene) } };
+}
+
+/** A request on the prefix of `last` went out at `at`, which restarts the cache's clock. */
+export function observeRenewal({ state }: Scene, last: LastRequest, at: number): Observation {
+	return { seen: { cache: amended(state.cache, last.number, { at: Math.max(last.at, at) }) }, next: [observeWarmth] };
+}
+
+/** Puts the clock back if that request never reached the provider, and nothing has renewed the cache since. */
+export function unlessLost(
+	cache: Cache,
+	last: LastRequest,
+	at: number,
+	usage: Parameters<typeof promptTokens>[0],
+): Cache {
+	const current = [cache.last, cache.before].find((request) => request?.number === last.number);
+	return promptTokens(usage) === 0 && current?.at === at ? amended(cache, last.number, { at: last.at }) : cache;
+}

@@ -1,0 +1,55 @@
+/** Which tool results a request could go without. */
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import { type Fold, planFolds, planImageFolds, planOversizeFolds } from "../context/fold.ts";
+import { workingSetOf } from "./assess.ts";
+import { type Profile, tailChars, toChars, toTokens } from "./profile.ts";
+import type { ModelScene } from "./scene.ts";
+import type { FoldPlan, Measure } from "./state.ts";
+
+/** Bedrock refuses a body over 20 MB and Anthropic one over 32 MB, however few tokens it holds. */
+const MAX_IMAGE_BYTES = 16_000_000;
+/** In a request that is over the window, new results may keep this share of it. A summary can make that much room. */
+const NEW_RESULTS_SHARE = 0.5;
+
+function scopeOf({ host, profile }: ModelScene) {
+	return {
+		view: host.view(),
+		branch: host.branch(),
+		access: host.access(),
+		protectedTools: profile.settings.protectedTools,
+	};
+}
+
+/** The working set is a share of `messageChars`, so with 0 only recent and protected results stay. */
+export function foldsFor(scene: ModelScene, messageChars: number, request?: AgentMessage[]): Fold[] {
+	const { cwd, readFile } = scene.host;
+	const sizes = { keepChars: tailChars(scene.profile), ...workingSetOf(scene, messageChars) };
+	return planFolds({ ...scopeOf(scene), ...sizes, cwd, readFile, request });
+}
+
+/** Folds that are not weighed, because the provider would refuse the request without them. */
+export function neededFolds(scene: ModelScene, tokens: number, { imageBytes }: Measure): FoldPlan | undefined {
+	const { profile } = scene;
+	if (tokens > profile.window) {
+		const folds = planOversizeFolds({
+			...scopeOf(scene),
+			maxChars: toChars(profile, profile.window * NEW_RESULTS_SHARE),
+		});
+		if (folds.length > 0) return { why: "oversize", folds };
+	}
+	const folds =
+		imageBytes > MAX_IMAGE_BYTES ? planImageFolds({ ...scopeOf(scene), maxImageBytes: MAX_IMAGE_BYTES }) : [];
+	return folds.length > 0 ? { why: "images", folds } : undefined;
+}
+
+export function savedTokens(profile: Profile, folds: readonly Fold[]): number {
+	return toTokens(
+		profile,
+		folds.reduce((sum, fold) => sum + fold.savedChars, 0),
+	);
+}
+
+/** How often the folded results are expected to be needed again. */
+export function lostUses(folds: readonly Fold[]): number {
+	return folds.reduce((sum, { need }) => sum + need, 0);
+}

@@ -1,0 +1,49 @@
+/** What the user can switch for one session, and the notices that are given once in it. */
+import type { Preferences } from "../storage/stored.ts";
+import { type Changes, type Chore, type Observation, store, warn } from "./observation.ts";
+import { isOn, type Scene } from "./scene.ts";
+import type { OtherManager, SessionState } from "./state.ts";
+
+const SPENDING_NOTICE =
+	"making paid requests by itself, where they are expected to save more than they cost. " +
+	'To stop that while you are away, set "thermos": { "compactBeforeExpiry": false } and "cacheWarming": "off" in Pi\'s settings. ' +
+	'To stop summaries during work, set "thermos": { "disabledMoves": ["backgroundSummary"] }.';
+
+export function preferring(state: SessionState, chosen: Preferences): { changes: Changes; chores: Chore[] } {
+	const preferences = { ...state.preferences, ...chosen };
+	return { changes: { preferences }, chores: [store("thermos:preferences", preferences)] };
+}
+
+export function spendingNotice(state: SessionState): { changes?: Changes; chores?: Chore[] } {
+	if (state.preferences.spendingExplained) return {};
+	const { changes, chores } = preferring(state, { spendingExplained: true });
+	return { changes, chores: [{ type: "tell", message: SPENDING_NOTICE }, ...chores] };
+}
+
+export function observePreferences({ state }: Scene, chosen: Preferences): Observation {
+	const { changes, chores } = preferring(state, chosen);
+	return { seen: changes, chores, next: [observeSwitch] };
+}
+
+export function observeFoldWish(_scene: Scene, wanted: boolean): Observation {
+	return { seen: { foldWanted: wanted ? "asked" : undefined } };
+}
+
+export function observeOthers(_scene: Scene, others: readonly OtherManager[]): Observation {
+	const message = `paused, because ${pausedFor(others)}`;
+	return { seen: { others }, chores: others.length > 0 ? [warn(message, "others")] : [], next: [observeSwitch] };
+}
+
+export function pausedFor(others: readonly OtherManager[]): string {
+	const names = others.map(({ name }) => name).join(" and ");
+	const removal = others.map(({ remove }) => remove).join("; ");
+	return `${names} manages the context too. Only recall and the repair of broken requests stay on. To use pi-thermos instead: ${removal}`;
+}
+
+function observeSwitch(scene: Scene): Observation | undefined {
+	const { state, host, position } = scene;
+	const enabled = state.preferences.enabled ?? host.settings.enabled;
+	const to = !enabled ? "user" : state.others.length > 0 ? "paused" : "on";
+	const isSo = to === "on" ? isOn(scene) : position.work === `off.${to}`;
+	return isSo ? undefined : { event: { type: "toggle", to }, seen: { foldWanted: undefined } };
+}
