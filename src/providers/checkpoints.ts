@@ -2,7 +2,7 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { lazy } from "../lazy.ts";
 import { digestOf, hostOf, isRecord, listOf } from "./json.ts";
-import type { Checkpoint, Checkpoints, Endpoint, WireFormat } from "./types.ts";
+import type { Auth, Checkpoint, Checkpoints, Endpoint, WireFormat } from "./types.ts";
 
 /** How Pi wraps a summary: one sentence, then the text between tags. */
 const SUMMARY_OPENING = /^[^<]{0,200}<summary>\n/;
@@ -37,6 +37,16 @@ export function checkpointsOn(model: Model<Api>, wire: WireFormat, endpoint: End
 			return listOf(value.items).some(format.isCompaction) && value.digest === digestOf([value.identity, value.items]);
 		},
 	};
+}
+
+/** A header of a credential, whatever its case. */
+export function headerOf({ headers = {} }: Auth, name: string): string | null | undefined {
+	return Object.entries(headers).findLast(([key]) => key.toLowerCase() === name)?.[1];
+}
+
+/** The endpoint of a vendor that has one host, and the model's or the credential's base URL. */
+export function endpointAt(host: string, model: Model<Api>, account: Endpoint["account"]): Endpoint {
+	return { url: (auth) => auth.baseUrl ?? model.baseUrl, isOfficial: (url) => hostOf(url) === host, account };
 }
 
 /** What the summary of this narrative says beyond it, ready to send: "" if nothing. Undefined for any other text. */

@@ -162,9 +162,14 @@ export interface Checkpoint {
 	digest: string;
 }
 
+export interface SendOptions extends SimpleStreamOptions {
+	/** What the provider has billed so far, where Pi's adapter loses that. */
+	billed?(): Usage | undefined;
+}
+
 export interface CheckpointRequest {
 	/** Pi's `streamSimple(...).result()` for the session's model, with session id and thinking level filled in. */
-	send(context: Context, options: SimpleStreamOptions): Promise<AssistantMessage>;
+	send(context: Context, options: SendOptions): Promise<AssistantMessage>;
 	/** The transcript up to the cut. */
 	messages: Message[];
 	/** The extension's payload changes, replay of an earlier checkpoint included. */
@@ -203,6 +208,12 @@ export interface CheckpointFormat extends Pick<Checkpoints, "replay" | "isReject
 	isCompaction(item: unknown): boolean;
 }
 
+export interface ReplacedSummary {
+	narrative: string;
+	/** The signature of the last thinking that the summary kept, when it was first sent. */
+	keptThinking?: string;
+}
+
 export interface Checkpoints {
 	/** Known from documentation alone, so made only if the user insists or a check on this model has passed. */
 	needsCheck?: true;
@@ -212,6 +223,6 @@ export interface Checkpoints {
 	create(request: CheckpointRequest): Promise<CheckpointResult>;
 	isIntact(value: unknown): value is Checkpoint;
 	/** Puts the checkpoint in place of the summary's narrative; undefined when the payload has no such summary. */
-	replay(payload: Payload, checkpoint: Checkpoint, options: { narrative: string }): Payload | undefined;
+	replay(payload: Payload, checkpoint: Checkpoint, summary: ReplacedSummary): Payload | undefined;
 	isRejection(errorMessage: string): boolean;
 }

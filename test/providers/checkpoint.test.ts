@@ -1,42 +1,7 @@
-import { convertToLlm } from "@earendil-works/pi-coding-agent";
 import { describe, expect, it, vi } from "vitest";
 import { providerFor } from "../../src/providers/index.ts";
-import { filler, frozen, openConversation, user } from "./conversation.ts";
-
-const NOTES = "## Recall index\nr1: a.ts";
-
-function create(chat, messages, changes = {}) {
-	const { send, shape, captured } = chat;
-	return chat.provider.checkpoints.create({ send, messages, shape, captured, identity: "me", ...changes });
-}
-
-/** Replaces all but the last turn with a summary, as Pi does, and replays the checkpoint from then on. */
-async function compact(chat, narrative) {
-	const cut = chat.messages.findLastIndex(({ role }) => role === "user");
-	const result = await create(chat, chat.messages.slice(0, cut));
-	expect(result.error).toBeUndefined();
-	const stored = frozen(JSON.parse(JSON.stringify(result.checkpoint)));
-	const summary = convertToLlm([{ role: "compactionSummary", summary: `${narrative}\n\n${NOTES}`, timestamp: 0 }]);
-	chat.messages = [chat.messages[0], ...summary, ...chat.messages.slice(cut)];
-	chat.replay = (payload) => chat.provider.checkpoints.replay(payload, stored, { narrative });
-	return { ...result, checkpoint: stored, exchange: chat.last() };
-}
-
-/** The files whose content the last request shows the model, inside checkpoints and out, in order. */
-function filesSeen(chat) {
-	return chat
-		.last()
-		.request.items.flatMap((item) => (item.kind === "checkpoint" ? chat.simulator.openCheckpoint(item.text) : [item]))
-		.filter(({ kind }) => kind === "tool_result")
-		.map(({ text }) => text.split(":")[0]);
-}
-
-async function afterTwoTurns(name = "openai/gpt-6.2-sol", options = {}) {
-	const chat = await openConversation(name, options);
-	await chat.turn("a.ts");
-	await chat.turn("b.ts");
-	return chat;
-}
+import { afterTwoTurns, compact, create, filesSeen, NOTES } from "./compaction.ts";
+import { filler, openConversation, user } from "./conversation.ts";
 
 describe("a checkpoint", () => {
 	it.each([

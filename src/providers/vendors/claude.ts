@@ -1,7 +1,9 @@
-// Claude's two cache tiers and its rules for thinking, by whatever way the model is reached.
+// Claude's two cache tiers, its rules for thinking and its checkpoints, by whatever way the model is reached.
 import type { Api, Model, Usage } from "@earendil-works/pi-ai";
+import { checkpointsOn, endpointAt, headerOf } from "../checkpoints.ts";
 import { compat } from "../json.ts";
-import type { Layer, Provider, Tier } from "../types.ts";
+import type { Auth, Layer, Provider, Tier } from "../types.ts";
+import { anthropic } from "../wire/anthropic.ts";
 import { withHourMarkers } from "../wire/anthropic-markers.ts";
 import { withHourPoints } from "../wire/bedrock.ts";
 import { HIT_CHANCE } from "./best-effort.ts";
@@ -9,13 +11,13 @@ import { HOUR_TIER, pricing } from "./prices.ts";
 
 export const TIER_SECONDS: Record<Tier, number> = { short: 300, long: 3600 };
 
-/** By family, the first version that keeps its thinking past a user message, and the first that binds it to its prefix. */
-const SINCE: Record<string, { keeps: number; binds: number }> = {
-	fable: { keeps: 0, binds: 5.1 },
-	mythos: { keeps: 0, binds: 5.1 },
-	opus: { keeps: 4.5, binds: 5.5 },
-	sonnet: { keeps: 4.6, binds: 5.5 },
-	haiku: { keeps: 4.6, binds: 5.5 },
+/** The first version of each family that keeps its thinking past a user message, binds it to its prefix, compacts. */
+const SINCE: Record<string, { keeps: number; binds: number; compacts: number }> = {
+	fable: { keeps: 0, binds: 5.1, compacts: 0 },
+	mythos: { keeps: 0, binds: 5.1, compacts: 0 },
+	opus: { keeps: 4.5, binds: 5.5, compacts: 4.6 },
+	sonnet: { keeps: 4.6, binds: 5.5, compacts: 4.6 },
+	haiku: { keeps: 4.6, binds: 5.5, compacts: 5.5 },
 };
 /** Bedrock may refuse the 1-hour tier for an older model. */
 const BEDROCK_HOUR_SINCE = 4.5;
@@ -37,7 +39,7 @@ function isClaude(model: Model<Api>): boolean {
 	return model.provider === "anthropic" || isNamed || model.promptCache?.long === TIER_SECONDS.long;
 }
 
-export const claude: Layer = (model) => ({ ...thinkingRules(model), ...(isClaude(model) && cacheTiers(model)) });
+export const claude: Layer = (model) => ({ ...byRelease(model), ...(isClaude(model) && cacheTiers(model)) });
 
 function cacheTiers(model: Model<Api>): Partial<Provider> | undefined {
 	const takesMarkers = model.api === "anthropic-messages" || compat(model, "cacheControlFormat") === "anthropic";
@@ -62,14 +64,21 @@ function writtenTier({ cacheWrite, cacheWrite1h }: Usage): Tier | undefined {
 	return cacheWrite1h < cacheWrite ? "short" : "long";
 }
 
-function thinkingRules(model: Model<Api>): Partial<Provider> | undefined {
+function byRelease(model: Model<Api>): Partial<Provider> | undefined {
 	const release = releaseOf(model);
 	const since = release && SINCE[release.family];
 	if (!since) return undefined;
+	const compacts = model.api === "anthropic-messages" && release.version >= since.compacts;
 	return {
+		...(compacts && { checkpoints: checkpointsOn(model, anthropic, endpointAt("api.anthropic.com", model, account)) }),
 		dropsOldReasoning: model.reasoning && release.version < since.keeps,
 		keepsStaleThinking: (thinkingOn) => release.version < since.binds || piAsksToDrop(model, thinkingOn),
 	};
+}
+
+/** A sign-in's token names no account, so a renewed one counts as another. */
+function account(auth: Auth): unknown[] {
+	return [auth.apiKey, headerOf(auth, "x-api-key"), headerOf(auth, "authorization")];
 }
 
 /** Whether Pi's adapter tells the server to drop stale thinking instead of refusing it. */

@@ -1,8 +1,8 @@
 // GPT's cache on any route, and the three endpoints that are OpenAI's own: its API, Azure and the Codex backend.
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { checkpointsOn } from "../checkpoints.ts";
+import { checkpointsOn, endpointAt, headerOf } from "../checkpoints.ts";
 import { at, compat, digestOf, hostOf } from "../json.ts";
-import type { Auth, Checkpoints, Layer, Lifetime, Payload, PrefixProof, Provider } from "../types.ts";
+import type { Auth, Layer, Lifetime, Payload, PrefixProof, Provider } from "../types.ts";
 import { responses, takesBreakpoints, withSharedHead } from "../wire/responses.ts";
 import { HIT_CHANCE } from "./best-effort.ts";
 import { type LongTier, pricing } from "./prices.ts";
@@ -81,7 +81,7 @@ export const openAi: Layer = (model, below) => {
 	return {
 		extend: (captured, rebuilt) => withoutToolCalls(below.extend(captured, rebuilt)),
 		extendFrom: (fingerprint, rebuilt) => withoutToolCalls(below.extendFrom(fingerprint, rebuilt)),
-		checkpoints: checkpointsAt("api.openai.com", model),
+		checkpoints: checkpointsOn(model, responses, endpointAt("api.openai.com", model, account)),
 	};
 };
 
@@ -95,7 +95,7 @@ export const codex: Layer = (model, below) => {
 	return {
 		// Pi's adapter ignores `disableContinuation`. Only another transport leaves the session's socket alone.
 		sideOptions: { ...below.sideOptions, transport: "sse" },
-		checkpoints: checkpointsAt("chatgpt.com", model),
+		checkpoints: checkpointsOn(model, responses, endpointAt("chatgpt.com", model, account)),
 	};
 };
 
@@ -123,17 +123,11 @@ export const azure: Layer = (model) => {
 	};
 };
 
-function checkpointsAt(host: string, model: Model<Api>): Checkpoints | undefined {
-	const url = (auth: Auth): string => auth.baseUrl ?? model.baseUrl;
-	return checkpointsOn(model, responses, { url, isOfficial: (target) => hostOf(target) === host, account });
-}
-
 function account(auth: Auth): unknown[] {
-	const headers = new Map(Object.entries(auth.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]));
-	const credentials = [auth.apiKey, ...CREDENTIAL_HEADERS.map((name) => headers.get(name))];
+	const credentials = [auth.apiKey, ...CREDENTIAL_HEADERS.map((name) => headerOf(auth, name))];
 	return [
 		...credentials.map((credential) => credential && (subjectOf(credential) ?? credential)),
-		...ACCOUNT_HEADERS.map((name) => headers.get(name)),
+		...ACCOUNT_HEADERS.map((name) => headerOf(auth, name)),
 	];
 }
 

@@ -55,6 +55,15 @@ export function joinAtMarker(cached: unknown[], added: unknown[]): unknown[] {
 	return [...(isMarked ? cached : markEnd(cached, marker)), ...unmarked];
 }
 
+/** Pi marks no message of a request that ends in a reply. An entry ends at the message which that reply answered. */
+export function withMarkerBeforeReply(payload: Payload): Payload {
+	const messages = listOf(payload.messages);
+	const marker = markersIn(payload).at(-1);
+	if (!marker || messages.some((message) => markersIn(message).length > 0)) return payload;
+	const end = messages.findLastIndex((message) => at(message, "role") === "user") + 1;
+	return { ...payload, messages: [...markEnd(messages.slice(0, end), marker), ...messages.slice(end)] };
+}
+
 function markEnd(items: unknown[], marker: Payload): unknown[] {
 	const index = items.findLastIndex((item) => blocksOf(item).some(takesMarker));
 	const item = items[index];

@@ -1,13 +1,17 @@
 // Anthropic Messages.
 import type { Api, Model } from "@earendil-works/pi-ai";
+import { lazy } from "../../lazy.ts";
 import { at, listOf } from "../json.ts";
 import { noted, pairsAt } from "../pairs.ts";
-import type { Payload, WireFormat } from "../types.ts";
+import type { Checkpoint, Payload, PrefixRules, ReplacedSummary, WireFormat } from "../types.ts";
 import { joinAtMarker, markedTier } from "./anthropic-markers.ts";
-import { chatItems, textBlock } from "./chat-completions.ts";
+import { aroundSummary, chatItems, textBlock } from "./chat-completions.ts";
 
 /** What Pi leaves for the answer, at least, when thinking shares the output cap. */
 const MIN_ANSWER_TOKENS = 1024;
+const COMPACTION_BETA = "compact-2026-09-04";
+
+const compaction = lazy(() => import("./anthropic-compaction.ts"));
 
 export const anthropic: WireFormat = {
 	apis: ["anthropic-messages"],
@@ -21,7 +25,22 @@ export const anthropic: WireFormat = {
 			return cache_control ? blocks.with(-1, { ...blocks.at(-1), cache_control }) : blocks;
 		},
 	}),
-	prefix: (model) => ({
+	prefix,
+	checkpoints: {
+		needsCheck: true,
+		async compact(request, model) {
+			const shape = (payload: Payload): Payload => withBeta(request.shape(payload));
+			const captured = request.captured && withBeta(request.captured);
+			return (await compaction()).compact({ ...request, shape, captured }, prefix(model), model);
+		},
+		isCompaction: (block) => at(block, "type") === "compaction" && typeof at(block, "content") === "string",
+		replay,
+		isRejection: (message) => /^400\b/.test(message) && /compaction|compact-\d/.test(message),
+	},
+};
+
+function prefix(model: Model<Api>): PrefixRules {
+	return {
 		...chatItems(["content"]),
 		items: ["messages"],
 		outputCaps: [["max_tokens"]],
@@ -33,8 +52,8 @@ export const anthropic: WireFormat = {
 		// The cap must exceed a thinking budget, and another budget is another cache entry.
 		refreshCap: (captured) => (thinkingBudget(captured) > 0 ? undefined : 1),
 		defersSystemMessages: true,
-	}),
-};
+	};
+}
 
 function isEffortMarker(message: unknown): boolean {
 	return at(message, "output_config") !== undefined && listOf(at(message, "content")).length === 0;
@@ -57,4 +76,32 @@ function fitThinking(payload: Payload, rebuilt: Payload, model: Model<Api>): Pay
 	const budget = thinkingBudget(payload);
 	if (budget === 0) return payload;
 	return { ...payload, max_tokens: capBeside(budget, Number(rebuilt.max_tokens) - thinkingBudget(rebuilt), model) };
+}
+
+/** A header would replace Pi's own list. */
+function withBeta(payload: Payload): Payload {
+	const betas = listOf(payload.betas);
+	return betas.includes(COMPACTION_BETA) ? payload : { ...payload, betas: [...betas, COMPACTION_BETA] };
+}
+
+/** Kept thinking stays valid only if nothing comes between the block and it. So the notes go after the last of it. */
+function replay(payload: Payload, { items }: Checkpoint, summary: ReplacedSummary): Payload | undefined {
+	const found = aroundSummary(listOf(payload.messages), summary.narrative, textBlock);
+	if (!found) return undefined;
+	// The effort of a first kept reply is among what the block covers.
+	const kept = found.kept.slice(isEffortMarker(found.kept[0]) ? 1 : 0);
+	const thinking = kept.findLastIndex((message) => holds(message, (block) => isSigned(block, summary.keptThinking)));
+	const hasResults = holds(kept[thinking + 1], (block) => at(block, "type") === "tool_result");
+	const tail =
+		thinking < 0 ? [...found.notes, ...found.kept] : kept.toSpliced(thinking + (hasResults ? 2 : 1), 0, ...found.notes);
+	return withBeta({ ...payload, messages: [{ role: "assistant", content: items }, ...found.before, ...tail] });
+}
+
+function holds(message: unknown, isWanted: (block: unknown) => boolean): boolean {
+	return listOf(at(message, "content")).some(isWanted);
+}
+
+/** Redacted thinking has its signature under another name. */
+function isSigned(block: unknown, signature: string | undefined): boolean {
+	return signature !== undefined && (at(block, "signature") ?? at(block, "data")) === signature;
 }

@@ -1,4 +1,5 @@
 // Chat Completions: DeepSeek, GLM, OpenRouter, local servers and most others. Its descendants share the helpers.
+import { notesAfter } from "../checkpoints.ts";
 import { at, compat, isRecord, listOf, omit } from "../json.ts";
 import { type ItemPairs, noted, pairsAt } from "../pairs.ts";
 import type { Payload, PrefixRules, Tier, WireFormat } from "../types.ts";
@@ -86,4 +87,20 @@ export function userText(item: unknown): string {
 	const content = at(item, "role") === "user" ? at(item, "content") : undefined;
 	const text = Array.isArray(content) ? at(content[0], "text") : content;
 	return typeof text === "string" ? text : "";
+}
+
+/** The items before and after the summary of this narrative, and as `notes` what else its message holds, if anything. */
+export function aroundSummary(
+	items: unknown[],
+	narrative: string,
+	block: (text: string) => Payload,
+): Record<"before" | "notes" | "kept", unknown[]> | undefined {
+	for (const [index, item] of items.entries()) {
+		const text = notesAfter(narrative, userText(item));
+		if (text === undefined) continue;
+		const content = [...(text === "" ? [] : [block(text)]), ...listOf(at(item, "content")).slice(1)];
+		const notes = content.length > 0 ? [{ role: "user", content }] : [];
+		return { before: items.slice(0, index), notes, kept: items.slice(index + 1) };
+	}
+	return undefined;
 }

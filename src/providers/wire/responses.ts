@@ -1,11 +1,10 @@
 // OpenAI Responses, which Azure and Codex speak too.
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { lazy } from "../../lazy.ts";
-import { notesAfter } from "../checkpoints.ts";
 import { at, compat, isRecord, listOf } from "../json.ts";
 import { noted, pairsAt } from "../pairs.ts";
-import type { Checkpoint, Payload, PrefixRules, Tier, WireFormat } from "../types.ts";
-import { chatItems, headLength, MIN_OUTPUT_TOKENS, userText } from "./chat-completions.ts";
+import type { Checkpoint, Payload, PrefixRules, ReplacedSummary, Tier, WireFormat } from "../types.ts";
+import { aroundSummary, chatItems, headLength, MIN_OUTPUT_TOKENS } from "./chat-completions.ts";
 
 /** How many earlier user messages and tool results the provider tries as the end of an entry. */
 const LOOKBACK = 20;
@@ -107,23 +106,18 @@ function withBreakpoint(item: unknown, breakpoint: Payload): unknown {
 }
 
 /** Anchors on the summary item alone, so breakpoints before it and folds after it do not matter. */
-function replay(payload: Payload, checkpoint: Checkpoint, { narrative }: { narrative: string }): Payload | undefined {
-	const input = listOf(payload.input);
-	for (const [index, item] of input.entries()) {
-		const notes = notesAfter(narrative, userText(item));
-		if (notes === undefined) continue;
-		const content = [...(notes === "" ? [] : [inputText(notes)]), ...listOf(at(item, "content")).slice(1)];
-		const before = input.slice(0, index);
-		const after = [...(content.length > 0 ? [{ role: "user", content }] : []), ...input.slice(index + 1)];
-		const items = checkpoint.items.flatMap((stored): unknown[] => {
-			if (Object.keys(stored).length > 1) return [stored];
-			return isEffortMarker(stored)
-				? effortBefore(after, payload)
-				: before.filter((old) => at(old, "type") === stored.type);
-		});
-		return { ...payload, input: [...before, ...items, ...after] };
-	}
-	return undefined;
+function replay(payload: Payload, checkpoint: Checkpoint, { narrative }: ReplacedSummary): Payload | undefined {
+	const found = aroundSummary(listOf(payload.input), narrative, inputText);
+	if (!found) return undefined;
+	const { before, notes, kept } = found;
+	const after = [...notes, ...kept];
+	const items = checkpoint.items.flatMap((stored): unknown[] => {
+		if (Object.keys(stored).length > 1) return [stored];
+		return isEffortMarker(stored)
+			? effortBefore(after, payload)
+			: before.filter((old) => at(old, "type") === stored.type);
+	});
+	return { ...payload, input: [...before, ...items, ...after] };
 }
 
 /** A marker with the effort of the first reply among `items`. No later change of effort moves it, so it stays cached. */
