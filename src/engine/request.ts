@@ -96,7 +96,7 @@ function goingOut(scene: ModelScene, { messages, size, tokens }: Request, plan?:
 
 export function activeSummaryIn(entry: CompactionEntry | undefined): ActiveSummary | undefined {
 	const details = entry && detailsOf(entry);
-	return details && { narrative: entry.summary.slice(0, details.additionsAt), checkpoint: details.checkpoint };
+	return details && { ...details, narrative: entry.summary.slice(0, details.additionsAt) };
 }
 
 /** A process without a UI is started anew for each prompt, so its pauses are those since the session's last reply. */

@@ -7,7 +7,7 @@ import type { View } from "../context/view.ts";
 import type { Grant, Quote } from "../ledger/ledger.ts";
 import type { Alternative, Evidence, TokenUsage } from "../machine/index.ts";
 import type { Situation, Tier } from "../policy/index.ts";
-import type { Fingerprint, Payload } from "../providers/index.ts";
+import type { Fingerprint, Payload, ReplacedSummary } from "../providers/index.ts";
 import type { FallbackCard, FoldCard, HeldSummary, Preferences, SummaryCard, Trigger } from "../storage/stored.ts";
 import type { Profile } from "./profile.ts";
 
@@ -133,8 +133,7 @@ export interface Turn {
 	resend?: boolean;
 }
 
-export interface ActiveSummary {
-	narrative: string;
+export interface ActiveSummary extends ReplacedSummary {
 	checkpoint?: unknown;
 }
 
@@ -172,7 +171,7 @@ export interface SummaryPlan {
 }
 
 /** A finished summary on its way into the session. */
-export interface Summary extends HeldSummary {
+export interface Summary extends HeldSummary, ReplacedSummary {
 	/** Its charges go into the session with it. A restored one has none. */
 	grant?: Grant;
 	/** The narrative with our additions, as of the last time that it was about to be used. */

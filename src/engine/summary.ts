@@ -4,6 +4,7 @@ import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
 import { sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
 import { isValidCut } from "../context/cut.ts";
 import { type ComposedSummary, composeSummary } from "../context/summary.ts";
+import { lastSignature } from "../context/thinking.ts";
 import { replacedChars, splitAt, turnsOf, type View } from "../context/view.ts";
 import { type CompactionDetails, VERSION } from "../storage/stored.ts";
 import { workingSetOf } from "./assess.ts";
@@ -47,6 +48,7 @@ export function composed(scene: ModelScene, summary: Summary): Summary {
 		text,
 		forecast,
 		anchor,
+		keptThinking: summary.checkpoint === undefined ? undefined : lastSignature(turnsOf(kept)),
 		savedChars: replacedChars(view, firstKeptEntryId) - text.summary.length,
 	};
 }
@@ -86,8 +88,8 @@ export interface Compaction {
 
 export function compactionOf(held: Summary | undefined): Compaction {
 	if (!held?.text) throw new Error("Expected a summary with its additions");
-	const { text, firstKeptEntryId, checkpoint } = held;
+	const { text, firstKeptEntryId, checkpoint, keptThinking } = held;
 	const { summary, additionsAt, readFiles, modifiedFiles } = text;
-	const thermos = { version: VERSION, additionsAt, checkpoint } as const;
+	const thermos = { version: VERSION, additionsAt, checkpoint, keptThinking } as const;
 	return { summary, firstKeptEntryId, details: { readFiles, modifiedFiles, thermos } };
 }

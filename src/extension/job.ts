@@ -1,6 +1,6 @@
 /** One job: a summary request, cached or plain, and perhaps a native checkpoint beside it. */
 import { randomUUID } from "node:crypto";
-import type { AssistantMessage, Context, Message, SimpleStreamOptions } from "@earendil-works/pi-ai";
+import type { AssistantMessage, Context, Message } from "@earendil-works/pi-ai";
 import { convertToLlm } from "@earendil-works/pi-coding-agent";
 import { plainPieces, plainRequest } from "../context/plain.ts";
 import { judgeSummary, type Verdict } from "../context/verdict.ts";
@@ -10,10 +10,11 @@ import { type JobRecord, observeCachedReply, observeJobEnd, observeProof, type W
 import { toChars, toTokens } from "../engine/profile.ts";
 import { observeRefusal } from "../engine/refusals.ts";
 import { activeSummaryIn } from "../engine/request.ts";
+import { sendable } from "../engine/sendable.ts";
 import type { LastRequest } from "../engine/state.ts";
 import type { Source } from "../machine/index.ts";
 import { NO_USAGE, promptTokens } from "../policy/index.ts";
-import type { CheckpointResult, Payload, PrefixProof } from "../providers/index.ts";
+import type { CheckpointResult, Payload, PrefixProof, SendOptions } from "../providers/index.ts";
 import { safeError } from "../storage/decision-log.ts";
 import { editorFor, identityOf, type PayloadEditor } from "./payload.ts";
 import type { Port } from "./port.ts";
@@ -68,9 +69,10 @@ export class SummaryJob {
 		const create = async (): Promise<CheckpointResult> => {
 			const identity = await identityOf(this.#port, profile);
 			if (!identity || !profile.provider.checkpoints) return { error: "no credentials for this model" };
+			const replaced = splitAt(view, firstKeptEntryId).replaced.flatMap((entry) => entry.messages);
 			return profile.provider.checkpoints.create({
 				send: (context, options) => this.#sendAsSession(context, options),
-				messages: convertToLlm(splitAt(view, firstKeptEntryId).replaced.flatMap((entry) => entry.messages)),
+				messages: convertToLlm(sendable({ ...this.#port.scene(), profile }, replaced)),
 				shape: (await this.#editor).edit,
 				captured: last?.payload,
 				identity,
@@ -161,7 +163,7 @@ export class SummaryJob {
 		return narrative ? { narrative } : { flaw: "summary_empty" };
 	}
 
-	#sendAsSession(context: Context, options: SimpleStreamOptions): Promise<AssistantMessage> {
+	#sendAsSession(context: Context, options: SendOptions): Promise<AssistantMessage> {
 		const { side } = this.#port;
 		const { profile, last, expected } = this.#record.plan;
 		return side.send(

@@ -1,16 +1,10 @@
 /** Requests of our own, beside the session's. They go through Pi's registry, so its serializer and auth apply. */
-import type {
-	AssistantMessage,
-	Context,
-	Message,
-	ProviderHeaders,
-	SimpleStreamOptions,
-	Usage,
-} from "@earendil-works/pi-ai";
+import type { AssistantMessage, Context, Message, ProviderHeaders, Usage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Profile } from "../engine/profile.ts";
 import type { Grant, Ledger, Order } from "../ledger/ledger.ts";
 import { type Patience, patienceWith } from "../policy/index.ts";
+import type { SendOptions } from "../providers/index.ts";
 import { SessionHeaders } from "./headers.ts";
 
 /** Pi's own words, which a request must repeat to hit the cache. */
@@ -19,7 +13,7 @@ const BLOCKED_IMAGE = "Image reading is disabled.";
 export interface SideRequest extends Omit<Order, "terms"> {
 	profile: Profile;
 	context: Context;
-	options: SimpleStreamOptions;
+	options: SendOptions;
 }
 
 interface Flight {
@@ -84,7 +78,7 @@ export class SideRequests {
 			heardAt: Date.now(),
 			started: false,
 			cutOff() {
-				settle({ usage, whole: !sent });
+				settle({ usage: options.billed?.() ?? usage, whole: !sent });
 				end.abort();
 			},
 		};
@@ -127,7 +121,8 @@ export class SideRequests {
 				if (event.type !== "start") listen(true);
 			}
 			const reply = await stream.result();
-			settle({ usage: reply.usage, whole: !sent || !signal.aborted || reply.stopReason === "stop" });
+			const whole = !sent || !signal.aborted || reply.stopReason === "stop";
+			settle({ usage: options.billed?.() ?? reply.usage, whole });
 			return silentFor ? { ...reply, errorMessage: `no answer in ${Math.round(silentFor)} s` } : reply;
 		} finally {
 			clearTimeout(timer);

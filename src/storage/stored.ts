@@ -97,7 +97,12 @@ export function store<Kind extends StateKind>(pi: ExtensionAPI, kind: Kind, data
 }
 
 const DetailsSchema = Type.Object({
-	thermos: Type.Object({ version, additionsAt: Type.Integer(), checkpoint: Type.Optional(Type.Unknown()) }),
+	thermos: Type.Object({
+		version,
+		additionsAt: Type.Integer(),
+		checkpoint: Type.Optional(Type.Unknown()),
+		keptThinking: Type.Optional(Type.String()),
+	}),
 });
 
 /** The `details` of a compaction entry of ours. The file lists are where Pi keeps its own. */

@@ -48,11 +48,20 @@ export function withHourMarkers(payload: Payload): Payload {
 export function joinAtMarker(cached: unknown[], added: unknown[]): unknown[] {
 	const marker = added.flatMap(markersIn).at(-1);
 	if (!marker) return [...cached, ...added];
-	const unmarked = added.map((item) =>
-		isRecord(item) ? changeMarked(item, (node) => omit(node, ["cache_control"])) : item,
-	);
 	const isMarked = cached.some((item) => markersIn(item).length > 0);
-	return [...(isMarked ? cached : markEnd(cached, marker)), ...unmarked];
+	return [...(isMarked ? cached : markEnd(cached, marker)), ...added.map(unmarked)];
+}
+
+/** Puts `added` in at `index`. Behind the conversation's marker they would not be cached, so then it moves to them. */
+export function insertCached(items: unknown[], index: number, added: unknown[]): unknown[] {
+	const marked = items.findLastIndex((item) => markersIn(item).length > 0);
+	const marker = markersIn(items[marked]).at(-1);
+	if (!marker || marked >= index || added.length === 0) return items.toSpliced(index, 0, ...added);
+	return items.with(marked, unmarked(items[marked])).toSpliced(index, 0, ...markEnd(added, marker));
+}
+
+function unmarked(item: unknown): unknown {
+	return isRecord(item) ? changeMarked(item, (node) => omit(node, ["cache_control"])) : item;
 }
 
 /** Pi marks no message of a request that ends in a reply. An entry ends at the message which that reply answered. */

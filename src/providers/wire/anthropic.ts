@@ -4,7 +4,7 @@ import { lazy } from "../../lazy.ts";
 import { at, listOf } from "../json.ts";
 import { noted, pairsAt } from "../pairs.ts";
 import type { Checkpoint, Payload, PrefixRules, ReplacedSummary, WireFormat } from "../types.ts";
-import { joinAtMarker, markedTier } from "./anthropic-markers.ts";
+import { insertCached, joinAtMarker, markedTier } from "./anthropic-markers.ts";
 import { aroundSummary, chatItems, textBlock } from "./chat-completions.ts";
 
 /** What Pi leaves for the answer, at least, when thinking shares the output cap. */
@@ -93,7 +93,7 @@ function replay(payload: Payload, { items }: Checkpoint, summary: ReplacedSummar
 	const thinking = kept.findLastIndex((message) => holds(message, (block) => isSigned(block, summary.keptThinking)));
 	const hasResults = holds(kept[thinking + 1], (block) => at(block, "type") === "tool_result");
 	const tail =
-		thinking < 0 ? [...found.notes, ...found.kept] : kept.toSpliced(thinking + (hasResults ? 2 : 1), 0, ...found.notes);
+		thinking < 0 ? [...found.notes, ...found.kept] : insertCached(kept, thinking + (hasResults ? 2 : 1), found.notes);
 	return withBeta({ ...payload, messages: [{ role: "assistant", content: items }, ...found.before, ...tail] });
 }
 
