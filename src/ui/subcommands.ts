@@ -1,0 +1,90 @@
+/** The subcommands of `/thermos`: one entry gives a command its help, its completion and its handler. */
+import { lazy } from "../lazy.ts";
+import type { Answer } from "./answer.ts";
+import { muted, type Panel, row } from "./panel.ts";
+import type { SessionUi } from "./session-ui.ts";
+
+export interface Choice {
+	value: string;
+	description?: string;
+}
+
+export interface Subcommand {
+	name: string;
+	/** What may follow the name, as help shows it. Without it, nothing may. */
+	takes?: string;
+	description: string;
+	/** What Pi offers after the name. Those that do not fit what is typed are left out by the caller. */
+	choices?(ui: SessionUi, typed: string): Choice[] | Promise<Choice[]>;
+	/** `words` is what follows the name, trimmed. */
+	run(ui: SessionUi, words: string): Answer | Promise<Answer>;
+}
+
+// Handlers load at their first use, so that they add nothing to Pi's start.
+const reports = lazy(() => import("./reports.ts"));
+const actions = lazy(() => import("./actions.ts"));
+const cacheFlag = lazy(() => import("./cache-flag.ts"));
+
+export const SUBCOMMANDS: Subcommand[] = [
+	{
+		name: "status",
+		description: "The cache, the next compaction and savings",
+		run: async ({ session }) => (await reports()).statusReport(session),
+	},
+	{
+		name: "why",
+		description: "The rules and costs behind each choice",
+		run: async ({ session }) => (await reports()).whyReport(session),
+	},
+	{
+		name: "log",
+		description: "What happened in this session",
+		run: async ({ session }) => (await reports()).logReport(session),
+	},
+	{
+		name: "on",
+		description: "Turn on for this session",
+		run: async ({ session }) => (await actions()).turnOn(session),
+	},
+	{
+		name: "off",
+		description: "Turn off for this session",
+		run: async ({ session }) => (await actions()).turnOff(session),
+	},
+	{
+		name: "quiet",
+		description: "Hide new cards, or show them again",
+		run: async ({ session }) => (await actions()).toggleQuiet(session),
+	},
+	{
+		name: "fold",
+		description: "Fold old outputs at the next request",
+		run: async ({ session }) => (await actions()).askForFolds(session),
+	},
+	{
+		name: "cache-flag",
+		description: "Turn on GPT's caching on opencode-go",
+		run: async ({ session }) => (await cacheFlag()).turnOnCacheFlag(session.pi, session.ctx),
+	},
+	{ name: "inspect", description: "Watch the statechart in a browser", run: inspect },
+	{ name: "help", description: "List these commands", run: help },
+];
+
+function usageOf({ name, takes }: Subcommand): string {
+	return takes ? `${name} ${takes}` : name;
+}
+
+async function inspect(ui: SessionUi): Promise<string> {
+	const { ctx, log } = ui.session;
+	// A headless run ends before anyone could open the page.
+	if (!ctx.hasUI) return `The live inspector needs an open session. Run: pi-thermos inspect ${log.file.path}`;
+	return `The inspector is open to this machine until the session closes:\n${await ui.inspectorUrl()}`;
+}
+
+function help(): Panel {
+	const width = Math.max(...SUBCOMMANDS.map((subcommand) => usageOf(subcommand).length)) + 2;
+	return {
+		title: ["/thermos <command>", muted("status by default")],
+		rows: SUBCOMMANDS.map((subcommand) => row("", [usageOf(subcommand).padEnd(width), muted(subcommand.description)])),
+	};
+}
