@@ -10,14 +10,14 @@ import { ROOT } from "./project.ts";
 import { type Arrow, arrowsOf, childrenOf, nameOf } from "./statechart-arrows.ts";
 import { reachableTransitions } from "./statechart-walk.ts";
 
-const PADDING = 14;
+const PADDING = 10;
 const POINTS_PER_INCH = 72;
 /** With more arrows than this in a region, the long ones back to its start would cross the others. */
 const CROWD = 10;
 
 const DEFAULTS = `graph [bgcolor=transparent style=rounded fontname="Helvetica-Bold" fontsize=14 labelloc=t pad=0.12]
-	node [shape=box style=rounded fontname="Helvetica-Bold" fontsize=14 height=0.45 width=1]
-	edge [fontname=Helvetica fontsize=12 arrowsize=0.7]`;
+	node [shape=box style=rounded fontname="Helvetica-Bold" fontsize=15 height=0.4 width=1]
+	edge [fontname=Helvetica fontsize=14 arrowsize=0.7]`;
 
 interface Drawing {
 	width: number;
@@ -37,7 +37,7 @@ function draw(statements: string[]): Drawing {
 }
 
 function stateDot(node: AnyStateNode): string {
-	const look = `label=" ${node.key} " class="${stateClass(nameOf(node))}"`;
+	const look = `label="  ${node.key}  " class="${stateClass(nameOf(node))}"`;
 	if (node.type === "atomic") return `"${node.id}" [${look}]`;
 	return `subgraph "cluster ${node.id}" { ${look} ${childrenOf(node).map(stateDot).join(" ")} }`;
 }
@@ -97,7 +97,7 @@ function drawRegion(region: AnyStateNode, arrows: Arrow[]): Drawing {
 	});
 	const outer = arrows.filter((arrow) => !insides.has(groupAround(arrow) ?? region));
 	const drawing = draw([
-		"graph [rankdir=LR nodesep=0.32 ranksep=0.25 pad=0.05]",
+		"graph [rankdir=LR nodesep=0.22 ranksep=0.2 pad=0.05]",
 		"start [shape=point style=filled width=0.12 height=0.12]",
 		`start -> "${region.initial.target[0]?.id}"`,
 		...states,
@@ -121,7 +121,7 @@ function compose(drawings: (Drawing & { name: string })[], style: string): strin
 		const height = drawing.height + 2 * PADDING;
 		const panel = `<g transform="translate(0 ${top})">
 <rect class="region" x="0.5" y="0.5" width="${width - 1}" height="${height - 1}" rx="10"/>
-<text x="${PADDING}" y="${2 * PADDING}" font-size="17" font-weight="bold">${drawing.name}</text>
+<text x="${PADDING}" y="${PADDING + 14}" font-size="17" font-weight="bold">${drawing.name}</text>
 <g transform="translate(${(width - drawing.width) / 2} ${PADDING})">${drawing.body}</g>
 </g>`;
 		top += height + PADDING;

@@ -1,5 +1,6 @@
 /** Writes everything that is derived from the spec. */
 import { writeFileSync } from "node:fs";
+import { explanationsModule } from "./emit/explanations.ts";
 import { reasonsPage, tablesPage } from "./emit/markdown.ts";
 import { tlaModule } from "./emit/tla.ts";
 import { decisionsModule, vocabularyModule } from "./emit/typescript.ts";
@@ -15,6 +16,7 @@ if (problems.length > 0) {
 const outputs: Record<string, string> = {
 	"src/machine/vocabulary.generated.ts": vocabularyModule(),
 	"src/machine/decisions.generated.ts": decisionsModule(),
+	"src/inspector/client/explanations.generated.ts": explanationsModule(),
 	// A TLA+ file must be named after its module, so this one cannot carry the suffix.
 	"formal/Decisions.tla": tlaModule(),
 	"docs/reasons.generated.md": reasonsPage(),

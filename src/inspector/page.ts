@@ -3,6 +3,8 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { PageData } from "./page-data.ts";
 
+const STYLE_SHEETS = ["page", "charts", "detail", "narrow"];
+
 /** This code runs from src/inspector/ or, bundled, from dist/cli/. Both are two levels below the package. */
 function asset(path: string): string {
 	// A browser hashes inline text with LF line ends, whatever git checked out.
@@ -13,7 +15,7 @@ const allow = (inline: string): string => `'sha256-${createHash("sha256").update
 
 export function renderPage(data: PageData): string {
 	const script = asset("src/inspector/client.generated.js");
-	const style = asset("src/inspector/client/page.css");
+	const style = STYLE_SHEETS.map((name) => asset(`src/inspector/client/${name}.css`)).join("\n");
 	const statechart = asset("docs/statechart.generated.svg");
 	const statechartStyle = /<style>(.*)<\/style>/s.exec(statechart)?.[1] ?? "";
 	const policy = [

@@ -1,18 +1,11 @@
 /** Works out what to show for a file: a decision log, a counterexample or a Pi session. */
-import { existsSync } from "node:fs";
-import { basename } from "node:path";
-import { damageList, FileError, type OnDamage, readLines } from "../files/json-lines.ts";
-import { rotated } from "../files/places.ts";
+import { basename, join } from "node:path";
+import { damageList, FileError, readLines } from "../files/json-lines.ts";
 import { firstRecord, readSessionHeader } from "../files/session-header.ts";
-import type { LogRecord } from "../machine/index.ts";
 import type { PageData, PageRecord } from "./page-data.ts";
-import { readLog } from "./read-log.ts";
+import { readWithRotated } from "./read-log.ts";
+import { projectsOf } from "./read-projects.ts";
 import { sessionRecords } from "./read-session.ts";
-
-/** Rotation can cut a session in two. */
-function readWithRotated(log: string, onDamage: OnDamage): LogRecord[] {
-	return [rotated(log), log].filter((file) => existsSync(file)).flatMap((file) => readLog(file, onDamage));
-}
 
 /** `log` is the decision log in which a session's records are looked up. Damaged lines are left out with a notice. */
 export function readPageData(file: string, log: string): PageData & { notices: string[] } {
@@ -28,7 +21,7 @@ export function readPageData(file: string, log: string): PageData & { notices: s
 		if (type !== "session") throw damagedStart ?? new FileError(first, "neither a decision log nor a Pi session");
 
 		const { id } = readSessionHeader(first);
-		const logged = readWithRotated(log, onDamage).filter(({ session }) => session === id);
+		const logged = readWithRotated(log, onDamage, id);
 		if (logged.length > 0) return logged;
 		notices.push(
 			`${log} has no decisions of session ${id}: it ran without pi-thermos, elsewhere, or too long ago. ` +
@@ -41,5 +34,8 @@ export function readPageData(file: string, log: string): PageData & { notices: s
 	const records = readRecords();
 	if (damage[0] && records.length === 0) throw damage[0];
 	if (damage[0]) notices.push(`${damage[0].message}. Damaged lines left out: ${damage.length}.`);
-	return { title: basename(file), records, notices };
+	// Only the picker shows projects. A log lies two levels below the agent folder that has its sessions.
+	const sessions = new Set(records.map(({ session }) => session));
+	const projects = sessions.size > 1 ? projectsOf(sessions, [join(file, "../.."), join(log, "../..")]) : undefined;
+	return { title: basename(file), records, projects, notices };
 }

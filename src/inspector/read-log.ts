@@ -1,7 +1,9 @@
 /** Reads a decision log or a counterexample. */
+import { existsSync } from "node:fs";
 import { Type } from "typebox";
 import { FileError, ifSound, type OnDamage, readLines, refuse } from "../files/json-lines.ts";
-import { LOG_VERSION, type LogRecord } from "../machine/index.ts";
+import { rotated } from "../files/places.ts";
+import { LOG_VERSION, type LogRecord, type Unit } from "../machine/index.ts";
 
 /** The last moment that a `Date` can hold. */
 const Time = Type.Number({ minimum: 0, maximum: 8.64e15 });
@@ -19,11 +21,15 @@ const Evidence = Type.Partial(
 	Type.Object({
 		model: Text,
 		priced: Type.Boolean(),
+		unit: Type.Enum(["usd", "tokens", "quota", "seconds"] satisfies Unit[]),
+		spent: Amount,
+		baseline: Amount,
 		trigger: Text,
 		contextTokens: Amount,
 		expiresAt: Time,
 		alternatives: Type.Array(Type.Object({ move: Text, cost: Amount })),
 		path: Decision,
+		grant: Decision,
 		usage: Tokens,
 		cost: Amount,
 		piEstimate: Type.Object({ tokens: Amount, cost: Amount }),
@@ -49,13 +55,22 @@ const Step = Type.Object({
 	to: Position,
 	decisions: Type.Array(Decision),
 	effects: Type.Array(Named),
+	violation: Type.Optional(
+		Type.Object({
+			check: Text,
+			promise: Type.Optional(Text),
+			message: Text,
+			expected: Type.Optional(Type.Object({ to: Position, effects: Type.Array(Named) })),
+		}),
+	),
 });
 
-/** Throws at a damaged line, unless `onDamage` takes the problem instead. */
-export function readLog(path: string, onDamage: OnDamage = refuse): LogRecord[] {
+/** Throws at a damaged line, unless `onDamage` takes the problem instead. `only` names the one session to read. */
+export function readLog(path: string, onDamage: OnDamage = refuse, only?: string): LogRecord[] {
 	const records: LogRecord[] = [];
 	for (const line of readLines(path, onDamage)) {
-		const { version, kind }: { version?: unknown; kind?: unknown } = Object(line.value);
+		const { version, kind, session }: Record<string, unknown> = Object(line.value);
+		if (only !== undefined && session !== only) continue;
 		if (typeof version === "number" && version > LOG_VERSION) {
 			throw new FileError(line, `log format ${version} is newer than ${LOG_VERSION}. Update pi-thermos to read it`);
 		}
@@ -63,4 +78,23 @@ export function readLog(path: string, onDamage: OnDamage = refuse): LogRecord[] 
 		if (record) records.push(record as LogRecord);
 	}
 	return records;
+}
+
+/** Rotation can cut a session in two. */
+export function readWithRotated(log: string, onDamage: OnDamage, only?: string): LogRecord[] {
+	return [rotated(log), log].filter((file) => existsSync(file)).flatMap((file) => readLog(file, onDamage, only));
+}
+
+/** A running session's records: those that only the file has, from before a reload or a resume, and then `inMemory`. */
+export function withEarlierRecords(log: string, session: string, inMemory: readonly LogRecord[]): LogRecord[] {
+	try {
+		const written = readWithRotated(log, () => {}, session);
+		const oldest = JSON.stringify(inMemory[0]);
+		const overlap = written.findLastIndex((record) => JSON.stringify(record) === oldest);
+		return [...(overlap < 0 ? written : written.slice(0, overlap)), ...inMemory];
+	} catch (error) {
+		// The present is still worth showing.
+		if (error instanceof FileError) return [...inMemory];
+		throw error;
+	}
 }

@@ -36,11 +36,14 @@ export class SessionUi {
 
 	async #serve(): Promise<Inspector> {
 		const { log, ctx } = this.session;
-		const title = ctx.sessionManager.getSessionName() ?? ctx.sessionManager.getSessionId();
-		const { serveInspector } = await inspectorModule();
+		const id = ctx.sessionManager.getSessionId();
+		const title = ctx.sessionManager.getSessionName() ?? id;
+		const { serveInspector, withEarlierRecords } = await inspectorModule();
+		const records = withEarlierRecords(log.file.path, id, log.records);
+		log.subscribe((record) => records.push(record));
 		return serveInspector({
 			title,
-			records: () => log.records,
+			records: () => records,
 			subscribe: (listener) => log.subscribe(listener),
 		});
 	}

@@ -49,6 +49,56 @@ export const story = (session?) =>
 		session,
 	);
 
+const request = (move, evidence) => [
+	{ type: "request", returning: true, move, wayBack: true },
+	{ ...MODEL, ...evidence },
+];
+const reply = (summary, evidence) => [
+	{ type: "reply", summary, ready: true, permitted: true, native: false },
+	{ ...MODEL, ...evidence },
+];
+const BOUNDARY = { type: "boundary", replied: true };
+const weighed = (costs) => ({ alternatives: Object.entries(costs).map(([move, cost]) => ({ move, cost })) });
+
+/** Its second step starts a summary that costs $0.10 and leaves 21,000 of 130,000 tokens, two turns later. */
+export const BACKGROUND_SUMMARY = [
+	request("keep", { contextTokens: 120_000 }),
+	reply("cached", { cost: 0.03, ...weighed({ summarize: 2, wait: 2.5 }) }),
+	{ type: "proof", job: 1, same: true, plain: false },
+	BOUNDARY,
+	...turn(125_000, 0.04),
+	[
+		{ type: "finished", job: 1, outcome: "ok" },
+		{ ...MODEL, cost: 0.1, seconds: 45 },
+	],
+	request("apply", { contextTokens: 130_000 }),
+	reply("none", { cost: 0.2, usage: { input: 1000, output: 10, cacheRead: 0, cacheWrite: 20_000 } }),
+	BOUNDARY,
+];
+
+export const FOLD = [request("fold", { contextTokens: 90_000 }), reply("none", { contextTokens: 40_000 }), BOUNDARY];
+
+export const cool = (wish, costs = {}) => [
+	{ type: "cool", wish, ready: true, permitted: true, affordable: true, native: false },
+	{ ...MODEL, trigger: "idle", ...weighed(costs) },
+];
+
+/** A session that needs every lane, and ends with a summary that its closing puts away. */
+export const eventful = () =>
+	logOf([
+		...BACKGROUND_SUMMARY,
+		...FOLD,
+		cool("refresh"),
+		{ type: "warmed" },
+		cool("cached"),
+		{ type: "finished", job: 2, outcome: "provider_error" },
+		...FALLBACK,
+		...turn(30_000, 0.1),
+		cool("cached"),
+		{ type: "finished", job: 3, outcome: "ok" },
+		{ type: "shutdown" },
+	]);
+
 export const jsonLines = (values) => values.map((value) => `${JSON.stringify(value)}\n`).join("");
 
 export function sessionFile(id, version = 3) {

@@ -53,6 +53,16 @@ describe("readPageData", () => {
 		expect(read("log", rotated).records).toHaveLength(30);
 	});
 
+	it("names the project of each session whose file it finds, and goes on past one that it cannot read", () => {
+		const { projects } = read("thermos/decisions.jsonl", {
+			"thermos/decisions.jsonl": jsonLines([...story("one"), ...story("two"), ...story("three")]),
+			"sessions/--project--/2026-01-05T09-00-00-000Z_one.jsonl": sessionFile("one"),
+			"sessions/--project--/2026-01-05T09-00-00-000Z_two.jsonl": "a,b",
+			"sessions/--project--/2026-01-05T09-00-00-000Z_four.jsonl": sessionFile("four"),
+		});
+		expect(projects).toEqual({ one: "project" });
+	});
+
 	it("takes a session's own records from both parts of the log", () => {
 		expect(read("s", { ...rotated, s: sessionFile("one") })).toEqual({ title: "s", records: RECORDS, notices: [] });
 	});

@@ -1,8 +1,11 @@
 /** The inspector in the browser. `npm run generate` bundles it into client.generated.js. */
 import { type PageData, type PageRecord, STREAM_PATH, type StreamEvents } from "../page-data.ts";
+import type { Axis } from "./chart.ts";
 import { element, fill, find, visible } from "./dom.ts";
 import { type Filter, isStep } from "./moments.ts";
-import { check, View } from "./view.ts";
+import { explainStates } from "./statechart.ts";
+import { View } from "./view.ts";
+import { withImpliedViolation } from "./violation.ts";
 
 const PAGE_ROWS = 10;
 /** Records come in bursts, which are drawn once. */
@@ -21,18 +24,22 @@ const ROWS_BY_KEY: Record<string, number> = {
 	End: Infinity,
 };
 const FILTER_BY_KEY: Record<string, Filter> = { n: "notable", a: "all", f: "fallbacks" };
+const AXIS_BY_KEY: Record<string, Axis> = { t: "time", s: "step" };
+
+/** The picker needs these to choose a session, and the detail to scroll. All other keys work everywhere. */
+function isOwnKey({ key, target }: KeyboardEvent): boolean {
+	return (target === find("#session") || target === find("#detail")) && (key === "ArrowUp" || key === "ArrowDown");
+}
 
 function handleKey(view: View, event: KeyboardEvent): void {
-	const { key, target, altKey, ctrlKey, metaKey } = event;
-	if (altKey || ctrlKey || metaKey || target instanceof HTMLSelectElement) return;
-	const [rows, filter] = [ROWS_BY_KEY[key], FILTER_BY_KEY[key]];
-	if (rows) {
-		event.preventDefault();
-		view.moveBy(rows);
-	} else if (filter) {
-		check("filter", filter);
-		view.applyFilter();
-	}
+	const { key, altKey, ctrlKey, metaKey } = event;
+	if (altKey || ctrlKey || metaKey || isOwnKey(event)) return;
+	const [rows, filter, axis] = [ROWS_BY_KEY[key], FILTER_BY_KEY[key], AXIS_BY_KEY[key]];
+	if (rows) view.moveBy(rows);
+	else if (filter) view.setFilter(filter);
+	else if (axis) view.setAxis(axis);
+	else return;
+	event.preventDefault();
 }
 
 function followStream(view: View): void {
@@ -64,21 +71,16 @@ function followStream(view: View): void {
 	stream.addEventListener("error", () => tell("disconnected"));
 }
 
-const { title, records, notices = [], live }: PageData = JSON.parse(find("#data").textContent);
+const page: PageData = JSON.parse(find("#data").textContent);
+const { title, records, notices = [], live } = page;
 document.title = `${visible(title)} · pi-thermos`;
 fill(find("#title"), title);
 fill(find("#notices"), ...notices.map((notice) => element("p", "", notice)));
+// A session that the log does not know has no steps.
+find("#machine").hidden = !live && !records.some(isStep);
+explainStates();
 
-if (!live) {
-	// A counterexample has no evidence and no clock, and each of its steps matters. A bare session has no steps.
-	const hasEvidence = records.some(({ model }) => model !== undefined);
-	const hasSteps = records.some(isStep);
-	if (!hasEvidence || !hasSteps) check("filter", "all");
-	if (!hasEvidence) check("axis", "step");
-	find("#statechart").hidden = !hasSteps;
-}
-
-const view = new View();
-view.load(records);
+const view = new View(page);
+view.load(withImpliedViolation(records));
 document.addEventListener("keydown", (event) => handleKey(view, event));
 if (live) followStream(view);

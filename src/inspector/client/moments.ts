@@ -1,11 +1,19 @@
 /** A session's records, each with what is known by then. */
-import type { Effect, Position, StepRecord } from "../../machine/index.ts";
-import type { PageRecord } from "../page-data.ts";
+import type { Effect, Position, Unit } from "../../machine/index.ts";
+import type { PageRecord, PageStep } from "../page-data.ts";
 
-export const MOVES = ["summary", "compaction", "fold", "refresh", "fallback", "failure"] as const;
-export type Move = (typeof MOVES)[number];
+/** What gets a mark in the chart, with the name of its lane. */
+export const MARKS = {
+	summary: "summary begun",
+	compaction: "compacted",
+	fold: "outputs folded",
+	refresh: "cache refreshed",
+	fallback: "left to Pi",
+	failure: "failure",
+} as const;
+export type Mark = keyof typeof MARKS;
 
-const MOVE_OF_EFFECT = new Map<Effect["type"], Move>([
+const MARK_OF_EFFECT = new Map<Effect["type"], Mark>([
 	["summarize", "summary"],
 	["stage", "compaction"],
 	["answer", "compaction"],
@@ -13,36 +21,48 @@ const MOVE_OF_EFFECT = new Map<Effect["type"], Move>([
 	["refresh", "refresh"],
 	["delegate", "fallback"],
 	["giveUp", "failure"],
+	["report", "failure"],
 ]);
 
 /** These come with every turn, and matter only when they change something. */
-const TURN_EVENTS: ReadonlySet<string> = new Set(["request", "reply", "boundary", "warmed", "warmer", "checkpoint"]);
-const TURN_EFFECTS: ReadonlySet<string> = new Set(["stopWarmer", "replay"]);
+const TURN_EVENTS: ReadonlySet<string> = new Set([
+	"request",
+	"tier",
+	"reply",
+	"boundary",
+	"warmed",
+	"warmer",
+	"checkpoint",
+]);
+const TURN_EFFECTS: ReadonlySet<string> = new Set(["stopWarmer", "replay", "useLongCache"]);
 
 export interface Moment {
 	/** Its place in the session, from 0. */
 	place: number;
 	record: PageRecord;
 	/** The record itself, or the last step before it. */
-	lastStep: StepRecord | undefined;
-	move: Move | undefined;
+	lastStep: PageStep | undefined;
+	mark: Mark | undefined;
 	routine: boolean;
-	priced: boolean;
+	model: string | undefined;
+	unit: Unit;
 	contextTokens: number | undefined;
 	expiresAt: number | undefined;
-	/** Spent so far. Models without prices count in tokens. */
-	dollars: number;
-	unpricedTokens: number;
+	/** So far. Units are never added to each other. */
+	spent: Partial<Record<Unit, number>>;
+	baseline: Partial<Record<Unit, number>>;
+	/** `spent` is the Ledger's total, and not just the sum of the costs in these records. */
+	fromLedger: boolean;
 }
 
 export const FILTERS = {
 	notable: ({ routine }: Moment) => !routine,
 	all: () => true,
-	fallbacks: ({ move }: Moment) => move === "fallback",
+	fallbacks: ({ mark }: Moment) => mark === "fallback",
 } satisfies Record<string, (moment: Moment) => boolean>;
 export type Filter = keyof typeof FILTERS;
 
-export const isStep = (record: PageRecord): record is StepRecord => record.kind === "step";
+export const isStep = (record: PageRecord): record is PageStep => record.kind === "step";
 
 export function reasonOf(record: PageRecord): string | undefined {
 	if (!isStep(record)) return undefined;
@@ -50,12 +70,13 @@ export function reasonOf(record: PageRecord): string | undefined {
 	return record.effects.findLast((effect) => "reason" in effect)?.reason;
 }
 
-function moveOf(record: PageRecord): Move | undefined {
+function markOf(record: PageRecord): Mark | undefined {
 	if (record.kind === "compaction") return "compaction";
 	if (record.kind === "error") return "failure";
 	if (!isStep(record)) return undefined;
+	if (record.violation) return "failure";
 	if (record.to.work === "fallback" && record.from.work !== "fallback") return "fallback";
-	return record.effects.map(({ type }) => MOVE_OF_EFFECT.get(type)).findLast((move) => move !== undefined);
+	return record.effects.map(({ type }) => MARK_OF_EFFECT.get(type)).findLast((mark) => mark !== undefined);
 }
 
 const sameStates = (a: Position, b: Position): boolean => a.cache === b.cache && a.work === b.work;
@@ -63,26 +84,41 @@ const sameStates = (a: Position, b: Position): boolean => a.cache === b.cache &&
 function isRoutine(record: PageRecord): boolean {
 	if (record.error !== undefined) return false;
 	if (!isStep(record)) return record.kind === "reply" || record.kind === "refresh";
-	const { event, from, to, effects } = record;
-	return TURN_EVENTS.has(event.type) && sameStates(from, to) && effects.every(({ type }) => TURN_EFFECTS.has(type));
+	const { event, from, to, effects, violation } = record;
+	if (violation || !TURN_EVENTS.has(event.type)) return false;
+	return sameStates(from, to) && effects.every(({ type }) => TURN_EFFECTS.has(type));
+}
+
+function unitOf({ unit, priced }: PageRecord): Unit | undefined {
+	if (unit !== undefined || priced === undefined) return unit;
+	return priced ? "usd" : "tokens";
+}
+
+/** Not every record has the Ledger's total. Those between two totals add what they cost. */
+function spentAfter(last: Moment | undefined, { spent, cost }: PageRecord, unit: Unit): Moment["spent"] {
+	const before = last?.spent ?? {};
+	if (spent !== undefined) return { ...before, [unit]: spent };
+	return cost ? { ...before, [unit]: (before[unit] ?? 0) + cost } : before;
 }
 
 export function momentsOf(records: readonly PageRecord[]): Moment[] {
 	let last: Moment | undefined;
 	return records.map((record, place) => {
-		const priced = record.priced ?? last?.priced ?? true;
-		const cost = record.cost ?? 0;
+		const unit = unitOf(record) ?? last?.unit ?? "usd";
+		const mark = markOf(record);
 		last = {
 			place,
 			record,
 			lastStep: isStep(record) ? record : last?.lastStep,
-			move: moveOf(record),
+			mark,
 			routine: isRoutine(record),
-			priced,
+			model: record.model ?? last?.model,
+			unit,
 			contextTokens: record.contextTokens ?? last?.contextTokens,
 			expiresAt: record.expiresAt ?? last?.expiresAt,
-			dollars: (last?.dollars ?? 0) + (priced ? cost : 0),
-			unpricedTokens: (last?.unpricedTokens ?? 0) + (priced ? 0 : cost),
+			spent: spentAfter(last, record, unit),
+			baseline: record.baseline === undefined ? (last?.baseline ?? {}) : { ...last?.baseline, [unit]: record.baseline },
+			fromLedger: record.spent !== undefined || (last?.fromLedger ?? false),
 		};
 		return last;
 	});

@@ -1,10 +1,15 @@
 /** Lights states and arrows in the drawn statechart. */
 import type { StepRecord } from "../../machine/index.ts";
 import { REGIONS, stateClass, type Transition, transitionClass } from "../chart-names.ts";
-import { find } from "./dom.ts";
+import { find, shape } from "./dom.ts";
+import { STATES } from "./explanations.generated.ts";
 
 const chart = find("#statechart");
 const drawn = (name: string): Element[] => [...chart.getElementsByClassName(name)];
+
+export function explainStates(): void {
+	for (const [state, words] of Object.entries(STATES)) drawn(stateClass(state))[0]?.prepend(shape("title", {}, words));
+}
 
 export function changesOf({ from, event, to }: StepRecord): Transition[] {
 	const changed = REGIONS.filter((region) => from[region] !== to[region]);
@@ -19,6 +24,12 @@ function mark(look: string, names: string[]): void {
 	for (const part of names.flatMap(drawn)) part.classList.add(look);
 }
 
+/** On a narrow screen the drawing keeps a readable size, and is wider than its frame. */
+function slideTo(state: string): void {
+	const [box, frame] = [drawn(stateClass(state))[0]?.getBoundingClientRect(), chart.getBoundingClientRect()];
+	if (box) chart.scrollLeft += box.x + box.width / 2 - (frame.x + frame.width / 2);
+}
+
 /** `lastChange` is `step` itself, or the last step before it that changed a state. */
 export function light(step: StepRecord | undefined, lastChange: StepRecord | undefined): void {
 	const states = step ? REGIONS.map((region) => step.to[region]) : [];
@@ -30,4 +41,5 @@ export function light(step: StepRecord | undefined, lastChange: StepRecord | und
 	);
 	mark("taken", changes.map(transitionClass));
 	chart.classList.toggle("earlier", step !== lastChange);
+	if (step) requestAnimationFrame(() => slideTo(step.to.work));
 }

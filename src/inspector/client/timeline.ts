@@ -1,17 +1,16 @@
 /** The list of steps. Only the rows in view exist, so its length costs nothing. */
-import { nameOf } from "./detail.ts";
 import { element, fill, find } from "./dom.ts";
+import * as explain from "./explain.ts";
 import { clock } from "./format.ts";
-import { isStep, type Moment, reasonOf } from "./moments.ts";
-import { changesOf } from "./statechart.ts";
+import { isStep, type Moment } from "./moments.ts";
 
 const ROW_PIXELS = 24;
 
 function gistOf({ record }: Moment): string {
 	if (!isStep(record)) return record.error ?? "";
-	const reached = changesOf(record).map(({ to }) => to);
-	const states = reached.length > 0 && `→ ${reached.join(", ")}`;
-	return [states, reasonOf(record) ?? record.effects.map(({ type }) => type).join(", ")].filter(Boolean).join(" · ");
+	if (record.violation) return "the check fails here";
+	const deeds = record.effects.map(({ type }) => explain.effect(type).title);
+	return deeds.join(", ");
 }
 
 export class Timeline {
@@ -30,8 +29,9 @@ export class Timeline {
 
 	/** Scrolls only when the selection has moved, so that a live record does not pull the list away from a reader. */
 	show(moments: readonly Moment[], selected: Moment | undefined): void {
-		const row = selected ? moments.indexOf(selected) : -1;
-		const moved = selected?.record !== this.#selected?.record || this.#moments[row]?.record !== selected?.record;
+		// A step that the filter hides is looked for where it would be.
+		const row = moments.findLastIndex(({ place }) => selected && place <= selected.place);
+		const moved = selected?.record !== this.#selected?.record || this.#moments[row]?.record !== moments[row]?.record;
 		this.#moments = moments;
 		this.#selected = selected;
 		this.#rows.style.height = `${moments.length * ROW_PIXELS}px`;
@@ -55,15 +55,15 @@ export class Timeline {
 	}
 
 	#row(moment: Moment): HTMLElement {
+		const gist = gistOf(moment);
 		const row = element(
 			"div",
 			moment.routine ? "row faint" : "row",
-			element("span", `dot ${moment.move ?? ""}`),
-			element("span", "faint", clock(moment.record.at)),
-			element("b", "", nameOf(moment.record)),
-			element("span", "", gistOf(moment)),
+			element("span", `dot ${moment.mark ?? ""}`),
+			element("span", "faint", moment.model === undefined ? String(moment.place) : clock(moment.record.at)),
+			element("span", "", element("b", "", explain.title(moment.record)), gist && `: ${gist}`),
 		);
-		row.addEventListener("pointerdown", () => this.#choose(moment));
+		row.addEventListener("mousedown", () => this.#choose(moment));
 		return Object.assign(row, {
 			id: `row-${moment.place}`,
 			role: "option",

@@ -1,111 +1,178 @@
 /** Which session, filter and step are chosen, and the parts of the page that follow from that. */
-import type { PageRecord } from "../page-data.ts";
+import type { PageData, PageRecord } from "../page-data.ts";
 import { type Axis, Chart } from "./chart.ts";
+import { type Choices, saveChoices, savedChoices } from "./choices.ts";
 import { showDetail } from "./detail.ts";
-import { fill, find, visible } from "./dom.ts";
+import { element, fill, find } from "./dom.ts";
+import { faint } from "./fields.ts";
 import * as format from "./format.ts";
 import { FILTERS, type Filter, isStep, type Moment, momentsOf } from "./moments.ts";
+import { fillPicker } from "./picker.ts";
+import { spendingOf } from "./spending.ts";
 import { changesOf, light } from "./statechart.ts";
 import { Timeline } from "./timeline.ts";
+import { violationHeadline } from "./violation.ts";
+import { type Work, workOf } from "./work.ts";
 
-const chosen = (group: string): string => find<HTMLInputElement>(`[name=${group}]:checked`).value;
+const WHY_EMPTY: Record<Filter, string> = {
+	notable: "Nothing but ordinary turns in this session. “All” lists them.",
+	all: "No step yet.",
+	fallbacks: "No fallback in this session: pi-thermos never had to leave a compaction to Pi.",
+};
 
-export function check(group: "filter" | "axis", value: Filter | Axis): void {
-	find<HTMLInputElement>(`[name=${group}][value=${value}]`).checked = true;
+function press(group: string, value: string): void {
+	for (const button of find(group).querySelectorAll("button")) button.ariaPressed = String(button.value === value);
 }
 
-function describeSession(id: string, records: PageRecord[]): string {
-	const fallbacks = momentsOf(records).filter(FILTERS.fallbacks).length;
-	const parts = [format.dayAndTime(records[0]?.at ?? 0), id, `records: ${format.count(records.length)}`];
-	return visible([...parts, ...(fallbacks > 0 ? [`fallbacks: ${fallbacks}`] : [])].join(" · "));
-}
-
-function describeSpending(last: Moment | undefined): string {
-	const amounts = [
-		last?.dollars && format.dollars(last.dollars),
-		last?.unpricedTokens && format.tokens(last.unpricedTokens),
-	];
-	return amounts.some(Boolean) ? `Spent ${amounts.filter(Boolean).join(" and ")}` : "";
+function onPress(group: string, handle: (value: string) => void): void {
+	for (const button of find(group).querySelectorAll("button"))
+		button.addEventListener("click", () => handle(button.value));
 }
 
 export class View {
+	readonly #page: PageData;
 	readonly #picker = find<HTMLSelectElement>("#session");
 	readonly #scrubber = find<HTMLInputElement>("#scrubber");
 	readonly #timeline = new Timeline((moment) => this.#select(moment));
-	readonly #chart = new Chart((distance) => this.#select(this.#nearest(distance)));
-	#sessions = new Map<string, PageRecord[]>();
+	readonly #chart = new Chart(
+		() => (this.#listed.length > 0 ? this.#listed : this.#moments),
+		(moment) => this.#select(moment),
+	);
+	readonly #choices = savedChoices();
+	#sessions = new Map<string, Moment[]>();
 	#moments: Moment[] = [];
+	#work = new Map<Moment, Work[]>();
 	/** Those that pass the filter. */
-	#shown: Moment[] = [];
+	#listed: Moment[] = [];
 	#selected: Moment | undefined;
-	/** The selection stays on the newest step until the reader leaves it. */
-	#following = true;
 
-	constructor() {
+	constructor(page: PageData) {
+		this.#page = page;
 		this.#picker.addEventListener("change", () => {
-			this.#following = true;
+			this.#choose({ session: this.#picker.value, step: undefined });
 			this.#openSession();
+			// Or the next arrow key would change the session again.
+			find("#list").focus({ preventScroll: true });
 		});
-		this.#scrubber.addEventListener("input", () => this.#select(this.#shown[this.#scrubber.valueAsNumber]));
-		find("#filter").addEventListener("change", () => this.applyFilter());
-		find("#axis").addEventListener("change", () => this.#drawChart());
+		this.#scrubber.addEventListener("input", () => this.#select(this.#listed[this.#scrubber.valueAsNumber]));
+		onPress("#filter", (filter) => this.setFilter(filter as Filter));
+		onPress("#axis", (axis) => this.setAxis(axis as Axis));
 		window.addEventListener("resize", () => this.#drawChart());
 	}
 
-	/** Opens the session of the newest record. */
+	/** Opens the chosen session, or that of the newest record. */
 	load(records: readonly PageRecord[]): void {
-		this.#sessions = Map.groupBy(records, ({ session }) => session);
-		fill(this.#picker, ...[...this.#sessions].map(([id, own]) => new Option(describeSession(id, own), id)));
-		this.#picker.value = records.at(-1)?.session ?? "";
-		find("#picker").hidden = this.#sessions.size < 2;
+		const grouped = Map.groupBy(records, ({ session }) => session);
+		this.#sessions = new Map([...grouped].map(([id, own]) => [id, momentsOf(own)]));
+		fillPicker(this.#sessions, this.#page.projects);
+		const { session = "" } = this.#choices;
+		this.#picker.value = this.#sessions.has(session) ? session : (records.at(-1)?.session ?? "");
 		this.#openSession();
 	}
 
-	applyFilter(): void {
-		const place = this.#selected?.place ?? 0;
-		this.#shown = this.#moments.filter(FILTERS[chosen("filter") as Filter]);
-		this.#scrubber.max = String(this.#shown.length - 1);
-		fill(find("#count"), `${format.count(this.#shown.length)} of ${format.count(this.#moments.length)}`);
-		this.#show(this.#following ? this.#shown.at(-1) : this.#nearest((moment) => Math.abs(moment.place - place)));
+	/** The chosen step stays chosen, so that it is selected again when a filter lets it through. */
+	setFilter(filter: Filter): void {
+		this.#choose({ filter });
+		this.#list();
+		const wanted = this.#wanted();
+		const distance = ({ place }: Moment): number => Math.abs(place - (wanted?.place ?? 0));
+		const nearer = (best: Moment, moment: Moment): Moment => (distance(moment) < distance(best) ? moment : best);
+		this.#show(this.#listed.length > 0 ? this.#listed.reduce(nearer) : this.#selected);
+	}
+
+	setAxis(axis: Axis): void {
+		this.#choose({ axis });
+		this.#drawChart();
 	}
 
 	/** Stops at either end. */
 	moveBy(rows: number): void {
-		const row = this.#scrubber.valueAsNumber + rows;
-		this.#select(this.#shown[Math.max(0, Math.min(row, this.#shown.length - 1))]);
+		const place = this.#selected?.place ?? 0;
+		const after = this.#listed.filter((moment) => moment.place > place);
+		const ahead = rows > 0 ? after : this.#listed.filter((moment) => moment.place < place).reverse();
+		this.#select(ahead[Math.abs(rows) - 1] ?? ahead.at(-1) ?? this.#selected);
+	}
+
+	/** A counterexample has no clock or evidence, and each of its steps matters. A bare session has no steps. */
+	get #defaults(): { filter: Filter; axis: Axis } {
+		const { model, lastStep } = this.#moments.at(-1) ?? {};
+		if (this.#page.live || (model && lastStep)) return { filter: "notable", axis: "time" };
+		return { filter: "all", axis: model ? "time" : "step" };
+	}
+
+	get #violated(): Moment | undefined {
+		return this.#moments.find(({ record }) => isStep(record) && record.violation);
+	}
+
+	/** Left alone, a live page follows the newest step. A finished session opens on its last real piece of work. */
+	#wanted(): Moment | undefined {
+		const chosen = this.#moments[this.#choices.step ?? -1];
+		const newest = this.#listed.at(-1) ?? this.#moments.at(-1);
+		if (chosen || this.#page.live) return chosen ?? newest;
+		const works = [...this.#work.values()].flat();
+		const work = works.findLast(({ kind, status }) => kind !== "refresh" && status === "done") ?? works.at(-1);
+		return this.#violated ?? work?.start ?? newest;
+	}
+
+	#choose(choices: Choices): void {
+		saveChoices(Object.assign(this.#choices, choices));
 	}
 
 	#openSession(): void {
-		this.#moments = momentsOf(this.#sessions.get(this.#picker.value) ?? []);
-		fill(find("#totals"), describeSpending(this.#moments.at(-1)));
+		this.#moments = this.#sessions.get(this.#picker.value) ?? [];
+		this.#work = workOf(this.#moments);
+		const { total, remark } = spendingOf(this.#moments);
+		fill(find("#total"), total && `Spent ${total}`);
+		fill(find("#remark"), faint(remark));
+		this.#announceViolation();
 		this.#drawChart();
-		this.applyFilter();
+		this.#list();
+		this.#show(this.#wanted());
+	}
+
+	#announceViolation(): void {
+		const moment = this.#violated;
+		const violation = moment?.lastStep?.violation;
+		const link = element("button", "link", "Show the step");
+		link.addEventListener("click", () => this.#select(moment));
+		fill(
+			find("#violation"),
+			violation && element("p", "failure", "Counterexample: ", ...violationHeadline(violation, moment.place), link),
+		);
 	}
 
 	#drawChart(): void {
-		this.#chart.draw(this.#moments, chosen("axis") as Axis);
-		this.#chart.point(this.#selected);
+		const axis = this.#choices.axis ?? this.#defaults.axis;
+		press("#axis", axis);
+		this.#chart.draw(this.#moments, axis);
 	}
 
-	#nearest(distance: (moment: Moment) => number): Moment | undefined {
-		const [first] = this.#shown;
-		return first && this.#shown.reduce((best, moment) => (distance(moment) < distance(best) ? moment : best));
+	#list(): void {
+		const filter = this.#choices.filter ?? this.#defaults.filter;
+		press("#filter", filter);
+		this.#listed = this.#moments.filter(FILTERS[filter]);
+		this.#scrubber.max = String(this.#listed.length - 1);
+		fill(find("#count"), `${format.count(this.#listed.length)} of ${format.count(this.#moments.length)}`);
+		fill(find("#empty"), this.#listed.length === 0 && WHY_EMPTY[this.#moments.length > 0 ? filter : "all"]);
 	}
 
 	#select(moment: Moment | undefined): void {
-		this.#following = moment === this.#shown.at(-1);
+		const follows = this.#page.live && moment === this.#listed.at(-1);
+		this.#choose({ step: follows ? undefined : moment?.place });
 		this.#show(moment);
 	}
 
 	#show(moment: Moment | undefined): void {
+		if (moment?.record !== this.#selected?.record) find("#detail").scrollTop = 0;
 		this.#selected = moment;
-		this.#scrubber.valueAsNumber = moment ? this.#shown.indexOf(moment) : 0;
+		const isReached = ({ place }: Moment): boolean => moment !== undefined && place <= moment.place;
+		this.#scrubber.valueAsNumber = this.#listed.findLastIndex(isReached);
 		const lastChange = this.#moments.findLast(
-			({ place, record }) => moment && place <= moment.place && isStep(record) && changesOf(record).length > 0,
+			(earlier) => isReached(earlier) && isStep(earlier.record) && changesOf(earlier.record).length > 0,
 		);
 		light(moment?.lastStep, lastChange?.lastStep);
-		showDetail(moment);
-		this.#timeline.show(this.#shown, moment);
+		showDetail(moment, (moment && this.#work.get(moment)) ?? [], (step) => this.#select(step));
+		this.#timeline.show(this.#listed, moment);
 		this.#chart.point(moment);
 	}
 }

@@ -1,0 +1,550 @@
+// Generated from spec/ by `npm run generate`. Do not edit.
+
+export const STATES: Record<string, string> = {
+	"cold": "nothing is cached",
+	"warm": "the context is cached",
+	"cooling": "about to expire",
+	"idle": "nothing under way",
+	"compacting": "writing a summary",
+	"compacting.cached": "writing a summary from the cache",
+	"compacting.plain": "writing a summary without the cache",
+	"compacting.native": "writing a summary and the provider's own checkpoint",
+	"holding": "a summary waits",
+	"committing": "applying a summary",
+	"committing.staged": "a request is out on the summary",
+	"committing.answered": "Pi is storing the summary",
+	"fallback": "Pi compacts by itself",
+	"off": "switched off",
+	"off.user": "switched off by you",
+	"off.paused": "paused for another context manager"
+};
+
+export const MOVES: Record<string, string> = {
+	"keep": "Send the context as it is",
+	"apply": "Use the waiting summary",
+	"fold": "Fold old outputs",
+	"wait": "Go on without a summary",
+	"summarize": "Write a summary now",
+	"lapse": "Let the cache expire",
+	"refresh": "Refresh the cache",
+	"short": "The usual cache",
+	"long": "The long cache"
+};
+
+export const FACTS: Record<string, string> = {
+	"cache": "The state of the cache region.",
+	"work": "The state of the work region.",
+	"asked": "Pi is waiting for our answer to a compaction.",
+	"turnOpen": "A request went out and its tool results are not all in.",
+	"tired": "Our own summaries failed twice, or Escape ended one, since the user last came back.",
+	"heeded": "No summary of ours has been set aside by another extension in this session.",
+	"answers": "The model writes a summary when it is asked for one inside the conversation.",
+	"cacheHelps": "A summary would find enough in the cache to cost less than one without it.",
+	"inBudget": "The break's budget, or the prompt's two retries, have room for it.",
+	"withinAllowance": "Even if it never paid off, the session would stay within its allowance of Pi alone.",
+	"crowded": "The server takes one request at a time, and the user's is running or about to.",
+	"exhausted": "The provider said that the quota is used up, and no request has succeeded since.",
+	"serial": "The server takes one request at a time.",
+	"usable": "The held summary would serve as well as a new one.",
+	"what": "What of ours the provider objected to.",
+	"by": "Whose compaction was stored in place of our answer.",
+	"finish": "The running summary is worth holding up the exit for.",
+	"observed": "The facts below could be gathered without an error.",
+	"supported": "A cached request can be proven on this API.",
+	"overflowed": "The provider refused the context as too long.",
+	"sameModel": "The last request went to the model that is selected now.",
+	"sameHistory": "The history has only grown since the last request.",
+	"cacheUsed": "The last request is known to have read or written the cache.",
+	"cacheAlive": "The cache's lifetime has not run out.",
+	"room": "The window has room for the instruction and a summary.",
+	"quotable": "The first kept message can be quoted.",
+	"path": "The outcome of the `cachedPath` table.",
+	"instructions": "The user gave `/compact` instructions.",
+	"enough": "The running or held summary would shrink the context enough.",
+	"plain": "A plain summary of ours may stand in when the cache cannot be used.",
+	"native": "A native checkpoint is wanted beside the summary.",
+	"returning": "This request starts a run: a prompt, or another extension's message.",
+	"move": "The cheapest view for this request.",
+	"wayBack": "The model can get back everything that would be folded.",
+	"summary": "The summary that pays now, if any.",
+	"wish": "The cheapest way to meet this expiry.",
+	"ready": "The request that this move needs can be built on the cached prefix.",
+	"permitted": "The user's settings allow this spending.",
+	"affordable": "The ledger would grant it: the outcome of the `maySpend` table.",
+	"replied": "The turn's reply came in whole.",
+	"same": "The request extends the last one exactly.",
+	"outcome": "How the job ended.",
+	"landed": "A compaction entry was written.",
+	"cause": "What made earlier work stale.",
+	"to": "On, off by the user, or paused for another context manager.",
+	"covered": "pi-thermos can refresh this cache itself.",
+	"found": "What the newest compaction's checkpoint is to this request.",
+	"job": "The number of the summary",
+	"proving": "The summary request has yet to be compared with the cached one.",
+	"folding": "This turn's folds are not stored yet.",
+	"failures": "Summaries that failed since the user last came back",
+	"reason": "Why Pi is compacting"
+};
+
+export const EVENTS: Record<string, { title: string; doc: string }> = {
+	"request": {
+		"title": "Request sent",
+		"doc": "Pi is about to send a request."
+	},
+	"tier": {
+		"title": "Long cache wanted",
+		"doc": "The long cache is wanted for the request that is about to go out."
+	},
+	"reply": {
+		"title": "Reply received",
+		"doc": "The model's reply ended."
+	},
+	"refused": {
+		"title": "Request refused",
+		"doc": "The provider refused a request because of something that we did."
+	},
+	"boundary": {
+		"title": "Turn ended",
+		"doc": "The turn ended: every tool call has its result."
+	},
+	"warmed": {
+		"title": "Cache renewed",
+		"doc": "The cache's clock restarted without a turn, or was found still running."
+	},
+	"cool": {
+		"title": "Cache about to expire",
+		"doc": "This is the last moment at which the cache can safely be read."
+	},
+	"expire": {
+		"title": "Cache expired",
+		"doc": "The cache ran out, or turned out not to be there."
+	},
+	"warmer": {
+		"title": "Pi would refresh",
+		"doc": "Pi's own warmer is about to refresh."
+	},
+	"compact": {
+		"title": "Compaction asked for",
+		"doc": "Pi or the user asks for a compaction."
+	},
+	"threshold": {
+		"title": "Pi's threshold reached",
+		"doc": "Pi asks for a compaction at its threshold, and folding makes room more cheaply."
+	},
+	"proof": {
+		"title": "Summary request checked",
+		"doc": "A cached summary request was built and compared."
+	},
+	"finished": {
+		"title": "Summary request ended",
+		"doc": "A job ended."
+	},
+	"escape": {
+		"title": "Escape pressed",
+		"doc": "The user cancelled the compaction that Pi is waiting for."
+	},
+	"overruled": {
+		"title": "Summary set aside",
+		"doc": "A later extension set our answer aside, and another compaction was stored."
+	},
+	"compacted": {
+		"title": "Compaction ended",
+		"doc": "Pi finished a compaction, whoever wrote it."
+	},
+	"invalidate": {
+		"title": "Model or history changed",
+		"doc": "The model or the history changed under us."
+	},
+	"restore": {
+		"title": "Earlier summary found",
+		"doc": "A held summary was found in the session and still holds."
+	},
+	"checkpoint": {
+		"title": "Checkpoint found",
+		"doc": "A request is being built on a compaction that has a native checkpoint."
+	},
+	"toggle": {
+		"title": "Switched on or off",
+		"doc": "pi-thermos is switched on, off or to pause."
+	},
+	"closing": {
+		"title": "Session closing",
+		"doc": "The session is about to close, and can still be written to."
+	},
+	"shutdown": {
+		"title": "Session closed",
+		"doc": "The session is closed, replaced or reloaded."
+	}
+};
+
+export const EFFECTS: Record<string, { title: string; doc: string }> = {
+	"summarize": {
+		"title": "began a summary",
+		"doc": "Start a job. A cached one sends nothing before its proof."
+	},
+	"checkpoint": {
+		"title": "asked for the provider's checkpoint",
+		"doc": "Ask for a native checkpoint as part of the job just started."
+	},
+	"send": {
+		"title": "sent it",
+		"doc": "Let the proven request go out."
+	},
+	"sendPlain": {
+		"title": "sent it without the cache",
+		"doc": "Go on with the same job as a plain request."
+	},
+	"finish": {
+		"title": "waited for the summary",
+		"doc": "Hold up the exit until the running job has ended."
+	},
+	"cancel": {
+		"title": "stopped the summary",
+		"doc": "Abort the running job."
+	},
+	"giveUp": {
+		"title": "gave the summary up",
+		"doc": "Our own job failed: leave the session as it is."
+	},
+	"warn": {
+		"title": "told you",
+		"doc": "Tell the user of the first failure since they last came back."
+	},
+	"refresh": {
+		"title": "refreshed the cache",
+		"doc": "Send the last request again with the least output."
+	},
+	"giveWay": {
+		"title": "stopped a refresh",
+		"doc": "Abort a refresh that is in the way of the user's request."
+	},
+	"useLongCache": {
+		"title": "asked for the long cache",
+		"doc": "Ask for the long cache in this request."
+	},
+	"withdraw": {
+		"title": "took our change back",
+		"doc": "Stop doing what the provider objected to."
+	},
+	"resend": {
+		"title": "sent it again",
+		"doc": "Have Pi send the refused request again."
+	},
+	"book": {
+		"title": "recorded the costs",
+		"doc": "Write every charge that the session does not show yet into it."
+	},
+	"report": {
+		"title": "told you",
+		"doc": "Tell the user that our summary was set aside."
+	},
+	"stopWarmer": {
+		"title": "took refreshing over",
+		"doc": "Tell Pi's warmer to leave this cache to us."
+	},
+	"hold": {
+		"title": "kept the summary for later",
+		"doc": "Store the finished summary without applying it."
+	},
+	"drop": {
+		"title": "put the summary away",
+		"doc": "Forget the held summary."
+	},
+	"stage": {
+		"title": "used the summary",
+		"doc": "Send this request on the held summary."
+	},
+	"commit": {
+		"title": "stored the summary",
+		"doc": "Write the staged summary into the session."
+	},
+	"stageFolds": {
+		"title": "folded old outputs",
+		"doc": "Send this request with the planned folds."
+	},
+	"commitFolds": {
+		"title": "stored the folds",
+		"doc": "Write the staged folds into the session."
+	},
+	"replay": {
+		"title": "sent the checkpoint",
+		"doc": "Put the native checkpoint in place of the narrative."
+	},
+	"answer": {
+		"title": "gave Pi the summary",
+		"doc": "Answer Pi with our summary."
+	},
+	"decline": {
+		"title": "declined the compaction",
+		"doc": "Answer Pi by cancelling the compaction."
+	},
+	"delegate": {
+		"title": "left the compaction to Pi",
+		"doc": "Answer Pi by letting its own compaction run."
+	},
+	"standAside": {
+		"title": "stood aside",
+		"doc": "Answer Pi as if we were not loaded."
+	}
+};
+
+export const TABLES: Record<string, { doc: string; rows: Record<string, string> }> = {
+	"cachedPath": {
+		"doc": "Can a summary be read from the cache? The most lasting obstacle is named first.",
+		"rows": {
+			"own error": "pi-thermos hit an error of its own.",
+			"set aside before": "Another extension has set a summary of ours aside before.",
+			"no proof on this API": "This API gives no way to be sure of a cache hit.",
+			"over the window": "The context is too long for the model.",
+			"other model": "The cache belongs to another model.",
+			"other history": "The history changed since it was cached.",
+			"nothing cached": "Nothing is known to be cached.",
+			"too late": "The cache has expired.",
+			"mostly a miss": "Too little of the request would come from the cache.",
+			"no summaries come back": "This model answers a request for a summary with something else.",
+			"window full": "The window has no room left for a summary.",
+			"nothing to quote": "The model cannot be told where the summary should stop.",
+			"nothing in the way": "The cache can be read."
+		}
+	},
+	"maySpend": {
+		"doc": "Would the ledger grant a request that nobody asked for?",
+		"rows": {
+			"quota used up": "Your quota is used up.",
+			"in the user's way": "It would hold up your own request.",
+			"budget spent": "It would go over what may be spent while you are away.",
+			"too far behind Pi": "The session could end up costing too much more than with Pi alone.",
+			"within all limits": "It is within all spending limits."
+		}
+	},
+	"whenAsked": {
+		"doc": "How to answer a compaction that Pi or the user asks for.",
+		"rows": {
+			"off": "pi-thermos is off.",
+			"a summary is already going in": "A summary is already being applied.",
+			"own error": "pi-thermos hit an error of its own.",
+			"set aside before": "Another extension has set a summary of ours aside before.",
+			"held summary": "A summary is ready, so there is nothing to wait for.",
+			"held summary, turn open": "A summary is ready, and goes in when the turn ends.",
+			"running summary": "A summary is already being written.",
+			"warm cache": "The context is still cached, so a summary can read it cheaply.",
+			"plain beside a checkpoint": "The cache cannot be used, but the provider's checkpoint needs a summary beside it.",
+			"plain may stand in": "The cache cannot be used, so the summary is written without it.",
+			"cold cache": "The cache has expired, so Pi's own compaction is the cheaper one.",
+			"cached path closed": "A summary cannot be read from the cache."
+		}
+	},
+	"beforeRequest": {
+		"doc": "Which view of the session a request is sent on.",
+		"rows": {
+			"not ours to change": "pi-thermos is off, or a compaction is under way.",
+			"Pi is compacting": "Pi is waiting for a compaction.",
+			"held summary pays": "Going on from the waiting summary is better than sending the whole context.",
+			"folding pays": "Old tool outputs are worth replacing with placeholders. The model can get them back.",
+			"as it is": "Shrinking the context now would gain nothing."
+		}
+	},
+	"afterReply": {
+		"doc": "Whether to start a summary in the background.",
+		"rows": {
+			"busy or off": "pi-thermos is off, or already at work.",
+			"Pi is compacting": "Pi is waiting for a compaction.",
+			"not permitted": "Your settings do not allow it.",
+			"failed too often": "Summaries failed or were cancelled, so none starts until you are back.",
+			"a summary is in hand": "The waiting summary will do.",
+			"not granted": "A spending limit does not allow it.",
+			"cached summary pays": "A summary is worth writing now, while the context is cached and cheap to read.",
+			"plain summary pays": "A summary is worth writing now, even without the cache.",
+			"nothing pays": "Nothing is expected to save more than it costs."
+		}
+	},
+	"beforeExpiry": {
+		"doc": "What to do about a cache that is about to expire.",
+		"rows": {
+			"not ours to keep": "pi-thermos is off, or Pi is compacting.",
+			"Pi is compacting": "Pi is waiting for a compaction.",
+			"not permitted": "Your settings do not allow it.",
+			"budget spent": "It would go over what may be spent while you are away.",
+			"refresh pays": "Keeping the cache alive is expected to cost less than writing it again.",
+			"busy": "A summary is already under way.",
+			"failed too often": "Summaries failed or were cancelled, so none starts until you are back.",
+			"a summary is in hand": "The waiting summary will do.",
+			"cached summary pays": "A summary is worth writing now, while the context is cached and cheap to read.",
+			"plain summary pays": "A summary is worth writing now, even without the cache.",
+			"nothing pays": "Nothing is expected to save more than it costs."
+		}
+	},
+	"afterProof": {
+		"doc": "Whether a cached summary request may go out.",
+		"rows": {
+			"proven and warm": "The request begins exactly like the cached one, and the cache is still there.",
+			"plain may stand in": "The cache cannot be used, so the summary is written without it.",
+			"prefix differs": "The request differs from the cached one, so it would miss the cache.",
+			"expired meanwhile": "The cache expired before the request was ready."
+		}
+	},
+	"afterJob": {
+		"doc": "What becomes of a job's result.",
+		"rows": {
+			"Pi is waiting": "The summary is good, and Pi is waiting for it.",
+			"keep for later": "The summary is good. It waits until using it pays.",
+			"failed": "No usable summary came back."
+		}
+	},
+	"cacheTier": {
+		"doc": "Whether a request may ask for the long cache, whose writes are dearer.",
+		"rows": {
+			"off": "pi-thermos is off.",
+			"not permitted": "Your settings do not allow it.",
+			"not granted": "A spending limit does not allow it.",
+			"long cache wanted": "The long cache is wanted, and allowed."
+		}
+	},
+	"afterRefusal": {
+		"doc": "Whether a request that was refused because of us is sent again.",
+		"rows": {
+			"off": "pi-thermos is off.",
+			"not granted": "A spending limit does not allow it.",
+			"ours to mend": "The request can succeed without our change."
+		}
+	},
+	"piWarmer": {
+		"doc": "Who keeps the cache warm. Never both.",
+		"rows": {
+			"off": "pi-thermos is off.",
+			"ours to refresh": "pi-thermos can refresh this cache itself, and weighs each refresh.",
+			"only Pi can": "Only Pi can refresh this cache."
+		}
+	},
+	"checkpointUse": {
+		"doc": "Whether a native checkpoint stands in for the narrative.",
+		"rows": {
+			"off": "pi-thermos is off.",
+			"same identity": "The checkpoint was made by this model and account.",
+			"not for this request": "The checkpoint cannot be used here, so the summary's text is sent."
+		}
+	}
+};
+
+export const REASONS: Record<string, { means: string; remedy: string; intended: boolean }> = {
+	"internal_error": {
+		"means": "pi-thermos hit an error of its own.",
+		"remedy": "`/thermos log` has the message. Please report it.",
+		"intended": false
+	},
+	"overruled": {
+		"means": "Another extension set an earlier summary aside, so writing one more would be paying twice.",
+		"remedy": "Load pi-thermos after that extension, or remove it. Then `/thermos on` tries again.",
+		"intended": false
+	},
+	"unsupported_api": {
+		"means": "This provider's API gives no way to prove that a request would hit the cache.",
+		"remedy": "Set `summaryModel` to get pi-thermos's plain summary instead of Pi's.",
+		"intended": false
+	},
+	"overflow": {
+		"means": "The context is over the model's window, so it cannot be sent again.",
+		"remedy": "Lower `maxContextTokens`, or raise Pi's `compaction.reserveTokens`.",
+		"intended": false
+	},
+	"model_switched": {
+		"means": "The model changed since the last request, and caches belong to one model.",
+		"remedy": "Compact before you switch, or after one reply from the new model.",
+		"intended": false
+	},
+	"history_edited": {
+		"means": "The history changed since the last request: an edit, another compaction or a tree jump.",
+		"remedy": "Send one prompt first.",
+		"intended": false
+	},
+	"cache_unused": {
+		"means": "No request is known to have read or written the provider's cache.",
+		"remedy": "Send one prompt first. If it persists, check that the provider or relay caches prompts.",
+		"intended": false
+	},
+	"cache_expired": {
+		"means": "The cache expired, so reading from it would write the whole context again.",
+		"remedy": "Compact before the countdown ends, or set `cacheRetention` to `\"long\"`.",
+		"intended": false
+	},
+	"reasoning_dropped": {
+		"means": "This model forgets its earlier reasoning at a new message, so a summary would miss most of the cache.",
+		"remedy": "Nothing. Pi's own request is the cheaper one here.",
+		"intended": false
+	},
+	"not_answered": {
+		"means": "Asked for a summary inside the conversation, this model has twice written something else.",
+		"remedy": "Check whether your system prompt fixes its way of answering, or set `summaryModel`.",
+		"intended": false
+	},
+	"no_room": {
+		"means": "The window is too full to hold the conversation and a summary as well.",
+		"remedy": "Raise Pi's `compaction.reserveTokens`.",
+		"intended": false
+	},
+	"boundary_unquotable": {
+		"means": "The first kept message has no text to quote, so the model cannot be told where to stop.",
+		"remedy": "Nothing. The next compaction cuts somewhere else.",
+		"intended": false
+	},
+	"prefix_differs": {
+		"means": "The rebuilt request differs from the last one, so it would miss the cache. Nothing was sent.",
+		"remedy": "Expand the card to see where. Usually another extension rewrites messages in requests.",
+		"intended": false
+	},
+	"provider_error": {
+		"means": "The provider failed, cut the stream or did not answer in time.",
+		"remedy": "Try again later. `/thermos log` has the provider's message.",
+		"intended": false
+	},
+	"summary_empty": {
+		"means": "The reply held no summary.",
+		"remedy": "Try again, or set `summaryModel`.",
+		"intended": false
+	},
+	"summary_cut_off": {
+		"means": "The summary reached the output limit before its end.",
+		"remedy": "Ask for a shorter one with `/compact <instructions>`.",
+		"intended": false
+	},
+	"summary_refused": {
+		"means": "The model refused, or answered with something other than a summary.",
+		"remedy": "Try again, or set `summaryModel`.",
+		"intended": false
+	},
+	"summary_tool_call": {
+		"means": "The model called a tool instead of writing. The tool was not run.",
+		"remedy": "Try again.",
+		"intended": false
+	},
+	"summary_not_smaller": {
+		"means": "The summary is no smaller than what it would replace.",
+		"remedy": "Nothing. There is too little to compact yet.",
+		"intended": false
+	},
+	"cancelled": {
+		"means": "Escape cancelled the compaction.",
+		"remedy": "Run `/compact` when you want it.",
+		"intended": true
+	},
+	"superseded": {
+		"means": "A newer summary or compaction took its place.",
+		"remedy": "Nothing.",
+		"intended": true
+	},
+	"gave_way": {
+		"means": "The server takes one request at a time, and yours came.",
+		"remedy": "Nothing.",
+		"intended": true
+	},
+	"switched_off": {
+		"means": "pi-thermos was switched off or paused.",
+		"remedy": "`/thermos on` starts it again.",
+		"intended": true
+	},
+	"closed": {
+		"means": "The session was closed, replaced or reloaded.",
+		"remedy": "Nothing.",
+		"intended": true
+	}
+};
