@@ -1,6 +1,7 @@
 /** What the user can switch for one session, and the notices that are given once in it. */
 import type { Preferences } from "../storage/stored.ts";
 import { type Changes, type Chore, type Observation, store, warn } from "./observation.ts";
+import type { Profile } from "./profile.ts";
 import { isOn, type Scene } from "./scene.ts";
 import type { OtherManager, SessionState } from "./state.ts";
 
@@ -22,7 +23,12 @@ export function spendingNotice(state: SessionState): { changes?: Changes; chores
 
 export function observePreferences({ state }: Scene, chosen: Preferences): Observation {
 	const { changes, chores } = preferring(state, chosen);
-	return { seen: changes, chores, next: [observeSwitch] };
+	// Pins and the priority change what a summary or a fold would keep.
+	return { seen: { ...changes, forecasts: {} }, chores, next: [observeSwitch] };
+}
+
+export function asPreferred(profile: Profile | undefined, { priority }: Preferences): Profile | undefined {
+	return profile && priority ? { ...profile, settings: { ...profile.settings, priority } } : profile;
 }
 
 export function observeFoldWish(_scene: Scene, wanted: boolean): Observation {

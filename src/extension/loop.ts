@@ -10,6 +10,7 @@ import { nextWake, observeTimer } from "../engine/breaks.ts";
 import { observeExpiry } from "../engine/cache.ts";
 import { observeHistory } from "../engine/history.ts";
 import type { Chore, Observation, Observer } from "../engine/observation.ts";
+import { asPreferred } from "../engine/preferences.ts";
 import type { Scene } from "../engine/scene.ts";
 import { NEW_STATE, type SessionState } from "../engine/state.ts";
 import { update, withSeen } from "../engine/update.ts";
@@ -95,7 +96,7 @@ export class Loop implements Port {
 			position: this.#runner.position,
 			host,
 			ledger,
-			profile: host.profile(),
+			profile: asPreferred(host.profile(), this.#state.preferences),
 		};
 	}
 

@@ -7,8 +7,10 @@ export const SETTINGS_KEY = "thermos";
 /** A model id may itself contain slashes; a provider's name may not. */
 const ModelName = Type.String({ pattern: "^[^/\\s]+/\\S+$", title: '"provider/model-id"' });
 
+export const PRIORITIES = ["context", "balanced", "cost"] as const;
+
 const perModelProperties = {
-	priority: Type.Enum(["context", "balanced", "cost"], {
+	priority: Type.Enum(PRIORITIES, {
 		default: "balanced",
 		description:
 			"How dearly lost context is priced. `context` never shrinks a warm cache before Pi would; `cost` shrinks earliest.",

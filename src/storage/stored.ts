@@ -3,6 +3,7 @@ import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent
 import { type Static, type TSchema, Type } from "typebox";
 import { Value } from "typebox/value";
 import type { Alternative, Decision, Evidence, FallbackReason, Source, TokenUsage, Unit } from "../machine/index.ts";
+import { PRIORITIES } from "./settings-schema.ts";
 
 export const VERSION = 1;
 const version = Type.Literal(VERSION);
@@ -41,6 +42,10 @@ const schemas = {
 		planExplained: Type.Optional(Type.Boolean()),
 		/** Another extension set one of our summaries aside. */
 		overruled: Type.Optional(Type.Boolean()),
+		/** Handles, and paths of files or folders. */
+		pins: Type.Optional(Type.Array(Type.String())),
+		/** In place of the setting, on every model. */
+		priority: Type.Optional(Type.Enum(PRIORITIES)),
 	}),
 	/** The last request, so that a resumed session can still prove its prefix. */
 	"thermos:cache": Type.Object({
