@@ -3,6 +3,7 @@ import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { costOf, type Grant, type Quote } from "../ledger/ledger.ts";
 import { piWarming } from "../ledger/plain-pi.ts";
 import { type Break, breakBudget, planBreak, promptCost, servesAsWell, tokenUsage } from "../policy/index.ts";
+import { isRefusal } from "../providers/refusal.ts";
 import { safeError } from "../storage/decision-log.ts";
 import { currentSize, evidenceOf, grantFor, heldSize, outlookOf, ratesOf } from "./assess.ts";
 import {
@@ -144,7 +145,7 @@ export function observeRefreshed(scene: Scene, { plan, grant, startedAt, reply }
 	const own = { ...scene, profile };
 	const evidence = { ...evidenceOf(own, last.tokens), usage: tokenUsage(usage), cost: costOf(grant) };
 	const refreshRefusedUntil = scene.now + REFRESH_REFUSED_MS;
-	const isInvalid = /^\D*4(00|22)\b/.test(errorMessage) && !profile.provider.isQuotaError(errorMessage);
+	const isInvalid = isRefusal(profile.provider, errorMessage);
 	const chores: Chore[] = [
 		{ type: "book", grant },
 		...cacheLessons(own, { kind: "refresh", prefix: last, startedAt, usage }),

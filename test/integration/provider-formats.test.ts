@@ -35,10 +35,7 @@ describe.each([
 	});
 
 	it("summarizes a run in the background, right after a tool result", async () => {
-		const s = await on(model, {
-			thermos: { ...only("backgroundSummary"), maxContextTokens: 40_000 },
-			simulator: { strictRoleOrder: false },
-		});
+		const s = await on(model, { thermos: { ...only("backgroundSummary"), maxContextTokens: 40_000 } });
 		await s.work(56_000, { tokensPerRound: 4000, ms: 20_000, thinking: "Next part." });
 		expect(refusals(s)).toEqual([]);
 		expect(s.cards()[0]).toMatchObject({ trigger: "background", making: { source: "cached" } });

@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { providerFor } from "../../src/providers/index.ts";
+import { isRefusal } from "../../src/providers/refusal.ts";
 import { BEDROCK, CATALOG, openConversation, providerOf } from "./conversation.ts";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -133,4 +134,24 @@ describe("plans", () => {
 	])("%s is a quota used up: %s", (message, expected) => {
 		expect(providerOf("openai/gpt-6.2-sol").isQuotaError(message)).toBe(expected);
 	});
+});
+
+it.each([
+	['400 {"type":"error","error":{"type":"invalid_request_error","message":"max_tokens: too small"}}', true],
+	['{"error":{"code":400,"message":"Unable to submit request","status":"INVALID_ARGUMENT"}}', true],
+	["Mistral API error (422): extra_forbidden", true],
+	["Validation error: The maximum tokens you requested is below the minimum.", true],
+	["400 Provider returned error", true],
+	["Unsupported parameter: max_output_tokens", true],
+	["400 prompt is too long: 210000 tokens > 200000 maximum", false],
+	["400 Your credit balance is too low to access the API.", false],
+	["401 invalid x-api-key", false],
+	["429 Rate limit reached, 400 requests a minute", false],
+	["Throttling error: Too many requests", false],
+	["Connection error.", false],
+	["no answer in 400 s", false],
+	["Request was aborted", false],
+	["", false],
+])("takes %s for a refusal: %s", (error, expected) => {
+	expect(isRefusal(providerOf("anthropic/claude-opus-5-5"), error)).toBe(expected);
 });

@@ -1,0 +1,118 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import {
+	believedSeconds,
+	compacted,
+	expectReplay,
+	GPT,
+	intercept,
+	lastTurn,
+	OLD_GPT,
+	on,
+	readShare,
+	task,
+} from "../support/providers.ts";
+import { CLAUDE, MINUTE, ONLY_WHEN_ASKED } from "../support/scenario.ts";
+
+const only = (move) => ({ disabledMoves: ONLY_WHEN_ASKED.disabledMoves.filter((other) => other !== move) });
+const learnedOf = (s, model) =>
+	JSON.parse(readFileSync(join(s.agentDir, "thermos/learned.json"), "utf8")).models[model];
+
+describe("OpenAI's checkpoint", () => {
+	it("is made when the window is too full for the output cap that a trigger wants", async () => {
+		const s = await on(GPT, {
+			models: { providers: { openai: { modelOverrides: { "gpt-6.2-sol": { contextWindow: 64_000 } } } } },
+		});
+		await task(s, "one", 44_000);
+		await s.compact();
+		await s.prompt();
+		expect(s.sent("turn").at(-2).request.maxTokens).toBeLessThan(20_000);
+		expectReplay(s);
+	});
+
+	it("is followed by the tools and the effort, and only then by our notes", async () => {
+		const s = await compacted(GPT);
+		await s.prompt();
+		const { items } = lastTurn(s).request;
+		const after = items.slice(items.findIndex(({ kind }) => kind === "checkpoint") + 1);
+		const notes = after.findIndex(({ text }) => text.startsWith("Notes kept"));
+		expect(new Set(after.slice(0, notes).map(({ kind }) => kind))).toEqual(new Set(["tool", "effort"]));
+	});
+
+	it("comes from the compact route, with the session's prefix, where a trigger is refused", async () => {
+		const s = await on("azure/gpt-5.1", { thinking: "off" });
+		intercept(s, (_url, { body }, send) =>
+			body.includes("compaction_trigger")
+				? Response.json({ error: { message: "Unknown item" } }, { status: 400 })
+				: send(),
+		);
+		await task(s, "one");
+		await s.compact();
+		await s.prompt();
+		const [checkpoint] = s.sent("checkpoint");
+		expect(checkpoint.request.url).toContain("/responses/compact");
+		expect(readShare(checkpoint)).toBeGreaterThan(0.9);
+		expectReplay(s);
+	});
+});
+
+describe.each([OLD_GPT, "anthropic/claude-haiku-4-5"])("%s, which drops its reasoning at a user message,", (model) => {
+	const options = { thermos: { nativeCheckpoint: "never" } };
+
+	it("is expected to miss the last run in a summary, so its cache stays trusted", async () => {
+		const s = await on(model, options);
+		await s.work(30_000);
+		await task(s, "two", 28_000);
+		await s.compact();
+		expect(readShare(s.sent("cached")[0])).toBeLessThan(0.6);
+		await s.restart();
+		expect(learnedOf(s, model).misses).toEqual({ turn: 0, side: 0 });
+	});
+
+	it("is left to Pi's smaller request when the last run is most of the context", async () => {
+		const s = await on(model, options);
+		await task(s, "one", 48_000);
+		await s.compact();
+		expect(s.cards()).toMatchObject([{ outcome: "fallback", reason: "reasoning_dropped" }]);
+	});
+});
+
+it.each([
+	[OLD_GPT, {}, 1800],
+	["openai/gpt-5.1", {}, 1800],
+	["openai/gpt-5.1", { zeroDataRetention: true }, 300],
+])("takes the lifetime of %s, with %o, as %d s", async (model, simulator, seconds) => {
+	const s = await on(model, { simulator });
+	await task(s, "one", 12_000);
+	expect(await believedSeconds(s)).toBe(seconds);
+});
+
+it.each([
+	CLAUDE,
+	"amazon-bedrock/us.anthropic.claude-opus-5-5",
+	"google/gemini-4-argon",
+	"mistral/mistral-medium-latest",
+])("asks %s for no second refresh once it has refused one, even after a restart", async (model) => {
+	const s = await on(model, { thermos: only("refresh") });
+	s.sim.inject("reject-refresh", { times: Infinity });
+	const longCall = () => {
+		s.call("The build passed.", { ms: 8 * MINUTE });
+		return s.prompt();
+	};
+	s.queueWork(60_000, { tokensPerRound: 20_000 });
+	await longCall();
+	await s.restart();
+	await longCall();
+	const ours = (await s.effects()).filter(({ type }) => type === "refresh");
+	expect([ours.length, s.sent("refresh")[0].status]).toEqual([1, 400]);
+});
+
+it("puts a reply between a result and the instruction for Mistral's models on another route", async () => {
+	const s = await on("openrouter/mistralai/mistral-medium-3-5", {
+		thermos: { ...only("backgroundSummary"), maxContextTokens: 40_000 },
+	});
+	await s.work(56_000, { tokensPerRound: 4000, ms: 20_000 });
+	expect(s.sent().filter(({ status }) => status !== 200)).toEqual([]);
+	expect(s.cards()[0]).toMatchObject({ trigger: "background", making: { source: "cached" } });
+});
