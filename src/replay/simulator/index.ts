@@ -25,7 +25,7 @@ const DEFAULTS: Switches = {
 	zeroDataRetention: false,
 	tierUpgrade: "rewrite",
 	renewsInnerEntries: false,
-	recentAccount: false,
+	recentAccount: true,
 	strictRoleOrder: true,
 	// No figure is published, so this is midway between none and all.
 	rethinkShare: 0.5,
