@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Filler } from "../../src/replay/filler.ts";
-import { LOCAL_MODEL, localModels } from "../../src/replay/local.ts";
+import { LOCAL_MODEL, LOCAL_SUMMARY_TOKENS, localModels } from "../../src/replay/local.ts";
 import { PLAIN_PI, piOptionsFor, thermosPolicy } from "../../src/replay/policies.ts";
 import type { Reply } from "../../src/replay/simulator/index.ts";
 import { Stage } from "../../src/replay/stage.ts";
@@ -38,8 +38,6 @@ export interface Result {
 	unfinished: number;
 }
 
-/** Small models write shorter summaries than the large ones in the recordings. */
-const SUMMARY_TOKENS = 800;
 const THINKING_TOKENS = 60;
 const ANSWER_TOKENS = 60;
 const CHARS_PER_LINE = 80;
@@ -75,7 +73,7 @@ async function playOn(server: LlamaServer, setup: Setup, contender: Contender, f
 	const { total_slots: slots } = await (await server.ask("/props")).json();
 	let due: Reply[] = [];
 	const machine = new SlowMachine(server, slots, (request) => {
-		const summary = summaryFor({ lastUserText: lastUserText(request) }, SUMMARY_TOKENS, prose);
+		const summary = summaryFor({ lastUserText: lastUserText(request) }, LOCAL_SUMMARY_TOKENS, prose);
 		return summary ?? due[0] ?? { text: "." };
 	});
 
@@ -85,7 +83,11 @@ async function playOn(server: LlamaServer, setup: Setup, contender: Contender, f
 			...piOptionsFor(contender.thermos ? thermosPolicy("balanced") : PLAIN_PI, setup.window),
 			settings: { compaction: contender.compaction },
 			model: LOCAL_MODEL,
-			models: localModels(server.url, setup.window, setup.thinks ?? false),
+			models: localModels({
+				baseUrl: `${server.url}/v1`,
+				contextWindow: setup.window,
+				reasoning: setup.thinks ?? false,
+			}),
 			simulator: machine,
 			persist: true,
 			cwd,

@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { GRID_BARS, gridSummary, missesOf, type Pair, pairTable, SESSION_BARS } from "../replay/bars.ts";
 import { type Comparison, costAtShare, inView, plainPi, worstSession } from "../replay/comparison.ts";
 import { gridCells, MODELS } from "../replay/grid.ts";
-import { resolveModel } from "../replay/models.ts";
+import { LOCAL_MODEL } from "../replay/local.ts";
 import {
 	allPolicies,
 	fitsWindow,
@@ -14,10 +14,20 @@ import {
 	type Policy,
 	THRESHOLD_POLICIES,
 	thermosPolicy,
+	tunedPi,
 } from "../replay/policies.ts";
 import type { Job } from "../replay/replay.ts";
 import { readSources } from "../replay/sources.ts";
-import { costKindTable, markdown, percent, pooledTable, ratio, seconds, type Table } from "../replay/tables.ts";
+import {
+	costKindTable,
+	markdown,
+	percent,
+	pooledTable,
+	ratio,
+	seconds,
+	type Table,
+	waitTable,
+} from "../replay/tables.ts";
 import { termsOn } from "../replay/terms.ts";
 import { EXIT, exitCodeOf, oneOf, UsageError, warn, workerCount } from "./command.ts";
 import { openOutcomeStore } from "./outcome-store.ts";
@@ -27,6 +37,8 @@ interface Row {
 	name: string;
 	set: "terminal" | "bot" | "autonomous";
 	model: string;
+	/** Default: the model's own. */
+	contextWindow?: number;
 	policies: Policy[];
 }
 
@@ -37,6 +49,10 @@ const RIVALS = [PLAIN_PI, ...THRESHOLD_POLICIES];
 const ABLATIONS = MOVES.map((move) => ({ ...thermosPolicy("balanced", [move]), id: `without-${move}` }));
 const MAIN = { set: "terminal", model: "claude-opus-5-5" } as const;
 const USUAL = [...RIVALS, BALANCED];
+
+function localRow(name: string, contextWindow: number, others: Policy[]): Row {
+	return { name, ...MAIN, model: LOCAL_MODEL, contextWindow, policies: [...others, tunedPi(contextWindow), BALANCED] };
+}
 
 const ROWS: Row[] = [
 	{ name: "terminal", ...MAIN, policies: USUAL },
@@ -49,6 +65,9 @@ const ROWS: Row[] = [
 	{ name: "sonnet", ...MAIN, model: "claude-sonnet-4-6", policies: USUAL },
 	{ name: "gemini", ...MAIN, model: MODELS.gemini, policies: USUAL },
 	{ name: "bedrock", ...MAIN, model: MODELS.bedrock, policies: USUAL },
+	localRow("local", 65_536, [PLAIN_PI]),
+	// With its defaults, Pi cannot finish a session in this window.
+	localRow("local-32k", 32_768, []),
 	{ name: "1h", ...MAIN, policies: [PLAIN_PI, ...allPolicies().filter((policy) => policy.longCache)] },
 	{ name: "moves", ...MAIN, policies: [...USUAL, ...ABLATIONS] },
 ];
@@ -147,13 +166,15 @@ function keeping(folder: string | undefined): Run["keep"] {
 async function runRow(row: Row, folder: string, only: string[] | undefined, run: Run): Promise<Comparison> {
 	const read = readSources([join(folder, row.set)]);
 	const sources = run.half(read.sources).filter(({ file }) => !only || only.includes(basename(file, ".jsonl")));
-	const { fullName: model, contextWindow } = resolveModel(row.model);
+	const usual = termsOn(row.model);
+	const { contextWindow = usual.contextWindow } = row;
 	const policies = row.policies.filter(
 		(policy) => fitsWindow(policy, contextWindow) && !(run.baselines && policy.thermos),
 	);
 	const exits = row.set !== "terminal";
-	const adjust = (job: Job): Job => run.keep({ ...job, exits });
-	const plan = { sources, termsOf: () => termsOn(model), mode: exits ? "print" : "tui", policies, adjust } as const;
+	// The extension has to find out by itself what a request costs.
+	const adjust = (job: Job): Job => run.keep({ ...job, exits, contextWindow, unit: undefined });
+	const plan = { sources, termsOf: () => usual, mode: exits ? "print" : "tui", policies, adjust } as const;
 	const comparison = await runPlan(plan, run.workers, run.store);
 	const none = comparison.sessions.length === 0 ? [`The row "${row.name}" has no session`] : [];
 	return { ...comparison, problems: [...read.problems, ...comparison.problems, ...none] };
@@ -223,6 +244,10 @@ async function bench(args: string[]): Promise<number> {
 		failed ||= comparison.problems.length > 0;
 		if (comparison.sessions.length === 0) continue;
 		const title = `${row.set} (${comparison.sessions.length}), ${row.model}`;
+		if (row.model === LOCAL_MODEL) {
+			console.log(`## ${row.name}: ${title}\n\n${markdown(waitTable(comparison))}\n`);
+			continue;
+		}
 		headline.push(...headlineRows(title, comparison));
 		printRow(`${row.name}: ${title}`, comparison);
 	}

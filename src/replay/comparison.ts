@@ -44,7 +44,7 @@ export function pool(outcomes: Totals[]): Totals {
 			summaries: kind("summaries"),
 			refreshes: kind("refreshes"),
 		},
-		freshTokens: sum("freshTokens"),
+		replyMs: sum("replyMs"),
 		responses: sum("responses"),
 		uses: sum("uses"),
 		usesInView: sum("usesInView"),

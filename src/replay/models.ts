@@ -1,6 +1,7 @@
 /** The models that a session can be replayed on: most of the makers' in Pi's catalog, and one local server. */
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { getBuiltinModels, getBuiltinProviders } from "@earendil-works/pi-ai/providers/all";
+import { LOCAL, LOCAL_MODEL } from "./local.ts";
 
 type Named = Model<Api> & { fullName: string };
 
@@ -15,23 +16,6 @@ const FAMILY_BY_API: [api: RegExp, family: string][] = [
 	[/google/, "gemini-3"],
 	[/^/, "deepseek"],
 ];
-
-export const LOCAL_MODEL = "local/self-hosted";
-
-/** Nothing listens at its address: the simulator takes the place of `fetch`. */
-const LOCAL: Named = {
-	fullName: LOCAL_MODEL,
-	provider: "local",
-	id: "self-hosted",
-	name: "A local model",
-	api: "openai-completions",
-	baseUrl: "http://127.0.0.1:8080/v1",
-	reasoning: true,
-	input: ["text", "image"],
-	cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
-	contextWindow: 128_000,
-	maxTokens: 16_384,
-};
 
 const catalog = new Map<string, Named>(
 	getBuiltinProviders()
@@ -53,7 +37,7 @@ export function canSimulate(fullName: string): boolean {
 /** Takes `provider/id` or a bare id. */
 export function resolveModel(name: string): Named {
 	const fullName = [name, ...MAKERS.map((maker) => `${maker}/${name}`)].find(canSimulate);
-	const model = name === LOCAL_MODEL ? LOCAL : catalog.get(fullName ?? "");
+	const model = name === LOCAL_MODEL ? { ...LOCAL, fullName: name } : catalog.get(fullName ?? "");
 	if (model) return model;
 	throw new Error(`Cannot replay on "${name}": it is not a priced model of ${PROVIDERS.join(", ")} in Pi's catalog`);
 }

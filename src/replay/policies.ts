@@ -18,6 +18,8 @@ export interface Policy {
 	label: string;
 	/** Pi compacts at this many tokens. */
 	threshold?: number;
+	/** The tail that Pi keeps. */
+	keepRecentTokens?: number;
 	longCache?: boolean;
 	/** The extension's settings. Without them it is not loaded. */
 	thermos?: { priority: string; disabledMoves: Move[] };
@@ -30,6 +32,12 @@ export const THRESHOLD_POLICIES: Policy[] = [300, 200, 150, 100].map((thousands)
 	label: `Pi, threshold ${thousands}k`,
 	threshold: thousands * 1000,
 }));
+
+/** Pi's default reserve and tail take up most of a small window, so an able user sets these. */
+export function tunedPi(contextWindow: number): Policy {
+	const threshold = contextWindow - Math.min(contextWindow / 4, 16_384);
+	return { id: "pi-tuned", label: "Pi, tuned for the window", threshold, keepRecentTokens: 5000 };
+}
 
 export function thermosPolicy(priority: "context" | "balanced" | "cost", disabledMoves: Move[] = []): Policy {
 	const without = disabledMoves.length > 0 ? `, without ${disabledMoves.join(", ")}` : "";
@@ -58,10 +66,13 @@ export function piOptionsFor(
 	policy: Policy,
 	contextWindow: number,
 ): Pick<PiOptions, "settings" | "extensions" | "env"> {
-	const { threshold, thermos, longCache } = policy;
+	const { threshold, keepRecentTokens, thermos, longCache } = policy;
 	const lowered = threshold !== undefined && fitsWindow(policy, contextWindow);
 	return {
-		settings: { thermos, compaction: lowered ? { reserveTokens: contextWindow - threshold } : undefined },
+		settings: {
+			thermos,
+			compaction: lowered ? { reserveTokens: contextWindow - threshold, keepRecentTokens } : undefined,
+		},
 		extensions: thermos ? [join(SOURCE_DIR, "index.ts")] : [],
 		env: longCache ? { PI_CACHE_RETENTION: "long" } : {},
 	};

@@ -3,7 +3,8 @@ import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Estimate, estimateReader } from "./estimate.ts";
 import { Filler } from "./filler.ts";
 import type { Mode } from "./host.ts";
-import { LOCAL_MODEL, resolveModel } from "./models.ts";
+import { LOCAL_MODEL, LOCAL_SPEED, LOCAL_SUMMARY_TOKENS, localModels } from "./local.ts";
+import { resolveModel } from "./models.ts";
 import { Player, type Tally } from "./player.ts";
 import { type Policy, piOptionsFor, type Unit } from "./policies.ts";
 import { CHARS_PER_TOKEN, writeScript } from "./script.ts";
@@ -39,8 +40,8 @@ export type CostByKind = Record<"reads" | "writes" | "output" | "summaries" | "r
 export interface Outcome extends Tally {
 	cost: number;
 	costByKind: CostByKind;
-	/** The tokens of the session's own requests that no cache had. A local server makes the user wait for them. */
-	freshTokens: number;
+	/** How long the session's own requests took. Only on a local server does that depend on the policy. */
+	replyMs: number;
 	compactions: number;
 	/** Tool outputs that were folded. */
 	folds: number;
@@ -92,6 +93,7 @@ function tallySince(before: Tally, now: Tally): Tally {
 async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 	const model = resolveModel(job.model);
 	const { contextWindow = model.contextWindow, prices: cost = model.cost, exits = false, inherited = 0 } = job;
+	const local = model.fullName === LOCAL_MODEL ? ({ ...LOCAL_SPEED, slots: "shared" } as const) : undefined;
 	const player = new Player(writeScript(job.shape));
 	const summaryRequests = new Set<string>();
 	let uncounted: { until: number; tally: Tally } | undefined;
@@ -100,11 +102,11 @@ async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 		checkpointLatencyMs: SUMMARY_MS,
 		keepRequests: false,
 		missSeed: job.shape.id,
-		models: { [model.id]: { contextWindow, cost, maxTokens: model.maxTokens } },
+		models: { [model.id]: { contextWindow, cost, maxTokens: model.maxTokens, local } },
 		// Pi itself sends a steering message directly after a tool result, which current servers take.
 		strictRoleOrder: false,
 		respond: (request) => {
-			const summary = summaryFor(request);
+			const summary = summaryFor(request, local && LOCAL_SUMMARY_TOKENS);
 			if (summary) summaryRequests.add(`${Date.now()} ${request.promptTokens}`);
 			else if (inherited > 0 && player.tally.responses >= inherited)
 				uncounted ??= { until: Date.now(), tally: { ...player.tally } };
@@ -115,17 +117,16 @@ async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 	const reader = estimateReader();
 	// Threads change no bill, and hashing them takes Pi a third of a replay.
 	const compat = model.provider === "anthropic" ? { supportsMessageThreads: false } : undefined;
-	const { baseUrl, api, fullName, provider, ...definition } = model;
-	const unlisted = fullName === LOCAL_MODEL && { baseUrl, api, models: [definition] };
+	const hosted = {
+		providers: { [model.provider]: { compat, modelOverrides: { [model.id]: { contextWindow, cost } } } },
+	};
 	const thermos = job.policy.thermos && { ...job.policy.thermos, unit: job.unit === "money" ? undefined : job.unit };
 	stage.set({
 		env,
 		extensions: [...extensions, reader.extension],
 		settings: { ...settings, thermos, steeringMode: "all", images: { autoResize: false } },
-		model: fullName,
-		models: {
-			providers: { [provider]: { ...unlisted, compat, modelOverrides: { [model.id]: { contextWindow, cost } } } },
-		},
+		model: model.fullName,
+		models: local ? localModels({ contextWindow }) : hosted,
 		mode: job.mode,
 		simulator,
 		tools: player.tools,
@@ -146,7 +147,7 @@ async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 		...(uncounted ? tallySince(uncounted.tally, player.tally) : player.tally),
 		cost: ledger.reduce((sum, exchange) => sum + exchange.cost, 0),
 		costByKind: splitCost(ledger, isSummary, cost),
-		freshTokens: own.reduce((sum, { usage }) => sum + usage.input + usage.cacheWrite, 0),
+		replyMs: own.reduce((sum, { at, endedAt = at }) => sum + endedAt - at, 0),
 		compactions: branch.filter((entry) => entry.type === "compaction").length,
 		// Pi edits the context too, but only to leave a failed reply out.
 		folds: branch.filter((entry) => entry.type === "context_edit" && entry.replacement !== null).length,

@@ -1,6 +1,7 @@
 /** The terms on which a session is replayed: its own model or the nearest, at its own prices and window, in its unit. */
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { canSimulate, LOCAL_MODEL, listedModel, nearestModel, resolveModel } from "./models.ts";
+import { LOCAL_MODEL } from "./local.ts";
+import { canSimulate, listedModel, nearestModel, resolveModel } from "./models.ts";
 import type { Unit } from "./policies.ts";
 import type { Source } from "./sources.ts";
 
@@ -64,7 +65,7 @@ function windowFor(stated: number | undefined, largestPrompt: number): number {
 /** For a model that the user chose. */
 export function termsOn(name: string): Terms {
 	const { fullName, contextWindow } = resolveModel(name);
-	return { model: fullName, contextWindow, unit: "money" };
+	return { model: fullName, contextWindow, unit: fullName === LOCAL_MODEL ? "time" : "money" };
 }
 
 export function ownTerms({ shape, recording }: Source, setup: Setup = {}): Terms {

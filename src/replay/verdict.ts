@@ -1,19 +1,18 @@
 /** The answer to "should I keep this?", with which the command line, the page and `/thermos replay` all open. */
 import { type Comparison, inView, pool, type SessionResult, type Totals } from "./comparison.ts";
+import { LOCAL_SPEED } from "./local.ts";
 import { PLAIN_PI, type Policy, thermosPolicy, type Unit } from "./policies.ts";
 
 /** Replays of real sessions differ from their recorded bills by more than this, so less is no finding. */
 const LITTLE_SHARE = 0.03;
 /** Another priority is advised only if it is this much better in cost or in view, and not this much worse in the other. */
 const WORTH_A_SETTING = 0.02;
-/** A mid-sized model on one consumer GPU. A session file does not tell the real speed. */
-const LOCAL_TOKENS_A_SECOND = 500;
 
 const DEFAULT = thermosPolicy("balanced");
 
 /** What the user pays: dollars, which also weigh a plan's quota, or the seconds spent waiting for a local model. */
-export function burden(unit: Unit, { cost, waitedMs, freshTokens }: Totals): number {
-	return unit === "time" ? waitedMs / 1000 + freshTokens / LOCAL_TOKENS_A_SECOND : cost;
+export function burden(unit: Unit, { cost, waitedMs, replyMs }: Totals): number {
+	return unit === "time" ? (waitedMs + replyMs) / 1000 : cost;
 }
 
 interface Standing {
@@ -111,7 +110,9 @@ function caveats(unit: Unit, sessions: SessionResult[]): string {
 	const standIns = [...notes.values()].flat().length;
 	const which = notes.size === 1 ? only : "replayed on the nearest models that can be simulated";
 	const speed =
-		unit === "time" ? ` The times suppose a server that reads ${LOCAL_TOKENS_A_SECOND} tokens a second.` : "";
+		unit === "time"
+			? ` The times suppose a server that reads ${LOCAL_SPEED.evaluated} tokens a second and writes ${LOCAL_SPEED.generated}.`
+			: "";
 	return (standIns > 0 ? ` ${count(standIns)} ${standIns === 1 ? "was" : "were"} ${which}.` : "") + speed;
 }
 

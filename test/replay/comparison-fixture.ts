@@ -11,7 +11,7 @@ function outcome(cost, thousands = GROWING, more = {}) {
 		cost,
 		costByKind: { reads: cost, writes: 0, output: 0, summaries: 0, refreshes: 0 },
 		context: thousands.map((size, index) => [SECONDS[index], size * 1000]),
-		...{ freshTokens: cost * 50_000, responses: 6, uses: 20, usesInView: 20, recallMisses: 0, waitedMs: 0 },
+		...{ replyMs: cost * 100_000, responses: 6, uses: 20, usesInView: 20, recallMisses: 0, waitedMs: 0 },
 		...{ compactions: 0, folds: 0, refused: 0, overflows: 0, ...more },
 	};
 }

@@ -55,9 +55,10 @@ describe("a session's model", () => {
 
 	it("that runs locally costs time and no money", async () => {
 		const session = on({ provider: "ollama", model: "qwen3:8b" }, {}, [thermosPolicy("balanced")]);
-		const { cost, freshTokens, responses, context } = await replay(session.jobs[0]);
+		const { cost, replyMs, responses, context } = await replay(session.jobs[0]);
 		expect([session.unit, cost, responses]).toEqual(["time", 0, 3]);
-		expect(freshTokens / context.at(-1)[1]).toBeCloseTo(1, 0);
+		// Each token is evaluated once, and three replies of 50 tokens are written.
+		expect(replyMs / 1000).toBeCloseTo(context.at(-1)[1] / 500 + 150 / 25, 0);
 	});
 
 	it.each([

@@ -35,7 +35,7 @@ describe("the verdict", () => {
 	});
 
 	it("speaks in each session's unit, and never adds two up", () => {
-		const waits = [outcome(0, 100, { waitedMs: 90_000, freshTokens: 5000 }), outcome(0, 100, { freshTokens: 10_000 })];
+		const waits = [outcome(0, 100, { waitedMs: 90_000, replyMs: 10_000 }), outcome(0, 100, { replyMs: 20_000 })];
 		const [plan, local] = verdict(
 			session(outcome(8), outcome(6), {}, { unit: "quota" }),
 			session(...waits, {}, { unit: "time" }),

@@ -22,12 +22,12 @@ export function findModel(id: string, api: SimApi, url: URL, overrides: Switches
 		listings.find((model) => model.baseUrl !== "" && url.href.startsWith(model.baseUrl)) ??
 		listings.find((model) => model.api === api && api !== "openai-completions") ??
 		listings[0];
-	const { provider = "custom", contextWindow, maxTokens, cost } = { ...listed, ...overrides?.[id] };
+	const { provider = "custom", contextWindow, maxTokens, cost, local } = { ...listed, ...overrides?.[id] };
 	if (contextWindow === undefined || maxTokens === undefined || cost === undefined) {
 		const message = `model: ${id} is not in Pi's catalog; give its figures in the simulator's "models" option`;
 		throw new Rejection(404, message, { code: "model_not_found", refused: true });
 	}
-	return { id, provider, contextWindow, maxTokens, cost };
+	return { id, provider, contextWindow, maxTokens, cost, local };
 }
 
 /** 5.6 for `gpt-5.6-sol`, 0 for a model of another family. */

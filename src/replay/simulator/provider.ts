@@ -1,14 +1,15 @@
 /** One request from arrival to bill, whatever its wire format. */
 import { randomBytes } from "node:crypto";
-import { bill, NO_USAGE } from "./billing.ts";
-import { PromptCache } from "./cache.ts";
+import { bill, NO_USAGE, type WritePrices } from "./billing.ts";
+import { type CacheUsage, PromptCache } from "./cache.ts";
 import { findModel } from "./catalog.ts";
 import { Checkpoints } from "./checkpoints.ts";
-import type { Answer, Call, Dialect, Reading } from "./dialect.ts";
+import type { Answer, Call, Dialect, Pace, Reading } from "./dialect.ts";
 import { Faults, rejectionFor } from "./faults.ts";
 import { accountOf, Gateway, premiumRequests, routingMs } from "./gateway.ts";
+import { LocalServer } from "./local-server.ts";
 import { Misses } from "./misses.ts";
-import { fitReply } from "./output.ts";
+import { fitReply, type Output } from "./output.ts";
 import { endMs, paceOf } from "./pace.ts";
 import { type Block, isObject } from "./prefix.ts";
 import { countTokens, type Prompt, PromptReader } from "./prompt.ts";
@@ -35,6 +36,13 @@ interface Job {
 	request: SimRequest;
 }
 
+/** What the cache gave a request, and how long it takes. */
+interface Service {
+	cached: CacheUsage;
+	pace: Pace;
+	writePrices?: WritePrices;
+}
+
 export class Provider {
 	readonly ledger: Exchange[] = [];
 	readonly faults = new Faults();
@@ -43,6 +51,7 @@ export class Provider {
 	#respond: SimulatorOptions["respond"];
 	#gateway = new Gateway();
 	#cache = new PromptCache();
+	#local = new LocalServer();
 	#misses = new Misses();
 	#prompts = new PromptReader();
 	#rethought = new Set<string | undefined>();
@@ -60,6 +69,7 @@ export class Provider {
 			end: (aborted) => {
 				Object.assign(exchange, { endedAt: Date.now(), aborted });
 				this.#gateway.release(exchange);
+				this.#local.release(exchange);
 			},
 		};
 	}
@@ -70,10 +80,7 @@ export class Provider {
 			this.#gateway.admit(job.call, incoming.text, exchange);
 			this.#validate(job);
 			exchange.fault = this.faults.take(job.request);
-			if (exchange.fault === "hang") {
-				Object.assign(exchange, { status: 0, error: "No response" });
-				return SILENCE;
-			}
+			if (exchange.fault === "hang") return unanswered(exchange);
 			const rejection = exchange.fault && rejectionFor(exchange.fault, job.call, job.reading);
 			if (rejection) throw rejection;
 			return await this.#serve(job, route.dialect, exchange);
@@ -124,6 +131,7 @@ export class Provider {
 		const { fault } = exchange;
 		const broken = fault === "cut" || fault === "stream-error";
 		const reply = broken ? {} : await this.#reply(job, fault);
+		if (job.call.model.local && !(await this.#local.wait(exchange, job.call))) return unanswered(exchange);
 		const answer = this.#answer(job, reply, fault);
 		Object.assign(exchange, { usage: answer.usage, cost: answer.cost, droppedThinking: answer.dropped.length });
 		exchange.premiumRequests = premiumRequests(job.call);
@@ -148,26 +156,16 @@ export class Provider {
 		return { checkpoint, outputTokens: tokens, latencyMs: call.switches.checkpointLatencyMs };
 	}
 
-	#answer({ call, reading, prompt, request }: Job, reply: Reply & { checkpoint?: string }, fault?: Fault): Answer {
-		const { at, model, switches } = call;
+	#answer(job: Job, reply: Reply & { checkpoint?: string }, fault?: Fault): Answer {
+		const { call, reading, prompt, request } = job;
+		const { model, switches } = call;
 		const { checkpoint } = reply;
-		const pace = paceOf(reply);
 		const id = randomBytes(12).toString("hex");
 		const room = { cap: reading.maxTokens ?? model.maxTokens, window: model.contextWindow - prompt.tokens };
-		const { text, thinking, toolCalls, stop, tokens } = fitReply(reply, id, room, switches);
-
-		const rule = reading.cacheRule(prompt.positions);
-		const { missSeed } = switches;
-		const unlucky = missSeed !== undefined && this.#misses.strikes(request, rule.missRate ?? 0, missSeed);
-		const cached = this.#cache.visit(prompt.positions, rule, {
-			owner: `${call.account} ${model.id}`,
-			at,
-			readableAt: at + pace.firstByteMs,
-			miss: unlucky || fault === "cache-miss",
-			maxLifetimeMs: routingMs(call),
-			downgrade: fault === "downgrade",
-			switches,
-		});
+		const fitted = fitReply(reply, id, room, switches);
+		const { text, thinking, toolCalls, stop, tokens } = fitted;
+		const service = this.#locally(job, fitted, fault) ?? this.#hosted(job, paceOf(reply), fault);
+		const { cached, pace, writePrices = PLAIN_INPUT } = service;
 		const output = tokens + (request.kind === "reply" ? this.#rethink(prompt.dropped, switches) : 0);
 		const usage = { input: prompt.tokens - cached.cacheRead - cached.cacheWrite, ...cached, output };
 		return {
@@ -180,11 +178,35 @@ export class Provider {
 			stop,
 			usage,
 			promptTokens: prompt.tokens,
-			cost: bill(usage, model.cost, rule.writePrices ?? PLAIN_INPUT),
+			cost: bill(usage, model.cost, writePrices),
 			dropped: prompt.dropped,
 			pace,
-			endsAt: at + endMs(pace),
+			endsAt: call.at + endMs(pace),
 		};
+	}
+
+	#hosted({ call, reading, prompt, request }: Job, pace: Pace, fault?: Fault): Service {
+		const { at, model, switches } = call;
+		const rule = reading.cacheRule(prompt.positions);
+		const { missSeed } = switches;
+		const unlucky = missSeed !== undefined && this.#misses.strikes(request, rule.missRate ?? 0, missSeed);
+		const cached = this.#cache.visit(prompt.positions, rule, {
+			owner: `${call.account} ${model.id}`,
+			at,
+			readableAt: at + pace.firstByteMs,
+			miss: unlucky || fault === "cache-miss",
+			maxLifetimeMs: routingMs(call),
+			downgrade: fault === "downgrade",
+			switches,
+		});
+		return { cached, pace, writePrices: rule.writePrices };
+	}
+
+	#locally({ call: { model, body }, prompt }: Job, output: Output, fault?: Fault): Service | undefined {
+		if (!model.local) return undefined;
+		const isCold = fault === "cache-miss" || body.cache_prompt === false;
+		const { cacheRead, ...times } = this.#local.work(prompt, output, model.local, isCold);
+		return { cached: { cacheRead, cacheWrite: 0, cacheWriteLong: 0 }, pace: paceOf(times) };
 	}
 
 	/** The output spent on reasoning again, the first time that a block is dropped. */
@@ -199,6 +221,11 @@ export class Provider {
 function openExchange(at: number, api: SimApi): Exchange {
 	const unbilled = { usage: NO_USAGE, promptTokens: 0, cost: 0, premiumRequests: 0, droppedThinking: 0 };
 	return { at, api, model: "", kind: "reply", status: 200, refused: false, ...unbilled };
+}
+
+function unanswered(exchange: Exchange): Delivery {
+	Object.assign(exchange, { status: 0, error: "No response" });
+	return SILENCE;
 }
 
 function errorDelivery(rejection: Rejection, dialect: Dialect): Delivery {

@@ -150,10 +150,26 @@ export interface Prices {
 	cacheRead: number;
 }
 
+/** A llama.cpp server. It takes the time that its speeds give, whatever a `Reply` asks for. */
+export interface LocalSetup {
+	/** Tokens a second. */
+	evaluated: number;
+	generated: number;
+	/**
+	 * With `one`, a second request waits. With `shared`, the server's default, it gets a slot with no cache, and fails
+	 * unless both prompts fit one window.
+	 */
+	slots: "one" | "shared";
+	/** Its chat template leaves out the reasoning before the last user message. */
+	dropsReasoning?: boolean;
+}
+
 export interface ModelLimits {
 	contextWindow: number;
 	maxTokens: number;
 	cost: Prices & { tiers?: (Prices & { inputTokensAbove: number })[] };
+	/** Absent for a hosted model. */
+	local?: LocalSetup;
 }
 
 export interface Lifetimes {

@@ -3,7 +3,7 @@ import { type CacheRule, HOUR, MINUTE } from "../cache.ts";
 import { gptVersion } from "../catalog.ts";
 import { type Answer, type Call, type Dialect, dataEvent, type Reading, type Wire } from "../dialect.ts";
 import { MISS_RATES, missRateOf } from "../misses.ts";
-import { deltasOf, whole } from "../pace.ts";
+import { deltasOf, endMs, whole } from "../pace.ts";
 import { findUnpaired } from "../pairing.ts";
 import type { Block } from "../prefix.ts";
 import type { Position, ThinkingRule } from "../prompt.ts";
@@ -15,7 +15,7 @@ import { type CompletionsBody, readBlocks } from "./completions-blocks.ts";
 import { contextLengthExceeded, errorBody, openAiCacheRule } from "./openai.ts";
 
 /** The rules follow the model's maker, also behind a gateway. */
-type Maker = "openai" | "claude" | "kimi" | "deepseek" | "glm" | "mistral" | "other";
+type Maker = "openai" | "claude" | "kimi" | "deepseek" | "glm" | "mistral" | "local" | "other";
 
 const FINISH_REASONS: Record<Answer["stop"], string> = {
 	end: "stop",
@@ -48,7 +48,8 @@ function read(call: Call): Reading {
 	};
 }
 
-function makerOf({ api, model: { id } }: Call): Maker {
+function makerOf({ api, model: { id, local } }: Call): Maker {
+	if (local) return "local";
 	if (api === "mistral-conversations" || /[sx]tral/i.test(id)) return "mistral";
 	if (gptVersion(id) > 0) return "openai";
 	return (["claude", "kimi", "deepseek", "glm"] as const).find((name) => id.toLowerCase().includes(name)) ?? "other";
@@ -56,7 +57,7 @@ function makerOf({ api, model: { id } }: Call): Maker {
 
 /** This format has no way to ask Claude for a drop. */
 function thinkingRule({ reasoning, reasoning_effort }: CompletionsBody, maker: Maker, call: Call): ThinkingRule {
-	if (maker !== "claude") return { currentTurnOnly: false, onMismatch: "keep" };
+	if (maker !== "claude") return { currentTurnOnly: call.model.local?.dropsReasoning ?? false, onMismatch: "keep" };
 	const isOff = (reasoning?.effort ?? reasoning_effort) === "none" || reasoning?.enabled === false;
 	return claudeThinkingRule({ type: isOff ? "disabled" : "adaptive" }, call);
 }
@@ -135,6 +136,10 @@ function validateLength(promptTokens: number, maxTokens: number, maker: Maker, {
 	if (requested <= contextWindow) return;
 	if (provider !== "openrouter") {
 		if (maker === "openai") throw contextLengthExceeded();
+		if (maker === "local") {
+			const sizes = `request (${requested} tokens) exceeds the available context size (${contextWindow} tokens)`;
+			throw invalid(`${sizes}, try increasing it`, "exceed_context_size_error");
+		}
 		if (maker === "glm") throw invalid("Prompt too long", "1261");
 		if (maker === "mistral") {
 			throw invalid(
@@ -156,6 +161,12 @@ function usageOf({ usage, promptTokens, cost }: Answer, maker: Maker, { model }:
 		...(maker === "deepseek" && { prompt_cache_hit_tokens: cacheRead, prompt_cache_miss_tokens: usage.input }),
 		...(model.provider === "openrouter" && { cost }),
 	};
+}
+
+/** What llama.cpp sends beside the usage. */
+function timingsOf({ usage, pace }: Answer): Json {
+	const generation = { predicted_n: usage.output, predicted_ms: endMs(pace) - pace.firstByteMs };
+	return { cache_n: usage.cacheRead, prompt_n: usage.input, prompt_ms: pace.firstByteMs, ...generation };
 }
 
 /** The parts of the reply, with its texts cut by `cut`. */
@@ -184,12 +195,12 @@ function partsOf(
 
 function render(answer: Answer, { stream }: CompletionsBody, maker: Maker, call: Call): Wire {
 	const head = { id: `chatcmpl-${answer.id}`, model: call.model.id };
-	const usage = usageOf(answer, maker, call);
+	const totals = { usage: usageOf(answer, maker, call), ...(maker === "local" && { timings: timingsOf(answer) }) };
 	const finish_reason = FINISH_REASONS[answer.stop];
 	const empty = { role: "assistant", content: "" };
 	if (!stream) {
 		const message = Object.assign(empty, ...partsOf(answer, maker, call, whole));
-		return { json: { ...head, object: "chat.completion", choices: [{ index: 0, message, finish_reason }], usage } };
+		return { json: { ...head, object: "chat.completion", choices: [{ index: 0, message, finish_reason }], ...totals } };
 	}
 	const chunk = (fields: Json): string => dataEvent({ ...head, object: "chat.completion.chunk", ...fields });
 	const event = (delta: Json): string => chunk({ choices: [{ index: 0, delta, finish_reason: null }] });
@@ -204,7 +215,7 @@ function render(answer: Answer, { stream }: CompletionsBody, maker: Maker, call:
 		content: partsOf(answer, maker, call, (text) => deltasOf(text, answer.pace)).map(event),
 		closing: [
 			chunk({ choices: [{ index: 0, delta: {}, finish_reason }] }),
-			chunk({ choices: [], usage }),
+			chunk({ choices: [], ...totals }),
 			"data: [DONE]\n\n",
 		],
 	};
