@@ -69,9 +69,16 @@ export function estimate(scene: ModelScene, chars: number): number {
 	return known.tokens + toTokens(scene.profile, chars - known.chars);
 }
 
-/** How much of a request is still the same after a new user message, such as the instruction for a summary. */
-export function stableTokens({ profile }: ModelScene, { tokens, reasoningAt = tokens }: LastRequest): number {
-	return profile.learned.dropsReasoning || profile.provider.dropsOldReasoning ? reasoningAt : tokens;
+/** How much of a request is still read from the cache after a new user message, such as the instruction for a summary. */
+export function stableTokens({ profile, now }: ModelScene, last: LastRequest): number {
+	const { learned, provider, tariff } = profile;
+	const { beforeReasoning: earlier, number, tokens, size, reportedTier, tier } = last;
+	if (!earlier || !(learned.dropsReasoning || provider.dropsOldReasoning)) return tokens;
+	if (provider.requestsInReach === undefined) return earlier.tokens;
+	const { seconds } = tariff.lifetime(reportedTier ?? tier, reportedTier !== undefined);
+	const isFound = number - earlier.number <= provider.requestsInReach && now - earlier.at < seconds * 1000;
+	// The system prompt has an entry of its own.
+	return isFound ? earlier.tokens : Math.round((tokens * size.fixedChars) / size.chars);
 }
 
 /** The last request with the least output, where that would renew its cache. */

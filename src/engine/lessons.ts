@@ -61,7 +61,8 @@ export function cacheLessons(scene: ModelScene, { kind, prefix, startedAt, usage
 }
 
 /** The hit ends just where the run's first reasoning began, and not where the request did. */
-function showsDroppedReasoning({ tokens, reasoningAt = tokens }: LastRequest, { cacheRead }: TokenUsage): boolean {
+function showsDroppedReasoning({ tokens, beforeReasoning }: LastRequest, { cacheRead }: TokenUsage): boolean {
+	const reasoningAt = beforeReasoning?.tokens ?? tokens;
 	return tokens - cacheRead > 2 * TEMPLATE_TOKENS && Math.abs(cacheRead - reasoningAt) <= TEMPLATE_TOKENS;
 }
 

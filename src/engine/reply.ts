@@ -69,7 +69,8 @@ function answered(
 		...sent,
 		tokens: tokens || sent.tokens,
 		replyTokens: usage.output,
-		reasoningAt: sent.reasoningAt ?? (hasThinking(reply) ? tokens : undefined),
+		beforeReasoning:
+			sent.beforeReasoning ?? (hasThinking(reply) ? { number: sent.number, at: sent.at, tokens } : undefined),
 		// An automatic cache reports no writes, so one that has worked is believed until hits keep failing.
 		used: usage.cacheRead + usage.cacheWrite > 0 || (before?.model === sent.model && before.used),
 		reportedTier: profile.tariff.billedTier(usage) ?? sent.reportedTier,

@@ -76,7 +76,7 @@ function goingOut(scene: ModelScene, { messages, size, tokens }: Request, plan?:
 		size,
 		tokens,
 		replyTokens: 0,
-		reasoningAt: activity.running ? extended?.reasoningAt : undefined,
+		beforeReasoning: activity.running ? extended?.beforeReasoning : undefined,
 		used: true,
 		edited: false,
 		setup: `${host.thinkingLevel()} ${size.fixedChars} ${host.systemPrompt()}`,

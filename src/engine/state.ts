@@ -93,8 +93,8 @@ export interface LastRequest {
 	/** An estimate until the reply reports it. */
 	tokens: number;
 	replyTokens: number;
-	/** Where the first reasoning of this run begins. */
-	reasoningAt?: number;
+	/** The request that the first reasoning of this run answered. */
+	beforeReasoning?: Pick<LastRequest, "number" | "at" | "tokens">;
 	/** The provider is known to cache it. */
 	used: boolean;
 	/** The history no longer extends it. */

@@ -58,6 +58,8 @@ export interface Provider {
 	needsReplyAfterResult: boolean;
 	/** Whether a user message drops the reasoning before it, so that the cache misses from the latest run's on. */
 	dropsOldReasoning: boolean;
+	/** For a cache of whole entries: how many requests back one is still found. Later hits do not renew it. */
+	requestsInReach?: number;
 	/** False where thinking from before an edit of the history gets every later request refused, until it is left out. */
 	keepsStaleThinking(thinkingOn: boolean): boolean;
 	/** Proves that `rebuilt` only adds to the conversation in `captured`, and gives `captured` with those additions. */

@@ -15,6 +15,7 @@ import {
 } from "../support/providers.ts";
 import { CLAUDE, MINUTE, ONLY_WHEN_ASKED } from "../support/scenario.ts";
 
+const OLD_CLAUDE = "anthropic/claude-haiku-4-5";
 const only = (move) => ({ disabledMoves: ONLY_WHEN_ASKED.disabledMoves.filter((other) => other !== move) });
 const learnedOf = (s, model) =>
 	JSON.parse(readFileSync(join(s.agentDir, "thermos/learned.json"), "utf8")).models[model];
@@ -57,13 +58,13 @@ describe("OpenAI's checkpoint", () => {
 	});
 });
 
-describe.each([OLD_GPT, "anthropic/claude-haiku-4-5"])("%s, which drops its reasoning at a user message,", (model) => {
+describe.each([OLD_GPT, OLD_CLAUDE])("%s, which drops its reasoning at a user message,", (model) => {
 	const options = { thermos: { nativeCheckpoint: "never" } };
 
 	it("is expected to miss the last run in a summary, so its cache stays trusted", async () => {
 		const s = await on(model, options);
 		await s.work(30_000);
-		await task(s, "two", 28_000);
+		await s.work(28_000, { tokensPerRound: 7000, thinking: "Next part." });
 		await s.compact();
 		expect(readShare(s.sent("cached")[0])).toBeLessThan(0.6);
 		await s.restart();
@@ -76,6 +77,22 @@ describe.each([OLD_GPT, "anthropic/claude-haiku-4-5"])("%s, which drops its reas
 		await s.compact();
 		expect(s.cards()).toMatchObject([{ outcome: "fallback", reason: "reasoning_dropped" }]);
 	});
+});
+
+it.each([
+	["many rounds", { tokensPerRound: 2000 }],
+	["slow tools", { tokensPerRound: 7000, ms: 2 * MINUTE }],
+])("does not count on Claude's entry from before a run of %s, nor learn from its miss", async (_, rounds) => {
+	const s = await on(OLD_CLAUDE);
+	const run = () => s.work(20_000, { ...rounds, thinking: "Next part." });
+	await s.work(30_000);
+	await run();
+	await s.wait(1.5 * MINUTE);
+	await run();
+	await s.compact();
+	expect(s.cards()).toMatchObject([{ outcome: "fallback", reason: "reasoning_dropped" }]);
+	await s.restart();
+	expect(learnedOf(s, OLD_CLAUDE).sightings.short.filter(({ alive }) => !alive)).toEqual([]);
 });
 
 it.each([

@@ -21,6 +21,8 @@ const SINCE: Record<string, { keeps: number; binds: number; compacts: number }> 
 };
 /** Bedrock may refuse the 1-hour tier for an older model. */
 const BEDROCK_HOUR_SINCE = 4.5;
+/** A marker looks back 20 blocks for an entry, and a tool round has three or four. */
+const REQUESTS_IN_REACH = 5;
 const FAMILY = /fable|mythos|opus|sonnet|haiku/;
 /** `opus-4-5`, `opus-4.5`, `claude-3-7-sonnet` or `opus-latest`, and never a part of a date. */
 const VERSION = new RegExp(`(?:claude|${FAMILY.source})[-_ ](?:latest|(\\d)(?:[-._](\\d))?(?!\\d))`);
@@ -52,6 +54,7 @@ function cacheTiers(model: Model<Api>): Partial<Provider> | undefined {
 		...pricing(model, HOUR_TIER),
 		hitChance: onBedrock ? HIT_CHANCE.routed : 1,
 		lifetime: (tier, reported) => ({ seconds: TIER_SECONDS[tier], source: reported ? "reported" : "documented" }),
+		requestsInReach: REQUESTS_IN_REACH,
 		reportedTier: writtenTier,
 		longRetention: offersHour ? "conversation" : "none",
 		withCacheFields: (payload, { tier }) => (offersHour && tier === "long" ? withHour(payload) : payload),
