@@ -4,7 +4,7 @@ import { defineConfig } from "tsup";
 export default defineConfig({
 	entry: { "cli/main": "src/cli/main.ts", library: "src/library.ts" },
 	// tsup's own `dts` does not work with TypeScript 7.
-	onSuccess: "tsc --project scripts/tsconfig.library.json",
+	onSuccess: "node node_modules/typescript/bin/tsc --project scripts/tsconfig.library.json",
 	format: "esm",
 	target: "node22",
 	clean: true,
