@@ -23,6 +23,7 @@ export interface Subcommand {
 // Handlers load at their first use, so that they add nothing to Pi's start.
 const reports = lazy(() => import("./reports.ts"));
 const actions = lazy(() => import("./actions.ts"));
+const replay = lazy(() => import("./replay.ts"));
 const cacheFlag = lazy(() => import("./cache-flag.ts"));
 
 export const SUBCOMMANDS: Subcommand[] = [
@@ -65,6 +66,13 @@ export const SUBCOMMANDS: Subcommand[] = [
 		name: "cache-flag",
 		description: "Turn on GPT's caching on opencode-go",
 		run: async ({ session }) => (await cacheFlag()).turnOnCacheFlag(session.pi, session.ctx),
+	},
+	{
+		name: "replay",
+		takes: "[cancel]",
+		description: "What your recent sessions would have saved",
+		choices: () => [{ value: "cancel", description: "Stop the replay" }],
+		run: async ({ session }, words) => (await replay()).replayCommand(session, words),
 	},
 	{ name: "inspect", description: "Watch the statechart in a browser", run: inspect },
 	{ name: "help", description: "List these commands", run: help },
