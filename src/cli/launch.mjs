@@ -43,7 +43,11 @@ process.removeAllListeners("warning");
 module.registerHooks({
 	resolve(specifier, context, next) {
 		const isOurs = context.parentURL?.startsWith(SOURCE) && isPeer(specifier);
-		return next(specifier, isOurs ? { ...context, parentURL: pi } : context);
+		if (!isOurs) return next(specifier, context);
+		const resolved = next(specifier, { ...context, parentURL: pi });
+		// The build that the `pi` command runs, which also loads in half the time.
+		const shipped = specifier === PI && new URL("bundle/index.js", resolved.url);
+		return shipped && existsSync(shipped) ? { ...resolved, url: shipped.href } : resolved;
 	},
 	load(url, context, next) {
 		if (!url.startsWith(SOURCE) || !url.endsWith(".ts")) return next(url, context);
