@@ -5,6 +5,8 @@ import { PLAIN_PI, type Policy, thermosPolicy, type Unit } from "./policies.ts";
 
 /** Replays of real sessions differ from their recorded bills by more than this, so less is no finding. */
 const LITTLE_SHARE = 0.03;
+/** Nor is a share of next to nothing: in dollars, which also weigh a plan's quota, and in seconds. */
+const LITTLE_AMOUNT = { money: 0.05, quota: 0.05, time: 5 };
 /** Another priority is advised only if it is this much better in cost or in view, and not this much worse in the other. */
 const WORTH_A_SETTING = 0.02;
 
@@ -21,6 +23,7 @@ interface Standing {
 	saved: number;
 	/** `saved` as a share of `piPaid`. */
 	share: number;
+	isLittle: boolean;
 	/** What was lost on each session that lost. */
 	losses: number[];
 	inView: number;
@@ -42,6 +45,7 @@ function standing(unit: Unit, sessions: SessionResult[], policy: Policy): Standi
 		piPaid,
 		saved,
 		share: piPaid > 0 ? saved / piPaid : 0,
+		isLittle: Math.abs(saved) < Math.max(LITTLE_SHARE * piPaid, LITTLE_AMOUNT[unit]),
 		losses,
 		inView: inView(own),
 		piInView: inView(pi),
@@ -60,12 +64,11 @@ export function amount(unit: Unit, value: number, piPaid: number): string {
 	return value < 0.005 ? "under $0.01" : `$${value.toFixed(2)}`;
 }
 
-function balance(unit: Unit, { saved, share, piPaid }: Standing): string {
+function balance(unit: Unit, { saved, share, isLittle, piPaid }: Standing): string {
 	const [size, whole] = [amount(unit, Math.abs(saved), piPaid), amount(unit, piPaid, piPaid)];
 	const base = { money: whole, quota: "the quota that Pi alone uses", time: `${whole} of waiting` }[unit];
 	const inPercent = unit === "quota" ? "" : ` (${percent(Math.abs(share))})`;
-	if (share >= LITTLE_SHARE) return `saved ${size} of ${base}${inPercent}`;
-	if (share <= -LITTLE_SHARE) return `lost ${size} on top of ${base}${inPercent}`;
+	if (!isLittle) return `${saved > 0 ? `saved ${size} of` : `lost ${size} on top of`} ${base}${inPercent}`;
 	return `saved little or nothing${saved === 0 ? "" : `: ${size} ${saved > 0 ? "less" : "more"} than ${base}`}`;
 }
 
@@ -88,7 +91,7 @@ function advice(own: Standing, others: Standing[]): string {
 		`${share < 0 ? "loses" : "saves"} ${percent(Math.abs(share))}, ${viewed(inView)} in view`;
 	const choose = (other: Standing): string =>
 		`(${figures(other)}), ${setting(`"priority": "${other.policy.thermos?.priority}"`)}`;
-	const loses = ({ share }: Standing): boolean => share <= -LITTLE_SHARE;
+	const loses = ({ saved, isLittle }: Standing): boolean => saved < 0 && !isLittle;
 
 	const viable = others.filter((other) => !loses(other)).sort((a, b) => b.share - a.share);
 	const better = viable.find(

@@ -34,6 +34,13 @@ describe("the verdict", () => {
 		expect(verdict(session(outcome(1), outcome(cost)))[0]).toContain(words);
 	});
 
+	it("draws no conclusion from a cent", () => {
+		expect(verdict(session(outcome(0.04), outcome(0.05)))).toEqual([
+			expect.stringContaining("saved little or nothing: $0.01 more than $0.04."),
+			'Keep the priority "balanced".',
+		]);
+	});
+
 	it("speaks in each session's unit, and never adds two up", () => {
 		const waits = [outcome(0, 100, { waitedMs: 90_000, replyMs: 10_000 }), outcome(0, 100, { replyMs: 20_000 })];
 		const [plan, local] = verdict(
