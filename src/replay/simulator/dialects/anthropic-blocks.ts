@@ -53,7 +53,9 @@ export function readBlocks(body: MessagesBody): Block[] {
 	});
 	const add = (content: Message["content"], role: Message["role"], message: number): void => {
 		partsOf(content).forEach((part, index) => {
-			const block = readPart(part, role, message, index);
+			// Compaction at a threshold leaves plain text, where the one on demand leaves a signed checkpoint.
+			const isPlain = part.type === "compaction" && !part.signature && body.context_management;
+			const block = readPart(isPlain ? { type: "text", text: String(part.content) } : part, role, message, index);
 			if (part.cache_control) block.marker = markerOf(part.cache_control);
 			blocks.push(block);
 		});
