@@ -86,7 +86,7 @@ export function install(pi: ExtensionAPI): void {
 	pi.on("agent_settled", () => {
 		loop?.dispatch(observeBoundary);
 		loop?.take(session.observeRunEnd);
-		void loop?.learned.flush();
+		if (loop) void save(loop);
 	});
 	pi.on("cache_warming_decision", () => (loop?.take(observeWarmer).stopWarmer ? { action: "stop" } : undefined));
 
@@ -133,7 +133,12 @@ async function closeSession(loop: Loop, exits: boolean): Promise<void> {
 	}
 	loop.take(session.observeLeaving);
 	loop.take(session.observeShutdown);
-	await Promise.all([loop.learned.flush(), loop.log.file.flush()]);
+	await save(loop);
+	await loop.log.file.flush();
+}
+
+async function save(loop: Loop): Promise<void> {
+	await Promise.all([loop.learned.flush(), loop.allSessions.save(Date.now()).catch((error) => loop.report(error))]);
 }
 
 /** The answer comes from an effect. */

@@ -14,6 +14,7 @@ import { asPreferred } from "../engine/preferences.ts";
 import type { Scene } from "../engine/scene.ts";
 import { NEW_STATE, type SessionState } from "../engine/state.ts";
 import { update, withSeen } from "../engine/update.ts";
+import { AllSessions } from "../ledger/all-sessions.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { type Effect, type Evidence, Runner, type Step, type ThermosEvent } from "../machine/index.ts";
 import type { Learned } from "../policy/index.ts";
@@ -21,6 +22,7 @@ import { DecisionLog, safeError } from "../storage/decision-log.ts";
 import { openLearned } from "../storage/learned.ts";
 import type { LearnedStore } from "../storage/learned-store.ts";
 import { openLog } from "../storage/log-file.ts";
+import { openSavings } from "../storage/savings.ts";
 import type { Settings } from "../storage/settings.ts";
 import { VERSION } from "../storage/stored.ts";
 import { notify } from "../ui/notify.ts";
@@ -47,6 +49,7 @@ export class Loop implements Port {
 	readonly ctx: ExtensionContext;
 	readonly host: PiHost;
 	readonly ledger: Ledger;
+	readonly allSessions: AllSessions;
 	readonly side: SideRequests;
 	readonly effects: Effects = new Effects(this);
 	readonly log: DecisionLog;
@@ -63,7 +66,7 @@ export class Loop implements Port {
 	constructor(options: LoopOptions) {
 		const { pi, ctx, agentDir, recallName } = options;
 		const session = ctx.sessionManager.getSessionId();
-		// One broken folder breaks both of our files.
+		// One broken folder breaks all of our files.
 		const warn = (message: string): void => this.#tell({ message, level: "warning", once: "files" });
 		this.pi = pi;
 		this.ctx = ctx;
@@ -79,7 +82,9 @@ export class Loop implements Port {
 			recallDirectory: recallDirectory(session),
 			termsOf: (key) => this.host.knownProfile(key),
 			newEntries: () => this.host.newEntries(),
+			opened: { at: Date.now(), entries: ctx.sessionManager.getEntries().length },
 		});
+		this.allSessions = new AllSessions(this.ledger, openSavings(agentDir, warn));
 		this.side = new SideRequests(ctx, this.ledger);
 		this.#syncBoundaries = onPiBoundaries(this);
 	}

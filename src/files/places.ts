@@ -5,6 +5,8 @@ const FOLDER = "thermos";
 
 export const learnedDataIn = (agentDir: string): string => join(agentDir, FOLDER, "learned.json");
 
+export const savingsIn = (agentDir: string): string => join(agentDir, FOLDER, "savings.json");
+
 export const decisionLogIn = (agentDir: string): string => join(agentDir, FOLDER, "decisions.jsonl");
 
 /** Where a full log goes. */

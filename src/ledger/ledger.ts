@@ -47,6 +47,8 @@ export type Settle = (outcome: { usage: Usage | undefined; whole: boolean }) => 
 export interface LedgerSources extends AuditSources {
 	/** The entries that were written since the last call, on any branch. */
 	newEntries(): Iterable<SessionEntry>;
+	/** When the session was opened, and how many entries it had then. */
+	opened: { at: number; entries: number };
 }
 
 /** What the engine and the terminal may do with the ledger. */
@@ -63,6 +65,8 @@ export class Ledger {
 	readonly #open = new Map<Grant, OpenGrant>();
 	readonly #byBudget = new Map<string, Grant[]>();
 	readonly #unbooked = new Set<Charge>();
+	#entriesRead = 0;
+	#atOpening: Totals | undefined;
 
 	constructor(sources: LedgerSources) {
 		this.#sources = sources;
@@ -120,8 +124,17 @@ export class Ledger {
 	}
 
 	totals(now: number): Totals {
-		for (const entry of this.#sources.newEntries()) this.#audit.read(entry);
+		const { opened } = this.#sources;
+		for (const entry of this.#sources.newEntries()) {
+			if (this.#entriesRead++ === opened.entries) this.#atOpening = this.#audit.totalsAt(opened.at);
+			this.#audit.read(entry);
+		}
 		return this.#audit.totalsAt(now);
+	}
+
+	/** The totals that the session was opened with. Undefined until `totals` has read a later entry. */
+	get atOpening(): Totals | undefined {
+		return this.#atOpening;
 	}
 
 	/** The account in a tariff's unit, with what is reserved for work that has not ended. */

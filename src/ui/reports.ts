@@ -8,6 +8,7 @@ import { hasModel, isOn, type ModelScene, type Scene } from "../engine/scene.ts"
 import type { StepRecord } from "../machine/index.ts";
 import type { Lifetime } from "../providers/index.ts";
 import { detailsOf } from "../storage/stored.ts";
+import { allSessionsRows } from "./all-sessions-rows.ts";
 import { countdown, runningClock } from "./footer.ts";
 import { amount, duration, timeOfDay, tokens, unitOf } from "./format.ts";
 import { describe, failureIn } from "./history.ts";
@@ -41,6 +42,7 @@ export function statusReport(session: Session): Panel {
 			...(hasModel(scene) ? presentRows(scene, nextCompaction(scene)) : []),
 			...(hasModel(scene) && scene.profile.currency !== "time" ? section("Breaks", survivalChart(scene.profile)) : []),
 			...sessionRows(scene),
+			...allSessionsRows(session, scene.now),
 			row("Last", last && muted(timeOfDay(last.at)), ...((last && describe(last)) ?? [])),
 			row("Errors", failures.length > 0 && span("warning", `${failures.length}, the newest: ${failures.at(-1)}`)),
 		],

@@ -36,7 +36,7 @@ function accountRows(account: Account, unit: Unit): Row[] {
 	return [row("Spent", ...parts), row("Net", net(account, unit), against), row("", behind && span("warning", held))];
 }
 
-function net({ spent, baseline }: Account, unit: Unit): Phrase {
+export function net({ spent, baseline }: Pick<Account, "spent" | "baseline">, unit: Unit): Phrase {
 	const difference = Math.abs(baseline - spent);
 	if (difference < baseline * EVEN_WITHIN) return "about even";
 	const share = percent(difference / baseline);

@@ -2,12 +2,14 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Observer } from "../engine/observation.ts";
 import type { Scene } from "../engine/scene.ts";
+import type { AllSessions } from "../ledger/all-sessions.ts";
 import type { DecisionLog } from "../storage/decision-log.ts";
 
 export interface Session {
 	readonly pi: ExtensionAPI;
 	readonly ctx: ExtensionContext;
 	readonly log: DecisionLog;
+	readonly allSessions: Pick<AllSessions, "sums">;
 	readonly closed: boolean;
 	scene(): Scene;
 	take<Input extends unknown[]>(observer: Observer<Input>, ...input: Input): unknown;

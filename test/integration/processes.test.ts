@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { assertPathOfModel } from "../../formal/trace.ts";
-import { decisionLogIn, learnedDataIn } from "../../src/files/places.ts";
+import { decisionLogIn, learnedDataIn, savingsIn } from "../../src/files/places.ts";
 import { linesOf, listeningSimulator, READ_ALL, workplace } from "../support/pi-process.ts";
 import { asksForSummary, CLAUDE, HOUR } from "../support/scenario.ts";
 
@@ -10,7 +10,7 @@ import { asksForSummary, CLAUDE, HOUR } from "../support/scenario.ts";
 const SMALL = { maxContextTokens: 25_000 };
 
 describe("several Pi processes", () => {
-	it("share the log and the learned data, and lose nothing of either", async () => {
+	it("share the log, the learned data and the savings, and lose nothing of them", async () => {
 		const { sim, agentDir, print } = await workplace();
 		const models = [CLAUDE, "anthropic/claude-sonnet-4-6", "anthropic/claude-opus-4-5"];
 		const prompts = ["Read a.txt", ...Array(10).fill("Go on.")];
@@ -23,7 +23,12 @@ describe("several Pi processes", () => {
 		expect(log.filter(({ event }) => event.type === "shutdown")).toHaveLength(3);
 		const learned = JSON.parse(readFileSync(learnedDataIn(agentDir), "utf8"));
 		expect(Object.keys(learned.models).sort()).toEqual(models.toSorted());
-		expect(readdirSync(join(agentDir, "thermos")).sort()).toEqual(["decisions.jsonl", "learned.json"]);
+		expect(readdirSync(join(agentDir, "thermos")).sort()).toEqual(["decisions.jsonl", "learned.json", "savings.json"]);
+		const { spent } = JSON.parse(readFileSync(savingsIn(agentDir), "utf8")).units.usd;
+		expect(spent).toBeCloseTo(
+			sim.ledger.reduce((sum, { cost }) => sum + cost, 0),
+			6,
+		);
 	});
 });
 
