@@ -30,14 +30,14 @@ export interface Fold {
 	superseded: boolean;
 }
 
-interface FoldScope {
+export interface FoldScope extends KeepRules {
 	view: View;
 	branch: Branch;
 	access: Access;
 	protectedTools: readonly string[];
 }
 
-export interface FoldInput extends FoldScope, KeepRules, Disk {
+export interface FoldInput extends FoldScope, Disk {
 	keepChars: number;
 	workingSetChars: number;
 	/** A result that is needed less than this is folded even if the working set has room for it. */
@@ -67,7 +67,7 @@ export function planFolds(input: FoldInput): Fold[] {
 	const hasWayBack = (output: Candidate): boolean => access.via !== "none" || isRereadable(output, input);
 	const { outputs } = historyOf(input.branch);
 	const instructions = fitting(instructionsIn(outputs), INSTRUCTION_CHARS, ({ result }) => sizeOf(result));
-	const kept = new Set([...instructions, ...pinnedIn(outputs, input)].map(({ id }) => id));
+	const kept = new Set(instructions.map(({ id }) => id));
 
 	const old = candidates(input)
 		.filter(({ id }) => !kept.has(id))
@@ -130,8 +130,9 @@ export function applyFolds(messages: AgentMessage[], folds: readonly Fold[]): Ag
 	});
 }
 
-/** The results in the context that nobody has edited and no setting protects, oldest first. */
-function candidates({ view, branch, protectedTools }: FoldScope): Candidate[] {
+/** The results in the context that nobody has edited and no pin or setting protects, oldest first. */
+function candidates(scope: FoldScope): Candidate[] {
+	const { view, branch, protectedTools } = scope;
 	const places = new Map<string, { repeat: number; end: number }>();
 	const repeatOf = repeatCounter();
 	let total = 0;
@@ -144,6 +145,7 @@ function candidates({ view, branch, protectedTools }: FoldScope): Candidate[] {
 	}
 	const edits = latestEdits(branch);
 	const history = historyOf(branch);
+	for (const { id } of pinnedIn(history.outputs, scope)) places.delete(id);
 	return rateOutputs(branch, history, ({ id }) => places.has(id)).flatMap((output) => {
 		const place = places.get(output.id);
 		if (!place || edits.has(output.id) || protectedTools.includes(output.call.name)) return [];

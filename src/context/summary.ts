@@ -26,7 +26,7 @@ export interface Additions extends Omit<KeepRules, "cwd">, Partial<Disk> {
 	minNeedPerChar?: number;
 	/** For instructions and pins together. */
 	maxKeptChars?: number;
-	/** For the whole summary, where the window leaves less than what it replaces. */
+	/** For the summary without instructions and pins, where the window leaves less than what it replaces. */
 	maxChars?: number;
 	access: Access;
 	protectedTools: readonly string[];
@@ -81,7 +81,7 @@ export function withAdditions(
 	const disk = { cwd: input.cwd ?? "/", readFile: input.readFile && remembered(input.readFile) };
 	const narrative = asNarrative(written);
 	const replacedSize = charsOf(replaced);
-	const limit = (share: number): number => Math.min(replacedSize * share, maxChars);
+	const limit = (share: number): number => Math.min(replacedSize, maxChars / MAX_SHARE) * share;
 	let room = limit(MAX_SHARE) - narrative.length;
 
 	const requests = requestsSection(branch, cut, room);

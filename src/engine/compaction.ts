@@ -75,7 +75,8 @@ export function assess(scene: ModelScene, { trigger, focus, preparation, ...pis 
 	});
 	const native = checkpointWish(profile) !== "never";
 	// Pi sends its summary request in one piece, which cannot work after a switch to a much smaller window.
-	const plain = settings.summaryModel !== undefined || toTokens(profile, draft.piChars) > window;
+	const isTooLong = toTokens(profile, draft.piChars) > window;
+	const plain = settings.summaryModel !== undefined || Boolean(settings.summaryInstructions) || isTooLong;
 	const outlook = outlookOf(scene, { size, fixedChars }, path.outcome === "ready" ? "cached" : "plain");
 	const cost = outlook.summaryCall(size) + (native ? checkpointCost(outlook) : 0);
 

@@ -1,7 +1,8 @@
 /** Which tool results a request could go without. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { type Fold, planFolds, planImageFolds, planOversizeFolds } from "../context/fold.ts";
+import { type Fold, type FoldScope, planFolds, planImageFolds, planOversizeFolds } from "../context/fold.ts";
 import { workingSetOf } from "./assess.ts";
+import { keepRules } from "./keeping.ts";
 import { type Profile, tailChars, toChars, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
 import type { FoldPlan, Measure } from "./state.ts";
@@ -11,8 +12,10 @@ const MAX_IMAGE_BYTES = 16_000_000;
 /** In a request that is over the window, new results may keep this share of it. A summary can make that much room. */
 const NEW_RESULTS_SHARE = 0.5;
 
-function scopeOf({ host, profile }: ModelScene) {
+function scopeOf(scene: ModelScene): FoldScope {
+	const { host, profile } = scene;
 	return {
+		...keepRules(scene),
 		view: host.view(),
 		branch: host.branch(),
 		access: host.access(),
@@ -22,9 +25,9 @@ function scopeOf({ host, profile }: ModelScene) {
 
 /** The working set is a share of `messageChars`, so with 0 only recent and protected results stay. */
 export function foldsFor(scene: ModelScene, messageChars: number, request?: AgentMessage[]): Fold[] {
-	const { cwd, readFile } = scene.host;
+	const { readFile } = scene.host;
 	const sizes = { keepChars: tailChars(scene.profile), ...workingSetOf(scene, messageChars) };
-	return planFolds({ ...scopeOf(scene), ...sizes, cwd, readFile, request });
+	return planFolds({ ...scopeOf(scene), ...sizes, readFile, request });
 }
 
 /** Folds that are not weighed, because the provider would refuse the request without them. */

@@ -92,10 +92,10 @@ function judged(
 	if ("flaw" in verdict) return { outcome: verdict.flaw, error: verdict.detail };
 	if (!awaited) return { outcome: "ok" };
 	try {
-		const { profile, firstKeptEntryId } = job.plan;
+		const { profile, firstKeptEntryId, focus } = job.plan;
 		const making = originOf(job, written, scene.now);
 		const held = { model: profile.key, ...verdict, firstKeptEntryId, checkpoint: checkpoint?.checkpoint, making };
-		const summary = composed({ ...scene, profile }, { ...held, savedChars: 0, grant: job.grant });
+		const summary = composed({ ...scene, profile }, { ...held, focus, savedChars: 0, grant: job.grant });
 		return { outcome: "ok", summary, chores: [lessonOf(job.plan, written, making)] };
 	} catch (error) {
 		return { outcome: "internal_error", chores: [{ type: "error", error }] };

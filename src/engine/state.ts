@@ -2,6 +2,7 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { CompactionEntry } from "@earendil-works/pi-coding-agent";
 import type { Fold } from "../context/fold.ts";
+import type { Brief } from "../context/instruction.ts";
 import type { ComposedSummary } from "../context/summary.ts";
 import type { View } from "../context/view.ts";
 import type { Grant, Quote } from "../ledger/ledger.ts";
@@ -154,6 +155,7 @@ export interface SummaryPlan {
 	view: View;
 	firstKeptEntryId: string;
 	focus?: string;
+	brief: Brief;
 	/** Undefined when the boundary cannot be quoted. */
 	instruction: string | undefined;
 	/** The request whose cache is to be read. */
@@ -174,6 +176,8 @@ export interface SummaryPlan {
 export interface Summary extends HeldSummary, ReplacedSummary {
 	/** Its charges go into the session with it. A restored one has none. */
 	grant?: Grant;
+	/** What followed `/compact`. */
+	focus?: string;
 	/** The narrative with our additions, as of the last time that it was about to be used. */
 	text?: ComposedSummary;
 	forecast?: Forecast;

@@ -8,6 +8,7 @@ import { splitAt, turnsOf, type View } from "../context/view.ts";
 import { NO_USAGE } from "../policy/index.ts";
 import { writerOf } from "./assess.ts";
 import { cachedRequest, estimate, stableTokens } from "./cache.ts";
+import { briefOf } from "./keeping.ts";
 import { measure } from "./measure.ts";
 import type { ModelScene } from "./scene.ts";
 import { sendable } from "./sendable.ts";
@@ -27,7 +28,8 @@ const LEFT_OUT = [
 export function draftSummary(scene: ModelScene, scope: Scope, preparation?: PiPreparation): Draft {
 	const { profile } = scene;
 	const last = cachedRequest(scene);
-	const instruction = summaryInstruction(scope.view, scope.firstKeptEntryId, scope.focus);
+	const brief = briefOf(scene);
+	const instruction = summaryInstruction(scope.view, scope.firstKeptEntryId, scope.focus, brief);
 	const messages = messagesFor(scene, scope, last);
 	const tokens = estimate(scene, measure(messages).chars + (instruction?.length ?? 0));
 	const cacheRead = Math.min(last ? stableTokens(scene, last) : 0, tokens);
@@ -35,6 +37,7 @@ export function draftSummary(scene: ModelScene, scope: Scope, preparation?: PiPr
 		...scope,
 		profile,
 		writer: writerOf(scene),
+		brief,
 		instruction,
 		last,
 		messages,

@@ -3,39 +3,59 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
 import { sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
 import { isValidCut } from "../context/cut.ts";
-import { type ComposedSummary, composeSummary } from "../context/summary.ts";
+import { type Additions, type ComposedSummary, composeSummary } from "../context/summary.ts";
 import { lastSignature } from "../context/thinking.ts";
 import { replacedChars, splitAt, turnsOf, type View } from "../context/view.ts";
 import { type CompactionDetails, VERSION } from "../storage/stored.ts";
 import { workingSetOf } from "./assess.ts";
+import { keepRules } from "./keeping.ts";
 import { measure } from "./measure.ts";
-import { toTokens } from "./profile.ts";
+import { toChars, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
 import type { Forecast, Summary } from "./state.ts";
 
-export function compose(
+/** Of the room below the ceiling. With more, the next summary would be due after a few turns. */
+const SUMMARY_SHARE = 0.5;
+const KEPT_SHARE = 0.25;
+
+/** What the additions are made from, for a summary of `replaced` characters that `kept` more follow. */
+export function additionsFor(
 	scene: ModelScene,
-	cut: { view: View; firstKeptEntryId: string; narrative: string },
-): { text: ComposedSummary; forecast: Forecast } {
-	const { host, profile } = scene;
-	const tailChars = measure(turnsOf(splitAt(cut.view, cut.firstKeptEntryId).kept)).chars;
-	const text = composeSummary({
-		...cut,
-		...workingSetOf(scene, replacedChars(cut.view, cut.firstKeptEntryId) + tailChars),
+	{ replaced, kept }: { replaced: number; kept: number },
+	focus: string | undefined,
+): Additions {
+	const { host, profile, state } = scene;
+	const room = toChars(profile, profile.ceiling || Infinity) - (state.cache.last?.size.fixedChars ?? 0);
+	return {
+		...workingSetOf(scene, replaced + kept),
+		...keepRules(scene, focus),
 		branch: host.branch(),
 		access: host.access(),
+		readFile: host.readFile,
 		protectedTools: profile.settings.protectedTools,
-	});
+		maxChars: (room - kept) * SUMMARY_SHARE,
+		maxKeptChars: room * KEPT_SHARE,
+	};
+}
+
+export function compose(
+	scene: ModelScene,
+	cut: { view: View; firstKeptEntryId: string; narrative: string; focus?: string },
+): { text: ComposedSummary; forecast: Forecast } {
+	const { profile } = scene;
+	const tailChars = measure(turnsOf(splitAt(cut.view, cut.firstKeptEntryId).kept)).chars;
+	const sizes = { replaced: replacedChars(cut.view, cut.firstKeptEntryId), kept: tailChars };
+	const text = composeSummary({ ...cut, ...additionsFor(scene, sizes, cut.focus) });
 	const kept = toTokens(profile, text.summary.length - text.additionsAt + tailChars);
 	return { text, forecast: { kept, lostUses: text.lostUses } };
 }
 
 /** The additions are made afresh each time, because files change and needs move on while a summary is held. */
 export function composed(scene: ModelScene, summary: Summary): Summary {
-	const { narrative, firstKeptEntryId } = summary;
+	const { narrative, firstKeptEntryId, focus } = summary;
 	const view = scene.host.view();
 	if (!isValidCut(view, firstKeptEntryId)) throw new Error(`The context cannot be cut at entry ${firstKeptEntryId}`);
-	const { text, forecast } = compose(scene, { view, firstKeptEntryId, narrative });
+	const { text, forecast } = compose(scene, { view, firstKeptEntryId, narrative, focus });
 	const { replaced, kept } = splitAt(view, firstKeptEntryId);
 	const first = kept.flatMap((entry) => entry.messages).find(({ role }) => role !== "system");
 	const anchor = first && {

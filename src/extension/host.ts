@@ -1,5 +1,4 @@
 /** Pi, as the engine and the ledger may read it. */
-import { readFileSync, statSync } from "node:fs";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { getBuiltinProviders } from "@earendil-works/pi-ai/providers/all";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
@@ -12,6 +11,7 @@ import { providerFor } from "../providers/index.ts";
 import { isPrivate } from "../providers/self-hosted.ts";
 import type { LearnedStore } from "../storage/learned-store.ts";
 import { readGlobalSettings, type Settings } from "../storage/settings.ts";
+import { readFile } from "./read-file.ts";
 import { currentAccess } from "./recall-tool.ts";
 
 export interface HostParts {
@@ -31,6 +31,7 @@ export class PiHost implements Host {
 	readonly settings: Settings;
 	readonly cwd: string;
 	readonly hasUI: boolean;
+	readonly readFile: Host["readFile"] = readFile;
 	readonly sideRequests: Host["sideRequests"];
 	readonly #parts: HostParts;
 	readonly #sessions: ExtensionContext["sessionManager"];
@@ -116,15 +117,6 @@ export class PiHost implements Host {
 	hasTool(name: string): boolean {
 		return this.#parts.pi.getActiveTools().includes(name);
 	}
-
-	readonly readFile = (path: string): string | undefined => {
-		try {
-			// Reading a pipe or a device could block Pi for good.
-			return statSync(path).isFile() ? readFileSync(path, "utf8") : undefined;
-		} catch {
-			return undefined;
-		}
-	};
 
 	thinkingLevel(): string {
 		return this.#parts.ctx.thinkingLevel ?? "off";

@@ -153,7 +153,7 @@ export class SummaryJob {
 		let narrative = history.previous;
 		for (const piece of history.pieces) {
 			const expected = { ...NO_USAGE, input: toTokens(profile, piece.length), output: plan.expected.output };
-			const context = plainRequest(piece, narrative, focus);
+			const context = plainRequest(piece, narrative, focus, plan.brief);
 			const reply = await this.#port.side.send(grant, { profile: writer, context, options, tier: "short", expected });
 			if (reply.errorMessage) this.#port.take(observeRefusal, { profile: writer, error: reply.errorMessage }, "side");
 			const verdict = this.#judge(reply, expected.input);

@@ -4,18 +4,19 @@ import { Type } from "typebox";
 import type { Access } from "../context/access.ts";
 import { RECALL_TOOL_NAMES, type RecallDetails } from "../context/handles.ts";
 import { lazy } from "../lazy.ts";
+import { readFile } from "./read-file.ts";
 import { canWriteTo, FILE_TOOLS, recallDirectory } from "./recall-files.ts";
 
 const recallModule = lazy(() => import("../context/recall.ts"));
 
 // Every word here is paid for on every request.
 const DESCRIPTION =
-	"Get back folded or summarized outputs and messages exactly, by handle. grep without a handle searches everything earlier.";
+	"Get back folded or summarized outputs and messages, exactly as they were then. For a file's present text, as before an edit, read the file instead.";
 
 const parameters = Type.Object({
-	handle: Type.Optional(Type.String()),
-	handles: Type.Optional(Type.Array(Type.String())),
-	grep: Type.Optional(Type.String({ description: "Regex, ignores case" })),
+	handle: Type.Optional(Type.String({ description: "From a placeholder or summary" })),
+	handles: Type.Optional(Type.Array(Type.String(), { description: "Several at once" })),
+	grep: Type.Optional(Type.String({ description: "Regex, ignores case. With no handle, searches everything earlier" })),
 	range: Type.Optional(Type.String({ description: "Lines, as 10-40" })),
 	offset: Type.Optional(Type.Integer({ description: "For the next page" })),
 	limit: Type.Optional(Type.Integer({ description: "Max characters" })),
@@ -43,7 +44,7 @@ export function registerRecall(pi: ExtensionAPI, renderers: RecallRenderers = {}
 		annotations: { readOnlyHint: true, openWorldHint: false },
 		async execute(_id, args, _signal, _onUpdate, ctx) {
 			const { recall } = await recallModule();
-			return recall(ctx.sessionManager.getBranch(), args);
+			return recall(ctx.sessionManager.getBranch(), args, { cwd: ctx.cwd, readFile });
 		},
 		...renderers,
 	});

@@ -74,6 +74,13 @@ export const SettingsSchema = Type.Object(
 			default: [],
 			description: "Tools whose results are never folded.",
 		}),
+		protectedPaths: Type.Array(Type.String({ minLength: 1, title: "a path or glob" }), {
+			default: [],
+			description: "Globs of files whose text, once read, stays through folds and summaries.",
+		}),
+		summaryInstructions: Type.Optional(
+			Type.String({ description: "What to ask of every summary. Files that it names stay in full." }),
+		),
 		disabledMoves: Type.Array(
 			Type.Enum(["refresh", "backgroundSummary", "idleSummary", "fold", "workingSet", "longCache"]),
 			{ default: [], description: "Moves that the engine never chooses." },

@@ -19,6 +19,7 @@ const DEFAULTS = {
 	nativeCheckpoint: "auto",
 	summaryThinkingLevel: "off",
 	protectedTools: [],
+	protectedPaths: [],
 	disabledMoves: [],
 };
 
@@ -47,6 +48,8 @@ describe("loadSettings", () => {
 			summaryModel: "openai/gpt-5-mini",
 			summaryThinkingLevel: "low",
 			protectedTools: ["todo"],
+			protectedPaths: ["db/*.sql"],
+			summaryInstructions: "List the ticket numbers.",
 			disabledMoves: ["fold"],
 		};
 		const text = `\uFEFF${JSON.stringify({ thermos }, null, 2).replaceAll("\n", "\r\n")}`;
