@@ -4,13 +4,13 @@
 CacheStates == {"cold", "warm", "cooling"}
 WorkStates == {"idle", "compacting.cached", "compacting.plain", "compacting.native", "holding", "committing.staged", "committing.answered", "fallback", "off.user", "off.paused"}
 Sources == {"cached", "plain"}
-FallbackReasons == {"internal_error", "overruled", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable", "prefix_differs", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller"}
-Reasons == {"internal_error", "overruled", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable", "prefix_differs", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller", "cancelled", "superseded", "gave_way", "switched_off", "closed"}
-EffectTypes == {"summarize", "checkpoint", "send", "sendPlain", "finish", "cancel", "giveUp", "warn", "refresh", "giveWay", "useLongCache", "withdraw", "resend", "book", "report", "stopWarmer", "hold", "drop", "stage", "commit", "stageFolds", "commitFolds", "replay", "answer", "decline", "delegate", "standAside"}
-PaidEffects == {"summarize", "checkpoint", "send", "sendPlain", "refresh", "useLongCache", "resend"}
+FallbackReasons == {"internal_error", "overruled", "later_hook", "unsupported_api", "check_failed", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable", "prefix_differs", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller"}
+Reasons == {"internal_error", "overruled", "later_hook", "unsupported_api", "check_failed", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable", "prefix_differs", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller", "cancelled", "superseded", "gave_way", "switched_off", "closed"}
+EffectTypes == {"summarize", "checkpoint", "send", "sendPlain", "finish", "cancel", "giveUp", "warn", "refresh", "giveWay", "useLongCache", "withdraw", "resend", "book", "report", "stopWarmer", "hold", "drop", "stage", "commit", "stageFolds", "commitFolds", "supplement", "unshrink", "probe", "replay", "answer", "decline", "delegate", "standAside"}
+PaidEffects == {"summarize", "checkpoint", "send", "sendPlain", "refresh", "useLongCache", "resend", "probe"}
 
 \* Pi is about to send a request.
-RequestEvents == [type: {"request"}, returning: BOOLEAN, move: {"keep", "apply", "fold"}, wayBack: BOOLEAN, serial: BOOLEAN]
+RequestEvents == [type: {"request"}, returning: BOOLEAN, move: {"keep", "apply", "fold"}, wayBack: BOOLEAN, serial: BOOLEAN, pinned: BOOLEAN]
 \* The long cache is wanted for the request that is about to go out.
 TierEvents == [type: {"tier"}, permitted: BOOLEAN, affordable: BOOLEAN]
 \* The model's reply ended.
@@ -28,8 +28,8 @@ ExpireEvents == [type: {"expire"}]
 \* Pi's own warmer is about to refresh.
 WarmerEvents == [type: {"warmer"}, covered: BOOLEAN]
 \* Pi or the user asks for a compaction.
-CompactEvents == [type: {"compact"}, path: {"ready", "internal_error", "overruled", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable"}, instructions: BOOLEAN, enough: BOOLEAN, plain: BOOLEAN, native: BOOLEAN]
-\* Pi asks for a compaction at its threshold, and folding makes room more cheaply.
+CompactEvents == [type: {"compact"}, path: {"ready", "internal_error", "overruled", "later_hook", "unsupported_api", "check_failed", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable"}, instructions: BOOLEAN, enough: BOOLEAN, plain: BOOLEAN, native: BOOLEAN]
+\* Pi asks at its threshold, but there is room yet, or a fold makes it more cheaply.
 ThresholdEvents == [type: {"threshold"}]
 \* A cached summary request was built and compared.
 ProofEvents == [type: {"proof"}, current: BOOLEAN, same: BOOLEAN, plain: BOOLEAN]
@@ -41,6 +41,12 @@ EscapeEvents == [type: {"escape"}]
 OverruledEvents == [type: {"overruled"}, by: {"pi", "extension"}]
 \* Pi finished a compaction, whoever wrote it.
 CompactedEvents == [type: {"compacted"}, landed: BOOLEAN]
+\* The newest compaction is not ours, so it lacks the user's words and the handles.
+ForeignEvents == [type: {"foreign"}]
+\* The user asks for the context from before the last summary or fold.
+UndoEvents == [type: {"undo"}, fits: BOOLEAN]
+\* The user asks to try the provider on a made-up conversation.
+CheckEvents == [type: {"check"}, permitted: BOOLEAN, affordable: BOOLEAN]
 \* The model or the history changed under us.
 InvalidateEvents == [type: {"invalidate"}, cause: {"model_switched", "history_edited"}]
 \* A held summary was found in the session and still holds.
@@ -55,11 +61,13 @@ ClosingEvents == [type: {"closing"}, finish: BOOLEAN]
 ShutdownEvents == [type: {"shutdown"}]
 
 \* Can a summary be read from the cache? The most lasting obstacle is named first.
-CachedPathInputs == [observed: BOOLEAN, heeded: BOOLEAN, supported: BOOLEAN, overflowed: BOOLEAN, sameModel: BOOLEAN, sameHistory: BOOLEAN, cacheUsed: BOOLEAN, cacheAlive: BOOLEAN, cacheHelps: BOOLEAN, answers: BOOLEAN, room: BOOLEAN, quotable: BOOLEAN]
+CachedPathInputs == [observed: BOOLEAN, heeded: BOOLEAN, lastWord: BOOLEAN, supported: BOOLEAN, passed: BOOLEAN, overflowed: BOOLEAN, sameModel: BOOLEAN, sameHistory: BOOLEAN, cacheUsed: BOOLEAN, cacheAlive: BOOLEAN, cacheHelps: BOOLEAN, answers: BOOLEAN, room: BOOLEAN, quotable: BOOLEAN]
 CachedPath(f) ==
     IF (f.observed = FALSE) THEN "internal_error"  \* own error
     ELSE IF (f.heeded = FALSE) THEN "overruled"  \* set aside before
+    ELSE IF (f.lastWord = FALSE) THEN "later_hook"  \* would bypass an extension
     ELSE IF (f.supported = FALSE) THEN "unsupported_api"  \* no proof on this API
+    ELSE IF (f.passed = FALSE) THEN "check_failed"  \* failed its check
     ELSE IF (f.overflowed = TRUE) THEN "overflow"  \* over the window
     ELSE IF (f.sameModel = FALSE) THEN "model_switched"  \* other model
     ELSE IF (f.sameHistory = FALSE) THEN "history_edited"  \* other history
@@ -81,12 +89,13 @@ MaySpend(f) ==
     ELSE "granted"  \* within all limits
 
 \* How to answer a compaction that Pi or the user asks for.
-WhenAskedInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, turnOpen: BOOLEAN, path: {"ready", "internal_error", "overruled", "unsupported_api", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable"}, instructions: BOOLEAN, enough: BOOLEAN, cache: {"cold", "warm", "cooling"}, native: BOOLEAN, plain: BOOLEAN]
+WhenAskedInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, turnOpen: BOOLEAN, path: {"ready", "internal_error", "overruled", "later_hook", "unsupported_api", "check_failed", "overflow", "model_switched", "history_edited", "cache_unused", "cache_expired", "reasoning_dropped", "not_answered", "no_room", "boundary_unquotable"}, instructions: BOOLEAN, enough: BOOLEAN, cache: {"cold", "warm", "cooling"}, native: BOOLEAN, plain: BOOLEAN]
 WhenAsked(f) ==
     IF (f.work = "off") THEN "stand_aside"  \* off
     ELSE IF (f.work = "committing") /\ (f.turnOpen = TRUE) THEN "decline"  \* a summary is already going in
     ELSE IF (f.path = "internal_error") THEN "blocked"  \* own error
     ELSE IF (f.path = "overruled") THEN "blocked"  \* set aside before
+    ELSE IF (f.path = "later_hook") THEN "blocked"  \* would bypass an extension
     ELSE IF (f.work = "holding") /\ (f.instructions = FALSE) /\ (f.enough = TRUE) /\ (f.turnOpen = FALSE) THEN "use_held"  \* held summary
     ELSE IF (f.work = "holding") /\ (f.instructions = FALSE) /\ (f.enough = TRUE) THEN "wait"  \* held summary, turn open
     ELSE IF (f.work = "compacting") /\ (f.instructions = FALSE) /\ (f.enough = TRUE) THEN "wait"  \* running summary
@@ -97,11 +106,12 @@ WhenAsked(f) ==
     ELSE "blocked"  \* cached path closed
 
 \* Which view of the session a request is sent on.
-BeforeRequestInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, asked: BOOLEAN, move: {"keep", "apply", "fold"}, wayBack: BOOLEAN]
+BeforeRequestInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, asked: BOOLEAN, move: {"keep", "apply", "fold"}, pinned: BOOLEAN, wayBack: BOOLEAN]
 BeforeRequest(f) ==
     IF (f.work \in {"off", "fallback", "committing"}) THEN "keep"  \* not ours to change
     ELSE IF (f.asked = TRUE) THEN "keep"  \* Pi is compacting
     ELSE IF (f.move = "apply") /\ (f.work = "holding") THEN "apply"  \* held summary pays
+    ELSE IF (f.pinned = TRUE) THEN "keep"  \* pinned
     ELSE IF (f.move = "fold") /\ (f.wayBack = TRUE) THEN "fold"  \* folding pays
     ELSE "keep"  \* as it is
 
@@ -162,6 +172,25 @@ AfterRefusal(f) ==
     IF (f.work = "off") THEN "leave"  \* off
     ELSE IF (f.affordable = FALSE) THEN "leave"  \* not granted
     ELSE "resend"  \* ours to mend
+
+\* Whether the context from before the last summary or fold comes back.
+OnUndoInputs == [turnOpen: BOOLEAN, asked: BOOLEAN, work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, fits: BOOLEAN]
+OnUndo(f) ==
+    IF (f.turnOpen = TRUE) THEN "busy"  \* the model is working
+    ELSE IF (f.asked = TRUE) THEN "busy"  \* Pi is compacting
+    ELSE IF (f.work \in {"committing", "fallback"}) THEN "busy"  \* a summary is going in
+    ELSE IF (f.fits = FALSE) THEN "too_large"  \* over the window
+    ELSE "undo"  \* as asked
+
+\* Whether `/thermos check` may send its requests.
+OnCheckInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, turnOpen: BOOLEAN, permitted: BOOLEAN, affordable: BOOLEAN]
+OnCheck(f) ==
+    IF (f.work = "off") THEN "off"  \* off
+    ELSE IF (f.turnOpen = TRUE) THEN "busy"  \* the model is working
+    ELSE IF (f.work \in {"compacting", "committing", "fallback"}) THEN "busy"  \* a summary is under way
+    ELSE IF (f.permitted = FALSE) THEN "refused"  \* not agreed to
+    ELSE IF (f.affordable = FALSE) THEN "refused"  \* not granted
+    ELSE "probe"  \* as asked
 
 \* Who keeps the cache warm. Never both.
 PiWarmerInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, covered: BOOLEAN]

@@ -117,7 +117,8 @@ InHand(serves) == Given(serves /\ (work = "holding"), "usable")
 
 \* Pi is about to send a request: for a prompt, a tool round, or another extension's run.
 Request(e) ==
-    LET move == BeforeRequest([work |-> Phase, asked |-> asked, move |-> e.move, wayBack |-> e.wayBack])
+    LET move == BeforeRequest([work |-> Phase, asked |-> asked, move |-> e.move, wayBack |-> e.wayBack,
+                               pinned |-> e.pinned])
         aside == When(e.serial, Do("giveWay"))
         folds == When(move = "fold", Do("stageFolds"))
     IN  /\ Quiet /\ ~turnOpen
@@ -130,7 +131,7 @@ Request(e) ==
            THEN Become("idle", Abandon("gave_way") \o aside \o folds)
            ELSE Stay(aside \o folds)
         /\ known' = {"touched"} \cup Given(e.wayBack, "wayBack") \cup Given(e.returning, "returned")
-                                \cup Given(e.serial, "serial")
+                                \cup Given(e.serial, "serial") \cup Given(e.pinned /\ (move = "fold"), "pinned")
         /\ UNCHANGED books
 
 \* The policy wants the long cache for a request.
@@ -221,7 +222,7 @@ Compact(e) ==
         /\ known' = (IF move \in Sources THEN InHand(e.enough /\ ~e.instructions) ELSE {})
         /\ UNCHANGED <<cache, folding, failures, turnOpen, running, fresh>>
 
-\* Pi asks at its threshold, and the next request is to fold instead.
+\* Pi asks at its threshold, but there is room yet, or the next request is to fold.
 Threshold(e) ==
     /\ Quiet
     /\ owed' = owed + 1
@@ -284,6 +285,32 @@ Compacted(e) ==
        ELSE Stay(<<>>)
     /\ known' = Given(e.landed, "changed")
     /\ UNCHANGED <<failures, turnOpen, owed, running>>
+
+\* Pi or another extension wrote the newest compaction, which then lacks our additions.
+Foreign(e) ==
+    /\ Quiet
+    /\ Stay(When((work \notin Off) /\ ~turnOpen, Do("supplement")))
+    /\ UNCHANGED <<cache, folding, failures, turnOpen, known>> /\ UNCHANGED books
+
+\* /thermos undo. It edits the history, so work that was based on the shorter one ends.
+Undo(e) ==
+    LET undo == OnUndo([work |-> Phase, asked |-> asked, turnOpen |-> turnOpen, fits |-> e.fits]) = "undo"
+    IN  /\ Quiet
+        /\ IF undo /\ (work \notin Off)
+           THEN Become("idle", Abandon("history_edited") \o Do("unshrink"))
+           ELSE Stay(When(undo, Do("unshrink")))
+        /\ cache' = (IF undo THEN "cold" ELSE cache) /\ fresh' = (fresh /\ ~undo)
+        /\ known' = (IF undo THEN {"changed"} \cup Given(e.fits, "fits") ELSE {})
+        /\ UNCHANGED <<folding, failures, turnOpen, owed, running>>
+
+\* /thermos check, after it has named its price.
+Check(e) ==
+    LET go == OnCheck([work |-> Phase, turnOpen |-> turnOpen, permitted |-> e.permitted,
+                       affordable |-> e.affordable]) = "probe"
+    IN  /\ Quiet
+        /\ Stay(When(go, Do("probe")))
+        /\ known' = (IF go THEN Leave(e) ELSE {})
+        /\ UNCHANGED <<cache, folding, failures, turnOpen>> /\ UNCHANGED books
 
 \* A model switch, a tree jump, or another extension's edit.
 Invalidate(e) ==
@@ -375,14 +402,17 @@ Compaction ==
     \/ \E e \in EscapeEvents : Escape(e)
     \/ \E e \in OverruledEvents : Overruled(e)
     \/ \E e \in CompactedEvents : Compacted(e)
+    \/ \E e \in ForeignEvents : Foreign(e)
 
 \* Results of the current job or of an earlier one, good or failed.
 Provider ==
     \/ \E e \in ProofEvents : Proof(e)
     \/ \E e \in FinishedEvents : Finished(e)
 
-\* Model switch, tree jump, off and on, reload and resume.
+\* Commands, model switch, tree jump, off and on, reload and resume.
 User ==
+    \/ \E e \in UndoEvents : Undo(e)
+    \/ \E e \in CheckEvents : Check(e)
     \/ \E e \in InvalidateEvents : Invalidate(e)
     \/ \E e \in ToggleEvents : Toggle(e)
     \/ \E e \in ClosingEvents : Closing(e)
@@ -436,9 +466,10 @@ CachedOnlyWhenProvenAndWarm ==
 \* so it is enough to ask in the first state.
 PathFacts == [observed: BOOLEAN, supported: BOOLEAN, overflowed: BOOLEAN, sameModel: BOOLEAN, sameHistory: BOOLEAN,
               cacheUsed: BOOLEAN, cacheAlive: BOOLEAN, room: BOOLEAN, quotable: BOOLEAN,
-              heeded: BOOLEAN, answers: BOOLEAN, cacheHelps: BOOLEAN]
+              heeded: BOOLEAN, lastWord: BOOLEAN, passed: BOOLEAN, answers: BOOLEAN, cacheHelps: BOOLEAN]
 Clear(f) == /\ f.observed /\ f.supported /\ ~f.overflowed /\ f.sameModel /\ f.sameHistory
-            /\ f.cacheUsed /\ f.cacheAlive /\ f.room /\ f.quotable /\ f.heeded /\ f.answers /\ f.cacheHelps
+            /\ f.cacheUsed /\ f.cacheAlive /\ f.room /\ f.quotable
+            /\ f.heeded /\ f.lastWord /\ f.passed /\ f.answers /\ f.cacheHelps
 ReadyMeansNoObstacle == Init => (\A f \in PathFacts : ((CachedPath(f) = "ready") = Clear(f)))
 
 \* 3. No stale or rejected result is committed.
@@ -456,7 +487,7 @@ OneJobAtATime ==
 OwnWorkNeverFallsBack == [][((work # "fallback") /\ (work' = "fallback")) => (owed' > 0)]_vars
 
 \* 5. Nothing is committed between a tool call and its result.
-CommitsOnlyAtBoundaries == (Does("commit") \/ Does("commitFolds") \/ Does("answer")) => (~turnOpen)
+CommitsOnlyAtBoundaries == (Count({"commit", "commitFolds", "answer", "supplement", "unshrink"}) > 0) => (~turnOpen)
 
 \* 6. A checkpoint is asked for and stored only beside a summary, and replayed only to the identity that made it.
 CheckpointOnlyBesideSummary ==
@@ -470,9 +501,13 @@ OnlyStagedFoldsAreStored ==
     [][/\ (folding' /\ ~folding) => Does("stageFolds")'
        /\ Does("commitFolds")' => folding]_vars
 
+\* 7. What the user pinned is never folded. Undo brings back only what fits, and leaves no work on the shorter history.
+PinsAreNeverFolded == Does("stageFolds") => ("pinned" \notin known)
+UndoFitsAndEndsWork == Does("unshrink") => (("fits" \in known) /\ (work \notin Revocable) /\ (running = Count({"cancel"})))
+
 \* 8. Off or paused, nothing is folded, summarized or spent, and Pi's warmer is left alone.
 OffMeansOff ==
-    (work \in Off) => (/\ ~(Spends \/ Folds \/ Commits \/ Does("replay") \/ Does("stopWarmer"))
+    (work \in Off) => (/\ ~(Spends \/ Folds \/ Commits \/ (Count({"replay", "stopWarmer", "supplement"}) > 0))
                        /\ running = Count({"cancel"}))
 
 \* 8. Only the switch ends that, or a new session, which reads the settings again.
@@ -507,6 +542,9 @@ ClosingBooksEveryJob == ("closing" \in known) => (Does("book") /\ (running = Cou
 
 \* 12. No summary is started while a finished one could be applied to the same end.
 FinishedSummaryComesFirst == Does("summarize") => ("usable" \notin known)
+
+\* 13. The requests of a check go out only while neither the session nor a job has one.
+CheckGoesAlone == Does("probe") => (~turnOpen /\ (running = 0))
 
 \* 13. On a server that takes one request at a time, the user's request ends all work that nobody asked for.
 UserRequestGoesAlone == ("serial" \in known) => (Does("giveWay") /\ ((owed > 0) \/ (running = Count({"cancel"}))))

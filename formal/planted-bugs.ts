@@ -90,6 +90,15 @@ export const BUGS: Record<string, Bug[]> = {
 			"AfterRefusal(f) ==\n    IF FALSE",
 		),
 	],
+	PinsAreNeverFolded: [table("a pin is ignored", "(f.pinned = TRUE)", "FALSE")],
+	UndoFitsAndEndsWork: [table("an undo overflows the window", "(f.fits = FALSE)", "FALSE")],
+	CheckGoesAlone: [
+		table(
+			"a check runs beside a job",
+			'{"compacting", "committing", "fallback"}) THEN "busy"',
+			'{"fallback"}) THEN "busy"',
+		),
+	],
 	GrantsStayWithinLimits: [table("a full server is no limit", "(f.crowded = TRUE)", "FALSE")],
 	NeverFarBehindPi: [table("losses have no limit", "(f.withinAllowance = FALSE)", "FALSE")],
 	OverruledIsReported: [model("the user is not told", 'Do("book") \\o Do("report")', 'Do("book")')],

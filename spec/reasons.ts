@@ -15,9 +15,17 @@ export const blockers = {
 		means: "Another extension set an earlier summary aside, so writing one more would be paying twice.",
 		remedy: "Load pi-thermos after that extension, or remove it. Then `/thermos on` tries again.",
 	},
+	later_hook: {
+		means: "Another extension changes each request after pi-thermos, and a summary of ours would bypass it.",
+		remedy: "Load pi-thermos after that extension.",
+	},
 	unsupported_api: {
 		means: "This provider's API gives no way to prove that a request would hit the cache.",
 		remedy: "Set `summaryModel` to get pi-thermos's plain summary instead of Pi's.",
+	},
+	check_failed: {
+		means: "`/thermos check` found that summaries from the cache do not work on this model.",
+		remedy: "Run `/thermos check` again when the provider or gateway has changed.",
 	},
 	overflow: {
 		means: "The context is over the model's window, so it cannot be sent again.",

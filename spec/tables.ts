@@ -22,11 +22,13 @@ const row = (name: string, when: Row["when"], outcome: string): Row => ({ name, 
 export const tables: Record<string, Table> = {
 	cachedPath: {
 		doc: "Can a summary be read from the cache? The most lasting obstacle is named first.",
-		defaults: { heeded: true, answers: true, cacheHelps: true },
+		defaults: { heeded: true, lastWord: true, passed: true, answers: true, cacheHelps: true },
 		rows: [
 			row("own error", { observed: false }, "internal_error"),
 			row("set aside before", { heeded: false }, "overruled"),
+			row("would bypass an extension", { lastWord: false }, "later_hook"),
 			row("no proof on this API", { supported: false }, "unsupported_api"),
+			row("failed its check", { passed: false }, "check_failed"),
 			row("over the window", { overflowed: true }, "overflow"),
 			row("other model", { sameModel: false }, "model_switched"),
 			row("other history", { sameHistory: false }, "history_edited"),
@@ -59,6 +61,7 @@ export const tables: Record<string, Table> = {
 			row("a summary is already going in", { work: "committing", turnOpen: true }, "decline"),
 			row("own error", { path: "internal_error" }, "blocked"),
 			row("set aside before", { path: "overruled" }, "blocked"),
+			row("would bypass an extension", { path: "later_hook" }, "blocked"),
 			row("held summary", { work: "holding", instructions: false, enough: true, turnOpen: false }, "use_held"),
 			row("held summary, turn open", { work: "holding", instructions: false, enough: true }, "wait"),
 			row("running summary", { work: "compacting", instructions: false, enough: true }, "wait"),
@@ -77,6 +80,7 @@ export const tables: Record<string, Table> = {
 			row("not ours to change", { work: ["off", "fallback", "committing"] }, "keep"),
 			row("Pi is compacting", { asked: true }, "keep"),
 			row("held summary pays", { move: "apply", work: "holding" }, "apply"),
+			row("pinned", { pinned: true }, "keep"),
 			row("folding pays", { move: "fold", wayBack: true }, "fold"),
 			row("as it is", {}, "keep"),
 		],
@@ -155,6 +159,31 @@ export const tables: Record<string, Table> = {
 			row("off", { work: "off" }, "leave"),
 			row("not granted", { affordable: false }, "leave"),
 			row("ours to mend", {}, "resend"),
+		],
+	},
+
+	onUndo: {
+		doc: "Whether the context from before the last summary or fold comes back.",
+		on: "undo",
+		rows: [
+			row("the model is working", { turnOpen: true }, "busy"),
+			row("Pi is compacting", { asked: true }, "busy"),
+			row("a summary is going in", { work: ["committing", "fallback"] }, "busy"),
+			row("over the window", { fits: false }, "too_large"),
+			row("as asked", {}, "undo"),
+		],
+	},
+
+	onCheck: {
+		doc: "Whether `/thermos check` may send its requests.",
+		on: "check",
+		rows: [
+			row("off", { work: "off" }, "off"),
+			row("the model is working", { turnOpen: true }, "busy"),
+			row("a summary is under way", { work: ["compacting", "committing", "fallback"] }, "busy"),
+			row("not agreed to", { permitted: false }, "refused"),
+			row("not granted", { affordable: false }, "refused"),
+			row("as asked", {}, "probe"),
 		],
 	},
 

@@ -57,6 +57,8 @@ const stateFacts = {
 /** Added after the first release. They are optional in the library's `Facts`, so that older programs still compile. */
 export const laterFacts = {
 	heeded: flag("No summary of ours has been set aside by another extension in this session."),
+	lastWord: flag("No other extension changes requests in a way that one of ours would bypass."),
+	passed: flag("`/thermos check` has not found that summaries from the cache fail on this model."),
 	answers: flag("The model writes a summary when it is asked for one inside the conversation."),
 	cacheHelps: flag("A summary would find enough in the cache to cost less than one without it."),
 
@@ -70,6 +72,8 @@ export const laterFacts = {
 	what: oneOf(["checkpoint", "routing", "thinking", "overlap", "unknown"], "What of ours the provider objected to."),
 	by: oneOf(["pi", "extension"], "Whose compaction was stored in place of our answer."),
 	finish: flag("The running summary is worth holding up the exit for."),
+	pinned: flag("The planned folds include a result that the user pinned."),
+	fits: flag("The context from before the last summary or fold fits the model's window."),
 };
 
 export const facts = {
@@ -117,8 +121,8 @@ export const stateFactNames = Object.keys(stateFacts) as FactName[];
 export const events = {
 	request: {
 		doc: "Pi is about to send a request.",
-		facts: ["returning", "move", "wayBack", "serial"],
-		defaults: { serial: false },
+		facts: ["returning", "move", "wayBack", "serial", "pinned"],
+		defaults: { serial: false, pinned: false },
 	},
 	tier: {
 		doc: "The long cache is wanted for the request that is about to go out.",
@@ -143,12 +147,15 @@ export const events = {
 		doc: "Pi or the user asks for a compaction.",
 		facts: ["path", "instructions", "enough", "plain", "native"],
 	},
-	threshold: { doc: "Pi asks for a compaction at its threshold, and folding makes room more cheaply.", facts: [] },
+	threshold: { doc: "Pi asks at its threshold, but there is room yet, or a fold makes it more cheaply.", facts: [] },
 	proof: { doc: "A cached summary request was built and compared.", facts: ["same", "plain"], fromJob: true },
 	finished: { doc: "A job ended.", facts: ["outcome"], fromJob: true },
 	escape: { doc: "The user cancelled the compaction that Pi is waiting for.", facts: [] },
 	overruled: { doc: "A later extension set our answer aside, and another compaction was stored.", facts: ["by"] },
 	compacted: { doc: "Pi finished a compaction, whoever wrote it.", facts: ["landed"] },
+	foreign: { doc: "The newest compaction is not ours, so it lacks the user's words and the handles.", facts: [] },
+	undo: { doc: "The user asks for the context from before the last summary or fold.", facts: ["fits"] },
+	check: { doc: "The user asks to try the provider on a made-up conversation.", facts: ["permitted", "affordable"] },
 	invalidate: { doc: "The model or the history changed under us.", facts: ["cause"] },
 	restore: { doc: "A held summary was found in the session and still holds.", facts: [] },
 	checkpoint: { doc: "A request is being built on a compaction that has a native checkpoint.", facts: ["found"] },
@@ -182,6 +189,9 @@ export const effects: Record<string, EffectSpec> = {
 	commit: { doc: "Write the staged summary into the session." },
 	stageFolds: { doc: "Send this request with the planned folds." },
 	commitFolds: { doc: "Write the staged folds into the session." },
+	supplement: { doc: "Append our additions to a compaction that is not ours." },
+	unshrink: { doc: "Append the entries that bring the earlier context back." },
+	probe: { doc: "Send the requests of `/thermos check`.", paid: true },
 	replay: { doc: "Put the native checkpoint in place of the narrative." },
 	answer: { doc: "Answer Pi with our summary." },
 	decline: { doc: "Answer Pi by cancelling the compaction." },

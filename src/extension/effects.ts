@@ -25,7 +25,13 @@ export interface Performance {
 
 /** The runner aborts a cancelled job, and logs why one was given up. */
 type RunnersEffect = "cancel" | "giveUp";
-type OwnEffect = Exclude<Effect["type"], StateEffect | RunnersEffect>;
+type Unhandled =
+	| "supplement"
+	// Each is taken out when its handler is written.
+	| "unshrink"
+	//
+	| "probe";
+type OwnEffect = Exclude<Effect["type"], StateEffect | RunnersEffect | Unhandled>;
 type Handler<Type> = (performance: Performance, effect: Extract<Effect, { type: Type }>) => void;
 type CompactionAnswer = SessionBeforeCompactResult | undefined;
 

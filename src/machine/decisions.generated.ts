@@ -2,7 +2,7 @@
 import type { Facts } from "./vocabulary.generated.ts";
 
 export interface Outcomes {
-	cachedPath: "internal_error" | "overruled" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable" | "ready";
+	cachedPath: "internal_error" | "overruled" | "later_hook" | "unsupported_api" | "check_failed" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable" | "ready";
 	maySpend: "exhausted" | "crowded" | "over_budget" | "behind" | "granted";
 	whenAsked: "stand_aside" | "decline" | "blocked" | "use_held" | "wait" | "cached" | "plain" | "expired";
 	beforeRequest: "keep" | "apply" | "fold";
@@ -12,6 +12,8 @@ export interface Outcomes {
 	afterJob: "answer" | "hold" | "fail";
 	cacheTier: "short" | "long";
 	afterRefusal: "leave" | "resend";
+	onUndo: "busy" | "too_large" | "undo";
+	onCheck: "off" | "busy" | "refused" | "probe";
 	piWarmer: "leave" | "stop";
 	checkpointUse: "text" | "replay";
 }
@@ -25,13 +27,17 @@ export interface Decision<T extends TableName = TableName> {
 }
 
 /** Can a summary be read from the cache? The most lasting obstacle is named first. */
-export function cachedPath(facts: Pick<Required<Facts>, "observed" | "supported" | "overflowed" | "sameModel" | "sameHistory" | "cacheUsed" | "cacheAlive" | "room" | "quotable"> & Partial<Pick<Facts, "heeded" | "cacheHelps" | "answers">>): Decision<"cachedPath"> {
+export function cachedPath(facts: Pick<Required<Facts>, "observed" | "supported" | "overflowed" | "sameModel" | "sameHistory" | "cacheUsed" | "cacheAlive" | "room" | "quotable"> & Partial<Pick<Facts, "heeded" | "lastWord" | "passed" | "cacheHelps" | "answers">>): Decision<"cachedPath"> {
 	if (!facts.observed)
 		return { table: "cachedPath", row: "own error", outcome: "internal_error" };
 	if (!(facts.heeded ?? true))
 		return { table: "cachedPath", row: "set aside before", outcome: "overruled" };
+	if (!(facts.lastWord ?? true))
+		return { table: "cachedPath", row: "would bypass an extension", outcome: "later_hook" };
 	if (!facts.supported)
 		return { table: "cachedPath", row: "no proof on this API", outcome: "unsupported_api" };
+	if (!(facts.passed ?? true))
+		return { table: "cachedPath", row: "failed its check", outcome: "check_failed" };
 	if (facts.overflowed)
 		return { table: "cachedPath", row: "over the window", outcome: "overflow" };
 	if (!facts.sameModel)
@@ -76,6 +82,8 @@ export function whenAsked(facts: Pick<Required<Facts>, "work" | "turnOpen" | "pa
 		return { table: "whenAsked", row: "own error", outcome: "blocked" };
 	if (facts.path === "overruled")
 		return { table: "whenAsked", row: "set aside before", outcome: "blocked" };
+	if (facts.path === "later_hook")
+		return { table: "whenAsked", row: "would bypass an extension", outcome: "blocked" };
 	if (facts.work === "holding" && !facts.instructions && facts.enough && !facts.turnOpen)
 		return { table: "whenAsked", row: "held summary", outcome: "use_held" };
 	if (facts.work === "holding" && !facts.instructions && facts.enough)
@@ -94,13 +102,15 @@ export function whenAsked(facts: Pick<Required<Facts>, "work" | "turnOpen" | "pa
 }
 
 /** Which view of the session a request is sent on. */
-export function beforeRequest(facts: Pick<Required<Facts>, "work" | "asked" | "move" | "wayBack">): Decision<"beforeRequest"> {
+export function beforeRequest(facts: Pick<Required<Facts>, "work" | "asked" | "move" | "wayBack"> & Partial<Pick<Facts, "pinned">>): Decision<"beforeRequest"> {
 	if (facts.work === "off" || facts.work === "fallback" || facts.work === "committing")
 		return { table: "beforeRequest", row: "not ours to change", outcome: "keep" };
 	if (facts.asked)
 		return { table: "beforeRequest", row: "Pi is compacting", outcome: "keep" };
 	if (facts.move === "apply" && facts.work === "holding")
 		return { table: "beforeRequest", row: "held summary pays", outcome: "apply" };
+	if ((facts.pinned ?? false))
+		return { table: "beforeRequest", row: "pinned", outcome: "keep" };
 	if (facts.move === "fold" && facts.wayBack)
 		return { table: "beforeRequest", row: "folding pays", outcome: "fold" };
 	return { table: "beforeRequest", row: "as it is", outcome: "keep" };
@@ -192,6 +202,34 @@ export function afterRefusal(facts: Pick<Required<Facts>, "work" | "affordable">
 	return { table: "afterRefusal", row: "ours to mend", outcome: "resend" };
 }
 
+/** Whether the context from before the last summary or fold comes back. */
+export function onUndo(facts: Pick<Required<Facts>, "turnOpen" | "asked" | "work" | "fits">): Decision<"onUndo"> {
+	if (facts.turnOpen)
+		return { table: "onUndo", row: "the model is working", outcome: "busy" };
+	if (facts.asked)
+		return { table: "onUndo", row: "Pi is compacting", outcome: "busy" };
+	if (facts.work === "committing" || facts.work === "fallback")
+		return { table: "onUndo", row: "a summary is going in", outcome: "busy" };
+	if (!facts.fits)
+		return { table: "onUndo", row: "over the window", outcome: "too_large" };
+	return { table: "onUndo", row: "as asked", outcome: "undo" };
+}
+
+/** Whether `/thermos check` may send its requests. */
+export function onCheck(facts: Pick<Required<Facts>, "work" | "turnOpen" | "permitted" | "affordable">): Decision<"onCheck"> {
+	if (facts.work === "off")
+		return { table: "onCheck", row: "off", outcome: "off" };
+	if (facts.turnOpen)
+		return { table: "onCheck", row: "the model is working", outcome: "busy" };
+	if (facts.work === "compacting" || facts.work === "committing" || facts.work === "fallback")
+		return { table: "onCheck", row: "a summary is under way", outcome: "busy" };
+	if (!facts.permitted)
+		return { table: "onCheck", row: "not agreed to", outcome: "refused" };
+	if (!facts.affordable)
+		return { table: "onCheck", row: "not granted", outcome: "refused" };
+	return { table: "onCheck", row: "as asked", outcome: "probe" };
+}
+
 /** Who keeps the cache warm. Never both. */
 export function piWarmer(facts: Pick<Required<Facts>, "work" | "covered">): Decision<"piWarmer"> {
 	if (facts.work === "off")
@@ -210,4 +248,4 @@ export function checkpointUse(facts: Pick<Required<Facts>, "work" | "found">): D
 	return { table: "checkpointUse", row: "not for this request", outcome: "text" };
 }
 
-export const decisions = { cachedPath, maySpend, whenAsked, beforeRequest, afterReply, beforeExpiry, afterProof, afterJob, cacheTier, afterRefusal, piWarmer, checkpointUse };
+export const decisions = { cachedPath, maySpend, whenAsked, beforeRequest, afterReply, beforeExpiry, afterProof, afterJob, cacheTier, afterRefusal, onUndo, onCheck, piWarmer, checkpointUse };

@@ -3,7 +3,7 @@
  * Pure, with no timers, promises or history, so that formal/ can compare it with the TLA+ model step by step.
  * An event that a state does not handle goes to the handlers of its region, at the top of `work`.
  */
-import { and } from "xstate";
+import { and, not } from "xstate";
 import {
 	abandon,
 	because,
@@ -79,6 +79,7 @@ const piIsDone = {
 } as const;
 
 const book = emit([{ type: "book" }]);
+const unshrink = emit([{ type: "unshrink" }]);
 
 const switchOff = [unfold, abandon("switched_off"), ...settle("standAside")];
 
@@ -104,6 +105,7 @@ export const machine = parts.createMachine({
 				warmed: ".warm",
 				compacted: { guard: "landed", target: ".cold" },
 				invalidate: ".cold",
+				undo: { guard: decides("onUndo", "undo"), target: ".cold" },
 				shutdown: ".cold",
 			},
 			states: {
@@ -171,6 +173,20 @@ export const machine = parts.createMachine({
 				threshold: { actions: emit(({ context }) => [{ type: context.work === "off" ? "standAside" : "decline" }]) },
 				compacted: { guard: "landed", actions: unfold },
 				invalidate: { actions: unfold },
+				foreign: { guard: and(["turnClosed", not("off")]), actions: emit([{ type: "supplement" }]) },
+				undo: [
+					{ guard: and([decides("onUndo", "undo"), "off"]), actions: [note("onUndo"), unshrink] },
+					{
+						guard: decides("onUndo", "undo"),
+						target: "#idle",
+						actions: [note("onUndo"), abandon("history_edited"), unshrink],
+					},
+					{ actions: note("onUndo") },
+				],
+				check: [
+					{ guard: decides("onCheck", "probe"), actions: [note("onCheck"), emit([{ type: "probe" }])] },
+					{ actions: note("onCheck") },
+				],
 				toggle: [
 					{ guard: { type: "togglesTo", params: { to: "user" } }, target: "#user", actions: switchOff },
 					{ guard: { type: "togglesTo", params: { to: "paused" } }, target: "#paused", actions: switchOff },

@@ -37,6 +37,7 @@ export const parts = setup({
 		asked: ({ context }) => context.asked,
 		turnOpen: ({ context }) => context.turnOpen,
 		turnClosed: ({ context }) => !context.turnOpen,
+		off: ({ context }) => context.work === "off",
 		warm: ({ context }) => context.cache === "warm",
 		proving: ({ context }) => context.proving,
 		currentJob: ({ context, event }) => "job" in event && event.job === context.job,

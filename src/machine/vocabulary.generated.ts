@@ -3,7 +3,7 @@
 export type CacheState = "cold" | "warm" | "cooling";
 export type WorkState = "idle" | "compacting.cached" | "compacting.plain" | "compacting.native" | "holding" | "committing.staged" | "committing.answered" | "fallback" | "off.user" | "off.paused";
 export type Source = "cached" | "plain";
-export type FallbackReason = "internal_error" | "overruled" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable" | "prefix_differs" | "provider_error" | "summary_empty" | "summary_cut_off" | "summary_refused" | "summary_tool_call" | "summary_not_smaller";
+export type FallbackReason = "internal_error" | "overruled" | "later_hook" | "unsupported_api" | "check_failed" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable" | "prefix_differs" | "provider_error" | "summary_empty" | "summary_cut_off" | "summary_refused" | "summary_tool_call" | "summary_not_smaller";
 export type Reason = keyof typeof REASONS;
 
 export interface Facts {
@@ -19,6 +19,10 @@ export interface Facts {
 	tired: boolean;
 	/** No summary of ours has been set aside by another extension in this session. */
 	heeded?: boolean;
+	/** No other extension changes requests in a way that one of ours would bypass. */
+	lastWord?: boolean;
+	/** `/thermos check` has not found that summaries from the cache fail on this model. */
+	passed?: boolean;
 	/** The model writes a summary when it is asked for one inside the conversation. */
 	answers?: boolean;
 	/** A summary would find enough in the cache to cost less than one without it. */
@@ -41,6 +45,10 @@ export interface Facts {
 	by?: "pi" | "extension";
 	/** The running summary is worth holding up the exit for. */
 	finish?: boolean;
+	/** The planned folds include a result that the user pinned. */
+	pinned?: boolean;
+	/** The context from before the last summary or fold fits the model's window. */
+	fits?: boolean;
 	/** The facts below could be gathered without an error. */
 	observed: boolean;
 	/** A cached request can be proven on this API. */
@@ -60,7 +68,7 @@ export interface Facts {
 	/** The first kept message can be quoted. */
 	quotable: boolean;
 	/** The outcome of the `cachedPath` table. */
-	path: "ready" | "internal_error" | "overruled" | "unsupported_api" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable";
+	path: "ready" | "internal_error" | "overruled" | "later_hook" | "unsupported_api" | "check_failed" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable";
 	/** The user gave `/compact` instructions. */
 	instructions: boolean;
 	/** The running or held summary would shrink the context enough. */
@@ -105,7 +113,7 @@ export interface Facts {
 
 export type ThermosEvent =
 	/** Pi is about to send a request. */
-	| { type: "request"; returning: Facts["returning"]; move: Facts["move"]; wayBack: Facts["wayBack"]; serial?: Required<Facts>["serial"] }
+	| { type: "request"; returning: Facts["returning"]; move: Facts["move"]; wayBack: Facts["wayBack"]; serial?: Required<Facts>["serial"]; pinned?: Required<Facts>["pinned"] }
 	/** The long cache is wanted for the request that is about to go out. */
 	| { type: "tier"; permitted: Facts["permitted"]; affordable: Facts["affordable"] }
 	/** The model's reply ended. */
@@ -124,7 +132,7 @@ export type ThermosEvent =
 	| { type: "warmer"; covered: Facts["covered"] }
 	/** Pi or the user asks for a compaction. */
 	| { type: "compact"; path: Facts["path"]; instructions: Facts["instructions"]; enough: Facts["enough"]; plain: Facts["plain"]; native: Facts["native"] }
-	/** Pi asks for a compaction at its threshold, and folding makes room more cheaply. */
+	/** Pi asks at its threshold, but there is room yet, or a fold makes it more cheaply. */
 	| { type: "threshold" }
 	/** A cached summary request was built and compared. */
 	| { type: "proof"; job: number; same: Facts["same"]; plain: Facts["plain"] }
@@ -136,6 +144,12 @@ export type ThermosEvent =
 	| { type: "overruled"; by: Required<Facts>["by"] }
 	/** Pi finished a compaction, whoever wrote it. */
 	| { type: "compacted"; landed: Facts["landed"] }
+	/** The newest compaction is not ours, so it lacks the user's words and the handles. */
+	| { type: "foreign" }
+	/** The user asks for the context from before the last summary or fold. */
+	| { type: "undo"; fits: Required<Facts>["fits"] }
+	/** The user asks to try the provider on a made-up conversation. */
+	| { type: "check"; permitted: Facts["permitted"]; affordable: Facts["affordable"] }
 	/** The model or the history changed under us. */
 	| { type: "invalidate"; cause: Facts["cause"] }
 	/** A held summary was found in the session and still holds. */
@@ -194,6 +208,12 @@ export type Effect =
 	| { type: "stageFolds" }
 	/** Write the staged folds into the session. */
 	| { type: "commitFolds" }
+	/** Append our additions to a compaction that is not ours. */
+	| { type: "supplement" }
+	/** Append the entries that bring the earlier context back. */
+	| { type: "unshrink" }
+	/** Send the requests of `/thermos check`. */
+	| { type: "probe" }
 	/** Put the native checkpoint in place of the narrative. */
 	| { type: "replay" }
 	/** Answer Pi with our summary. */
@@ -208,7 +228,8 @@ export type Effect =
 /** What the facts that an event may leave out mean when it does. */
 export const EVENT_DEFAULTS: Partial<Record<ThermosEvent["type"], Partial<Facts>>> = {
 	"request": {
-		"serial": false
+		"serial": false,
+		"pinned": false
 	},
 	"reply": {
 		"affordable": true,
@@ -228,9 +249,17 @@ export const REASONS = {
 		"means": "Another extension set an earlier summary aside, so writing one more would be paying twice.",
 		"remedy": "Load pi-thermos after that extension, or remove it. Then `/thermos on` tries again."
 	},
+	"later_hook": {
+		"means": "Another extension changes each request after pi-thermos, and a summary of ours would bypass it.",
+		"remedy": "Load pi-thermos after that extension."
+	},
 	"unsupported_api": {
 		"means": "This provider's API gives no way to prove that a request would hit the cache.",
 		"remedy": "Set `summaryModel` to get pi-thermos's plain summary instead of Pi's."
+	},
+	"check_failed": {
+		"means": "`/thermos check` found that summaries from the cache do not work on this model.",
+		"remedy": "Run `/thermos check` again when the provider or gateway has changed."
 	},
 	"overflow": {
 		"means": "The context is over the model's window, so it cannot be sent again.",

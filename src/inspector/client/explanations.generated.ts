@@ -38,6 +38,8 @@ export const FACTS: Record<string, string> = {
 	"turnOpen": "A request went out and its tool results are not all in.",
 	"tired": "Our own summaries failed twice, or Escape ended one, since the user last came back.",
 	"heeded": "No summary of ours has been set aside by another extension in this session.",
+	"lastWord": "No other extension changes requests in a way that one of ours would bypass.",
+	"passed": "`/thermos check` has not found that summaries from the cache fail on this model.",
 	"answers": "The model writes a summary when it is asked for one inside the conversation.",
 	"cacheHelps": "A summary would find enough in the cache to cost less than one without it.",
 	"inBudget": "The break's budget, or the prompt's two retries, have room for it.",
@@ -49,6 +51,8 @@ export const FACTS: Record<string, string> = {
 	"what": "What of ours the provider objected to.",
 	"by": "Whose compaction was stored in place of our answer.",
 	"finish": "The running summary is worth holding up the exit for.",
+	"pinned": "The planned folds include a result that the user pinned.",
+	"fits": "The context from before the last summary or fold fits the model's window.",
 	"observed": "The facts below could be gathered without an error.",
 	"supported": "A cached request can be proven on this API.",
 	"overflowed": "The provider refused the context as too long.",
@@ -129,7 +133,7 @@ export const EVENTS: Record<string, { title: string; doc: string }> = {
 	},
 	"threshold": {
 		"title": "Pi's threshold reached",
-		"doc": "Pi asks for a compaction at its threshold, and folding makes room more cheaply."
+		"doc": "Pi asks at its threshold, but there is room yet, or a fold makes it more cheaply."
 	},
 	"proof": {
 		"title": "Summary request checked",
@@ -150,6 +154,18 @@ export const EVENTS: Record<string, { title: string; doc: string }> = {
 	"compacted": {
 		"title": "Compaction ended",
 		"doc": "Pi finished a compaction, whoever wrote it."
+	},
+	"foreign": {
+		"title": "foreign",
+		"doc": "The newest compaction is not ours, so it lacks the user's words and the handles."
+	},
+	"undo": {
+		"title": "undo",
+		"doc": "The user asks for the context from before the last summary or fold."
+	},
+	"check": {
+		"title": "check",
+		"doc": "The user asks to try the provider on a made-up conversation."
 	},
 	"invalidate": {
 		"title": "Model or history changed",
@@ -266,6 +282,18 @@ export const EFFECTS: Record<string, { title: string; doc: string }> = {
 		"title": "stored the folds",
 		"doc": "Write the staged folds into the session."
 	},
+	"supplement": {
+		"title": "supplement",
+		"doc": "Append our additions to a compaction that is not ours."
+	},
+	"unshrink": {
+		"title": "unshrink",
+		"doc": "Append the entries that bring the earlier context back."
+	},
+	"probe": {
+		"title": "probe",
+		"doc": "Send the requests of `/thermos check`."
+	},
 	"replay": {
 		"title": "sent the checkpoint",
 		"doc": "Put the native checkpoint in place of the narrative."
@@ -294,7 +322,9 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 		"rows": {
 			"own error": "pi-thermos hit an error of its own.",
 			"set aside before": "Another extension has set a summary of ours aside before.",
+			"would bypass an extension": "Not so: No other extension changes requests in a way that one of ours would bypass.",
 			"no proof on this API": "This API gives no way to be sure of a cache hit.",
+			"failed its check": "Not so: `/thermos check` has not found that summaries from the cache fail on this model.",
 			"over the window": "The context is too long for the model.",
 			"other model": "The cache belongs to another model.",
 			"other history": "The history changed since it was cached.",
@@ -324,6 +354,7 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"a summary is already going in": "A summary is already being applied.",
 			"own error": "pi-thermos hit an error of its own.",
 			"set aside before": "Another extension has set a summary of ours aside before.",
+			"would bypass an extension": "The outcome of the `cachedPath` table: later_hook.",
 			"held summary": "A summary is ready, so there is nothing to wait for.",
 			"held summary, turn open": "A summary is ready, and goes in when the turn ends.",
 			"running summary": "A summary is already being written.",
@@ -340,6 +371,7 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"not ours to change": "pi-thermos is off, or a compaction is under way.",
 			"Pi is compacting": "Pi is waiting for a compaction.",
 			"held summary pays": "Going on from the waiting summary is better than sending the whole context.",
+			"pinned": "The planned folds include a result that the user pinned.",
 			"folding pays": "Old tool outputs are worth replacing with placeholders. The model can get them back.",
 			"as it is": "Shrinking the context now would gain nothing."
 		}
@@ -408,6 +440,27 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"ours to mend": "The request can succeed without our change."
 		}
 	},
+	"onUndo": {
+		"doc": "Whether the context from before the last summary or fold comes back.",
+		"rows": {
+			"the model is working": "A request went out and its tool results are not all in.",
+			"Pi is compacting": "Pi is waiting for a compaction.",
+			"a summary is going in": "The state of the work region: committing or fallback.",
+			"over the window": "The context is too long for the model.",
+			"as asked": "No other rule applies."
+		}
+	},
+	"onCheck": {
+		"doc": "Whether `/thermos check` may send its requests.",
+		"rows": {
+			"off": "pi-thermos is off.",
+			"the model is working": "A request went out and its tool results are not all in.",
+			"a summary is under way": "The state of the work region: compacting or committing or fallback.",
+			"not agreed to": "Not so: The user's settings allow this spending.",
+			"not granted": "A spending limit does not allow it.",
+			"as asked": "No other rule applies."
+		}
+	},
 	"piWarmer": {
 		"doc": "Who keeps the cache warm. Never both.",
 		"rows": {
@@ -437,9 +490,19 @@ export const REASONS: Record<string, { means: string; remedy: string; intended: 
 		"remedy": "Load pi-thermos after that extension, or remove it. Then `/thermos on` tries again.",
 		"intended": false
 	},
+	"later_hook": {
+		"means": "Another extension changes each request after pi-thermos, and a summary of ours would bypass it.",
+		"remedy": "Load pi-thermos after that extension.",
+		"intended": false
+	},
 	"unsupported_api": {
 		"means": "This provider's API gives no way to prove that a request would hit the cache.",
 		"remedy": "Set `summaryModel` to get pi-thermos's plain summary instead of Pi's.",
+		"intended": false
+	},
+	"check_failed": {
+		"means": "`/thermos check` found that summaries from the cache do not work on this model.",
+		"remedy": "Run `/thermos check` again when the provider or gateway has changed.",
 		"intended": false
 	},
 	"overflow": {
