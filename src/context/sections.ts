@@ -67,6 +67,13 @@ export function titlesIn(summary: string, wanted: Tag): string[] {
 		.toArray();
 }
 
+/** The characters of each section, its tags included. */
+export function sectionSizes(summary: string): Partial<Record<Tag, number>> {
+	const sizes: Record<string, number> = {};
+	for (const { line, tag } of linesOf(summary)) if (tag) sizes[tag] = (sizes[tag] ?? 0) + line.length + 1;
+	return sizes;
+}
+
 /** Each line with its section. Fenced text cannot end one; a copy that was never closed ends at the next heading. */
 function* linesOf(summary: string): Generator<{ line: string; tag: string | undefined; quoted: boolean }> {
 	let tag: string | undefined;

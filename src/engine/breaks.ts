@@ -128,7 +128,7 @@ function planNotice(scene: ModelScene, pause: Break, size: number): ReturnType<t
 	const wouldDo = { canRefresh: refreshPayload(scene) !== undefined, canSummarize: profile.autoCompaction };
 	if (planBreak(outlookOf(scene, { size }), { ...pause, ...wouldDo }).move === "lapse") return undefined;
 	const { changes, chores } = preferring(state, { planExplained: true });
-	const message = `you are on a plan, so nothing is spent while you are away. A little quota spent now would probably save sending ${Math.round(size / 1000)}k tokens anew when you are back. To allow that, set "cacheWarming": "idle" in Pi's settings.`;
+	const message = `on a plan, nothing is spent while you are away. A little quota now would probably save sending ${Math.round(size / 1000)}k tokens anew.\nTo allow that, set "cacheWarming": "idle" in Pi's settings.`;
 	return { changes, chores: [{ type: "tell", message }, ...chores] };
 }
 

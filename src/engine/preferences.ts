@@ -6,9 +6,7 @@ import { isOn, type Scene } from "./scene.ts";
 import type { OtherManager, SessionState } from "./state.ts";
 
 const SPENDING_NOTICE =
-	"making paid requests by itself, where they are expected to save more than they cost. " +
-	'To stop that while you are away, set "thermos": { "compactBeforeExpiry": false } and "cacheWarming": "off" in Pi\'s settings. ' +
-	'To stop summaries during work, set "thermos": { "disabledMoves": ["backgroundSummary"] }.';
+	"sends requests of its own where they save more than they cost.\n/thermos shows what it has spent and saved, and how to stop it.";
 
 export function preferring(state: SessionState, chosen: Preferences): { changes: Changes; chores: Chore[] } {
 	const preferences = { ...state.preferences, ...chosen };

@@ -85,7 +85,9 @@ export class Effects {
 			this.#answer(() => {
 				const usage =
 					summary?.grant && this.#port.ledger.isUnbooked(summary.grant) ? reportedUsage(summary.grant) : undefined;
-				return { compaction: { ...compactionOf(summary), tokensBefore: requests[0]?.tokensBefore ?? 0, usage } };
+				// Pi prints this figure just above our card.
+				const tokensBefore = Math.round(summary?.card?.tokensBefore || (requests[0]?.tokensBefore ?? 0));
+				return { compaction: { ...compactionOf(summary), tokensBefore, usage } };
 			}),
 		decline: () => this.#answer(() => ({ cancel: true })),
 		delegate: () => this.#answer(() => undefined),

@@ -86,6 +86,7 @@ export function install(pi: ExtensionAPI): void {
 	pi.on("agent_settled", () => {
 		loop?.dispatch(observeBoundary);
 		loop?.take(session.observeRunEnd);
+		ui.update();
 		if (loop) void save(loop);
 	});
 	pi.on("cache_warming_decision", () => (loop?.take(observeWarmer).stopWarmer ? { action: "stop" } : undefined));

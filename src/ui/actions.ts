@@ -1,10 +1,12 @@
 /** The subcommands that change something. Each returns what to tell the user. */
-import { plural } from "../context/text.ts";
+import { oneLine, plural } from "../context/text.ts";
 import { isAlive } from "../engine/cache.ts";
 import { foldsFor, savedTokens } from "../engine/folds.ts";
 import { observeFoldWish, observePreferences, pausedFor } from "../engine/preferences.ts";
 import { hasModel, isOn } from "../engine/scene.ts";
-import { tokens } from "./format.ts";
+import { PRIORITIES, type Priority } from "../storage/settings-schema.ts";
+import type { Answer, Choice } from "./answer.ts";
+import { ECHO_CHARS, tokens } from "./format.ts";
 import type { Session } from "./session.ts";
 
 export function turnOn(session: Session): string {
@@ -28,6 +30,30 @@ export function toggleQuiet(session: Session): string {
 		: "pi-thermos shows its cards again.";
 }
 
+const PRIORITY_WORDS: Record<Priority, string> = {
+	context: "Keeps the most in view, and shrinks a cached context no sooner than Pi would",
+	balanced: "Weighs what leaves the context against what that saves",
+	cost: "Shrinks earliest",
+};
+
+export const PRIORITY_CHOICES: Choice[] = [
+	...PRIORITIES.map((value) => ({ value, description: PRIORITY_WORDS[value] })),
+	{ value: "default", description: "As in your settings" },
+];
+
+export function setPriority(session: Session, words: string): Answer {
+	const priority = PRIORITIES.find((known) => known === words);
+	if (words && !priority && words !== "default") {
+		return {
+			warning: `There is no priority "${oneLine(words, ECHO_CHARS)}". Expected ${PRIORITIES.join(", ")} or default.`,
+		};
+	}
+	if (words) session.take(observePreferences, { priority });
+	const { profile, host, state } = session.scene();
+	const now = state.preferences.priority ?? (profile ?? host).settings.priority;
+	return `The priority is ${now}, ${state.preferences.priority ? "for this session" : "from your settings"}. ${PRIORITY_WORDS[now]}.`;
+}
+
 export function askForFolds(session: Session): string {
 	const scene = session.scene();
 	if (!hasModel(scene)) return "Nothing to fold: no model is selected.";
@@ -40,6 +66,6 @@ export function askForFolds(session: Session): string {
 			: "Nothing to fold: every tool output is recent, small, protected or folded already.";
 	}
 	const what = `${plural(folds.length, "output")}, about ${tokens(savedTokens(scene.profile, folds))} tokens`;
-	const price = isAlive(scene) ? " That request writes the cache anew." : "";
+	const price = isAlive(scene) ? " The rest of the context then has to be cached again." : "";
 	return `The next request folds ${what}.${price}`;
 }

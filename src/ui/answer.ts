@@ -3,7 +3,13 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { notify } from "./notify.ts";
 import { draw, type Panel, plainText } from "./panel.ts";
 
-export type Answer = Panel | string | undefined;
+export type Answer = Panel | string | { warning: string } | undefined;
+
+/** One completion. */
+export interface Choice {
+	value: string;
+	description?: string;
+}
 
 /** Pi leaves a column on each side of a message. */
 const MARGINS = 2;
@@ -13,6 +19,7 @@ const USUAL_COLUMNS = 80;
 export function show(ctx: ExtensionContext, answer: Answer): void {
 	if (answer === undefined) return;
 	if (typeof answer === "string") notify(ctx, answer);
+	else if ("warning" in answer) notify(ctx, answer.warning, "warning");
 	else if (ctx.mode !== "tui") notify(ctx, plainText(answer));
 	else ctx.ui.notify(draw(answer, (process.stdout.columns || USUAL_COLUMNS) - MARGINS, ctx.ui.theme).join("\n"));
 }

@@ -1,13 +1,23 @@
 /** What each card says: a line or two at a glance, and the evidence when it is expanded. */
 import { plural } from "../context/text.ts";
+import type { Unit } from "../machine/index.ts";
 import { promptTokens } from "../policy/index.ts";
-import type { CardData, FallbackData, FoldsData, SummaryData } from "../storage/card-data.ts";
-import { amount, duration, percent, tokens, unitOf } from "./format.ts";
+import { type CardData, type FallbackData, type FoldsData, type SummaryData, wasStaged } from "../storage/card-data.ts";
+import { amount, caveatOf, duration, figure, percent, tokens, unitOf } from "./format.ts";
 import { muted, type Panel, type Phrase, type Row, row, type Span, section, span } from "./panel.ts";
 import { explain, rules, usageOf, weighed } from "./words.ts";
 
 /** Pi's side is an estimate, so a smaller difference is no difference. */
 const SAME_WITHIN = 0.05;
+
+type Comparatives = [less: string, more: string, times: string];
+
+const COMPARATIVES: Record<Unit, Comparatives> = {
+	usd: ["cheaper", "dearer", "as dear"],
+	tokens: ["cheaper", "dearer", "as dear"],
+	quota: ["less quota", "more quota", "the quota"],
+	seconds: ["quicker", "slower", "as long"],
+};
 
 const TRIGGERS: Record<SummaryData["trigger"], string> = {
 	manual: "on request",
@@ -21,10 +31,10 @@ const TRIGGERS: Record<SummaryData["trigger"], string> = {
 const FOLDED_BECAUSE: Record<FoldsData["why"], string> = {
 	asked: "You asked for it with /thermos fold.",
 	images: "The images were about to exceed the provider's limit on a request.",
-	cache_cold: "The cache was cold, so the context had to be written again anyway.",
+	cache_cold: "Nothing was cached, so the context had to be sent anew anyway.",
 	oversize: "The new output would not fit the model's window.",
-	cheapest: "Shrinking pays at this size, and folding costs less than a summary.",
-	no_summary: "Shrinking pays at this size, and no summary could be had.",
+	cheapest: "A smaller context saves more than it costs, and folding costs less than a summary.",
+	no_summary: "A smaller context saves more than it costs, and no summary could be had.",
 };
 
 export interface Card extends Panel {
@@ -40,23 +50,26 @@ function summaryCard(data: SummaryData): Card {
 	const { making, waitedSeconds, carried, native } = data;
 	const unit = unitOf(data);
 	const { usage, piEstimate, checkpointUsage, checkpointError } = making;
-	const verdict = compare(making.cost, piEstimate.cost);
+	const { phrases, verdict } = priceOf(making, unit);
 	const cachedShare = usage.cacheRead / Math.max(promptTokens(usage), 1);
 	const applied = data.trigger === "background" ? "at the next request" : TRIGGERS[data.trigger];
 	return {
-		color: verdict.color,
+		color: verdict?.color,
 		title: [
 			making.source === "cached" ? "Compacted from the cache" : "Compacted without the cache",
 			`${shrink(data)} tokens`,
 			muted(`${percent(cachedShare)} cached`),
 		],
 		rows: [
-			row("", [amount(making.cost, unit), muted(` against ~${amount(piEstimate.cost, unit)} for Pi's own`)], verdict),
+			row("", ...phrases),
 			row(
 				"",
 				muted(`Written ${TRIGGERS[making.trigger]}`),
-				muted(waitedSeconds < 1 ? "no wait" : `waited ${duration(waitedSeconds)}`),
-				native && muted("with a native checkpoint"),
+				// Where the price is in seconds, it is the wait.
+				!(unit === "seconds" && verdict) && muted(waitedSeconds < 1 ? "no wait" : `waited ${duration(waitedSeconds)}`),
+				native && muted("with the provider's own checkpoint"),
+				// Pi prints its own count above, and takes that only when it stores the summary.
+				wasStaged(data) && muted("Pi's count above is from a turn later"),
 			),
 		],
 		evidence: [
@@ -72,18 +85,41 @@ function summaryCard(data: SummaryData): Card {
 				"Kept",
 				carried > 0 ? `recent messages and ${plural(carried, "result")} likely to be needed` : "recent messages",
 			),
-			row("Written", ...weighed(making.alternatives, unit)),
+			row("Written", ...weighed(making.alternatives, unit), wasForced(making) && "A limit on the size decided."),
 			row("Applied", applied, ...cacheThen(data)),
+			row("Back", muted("/thermos undo brings the earlier context back")),
 			...grounds(data),
 		],
 	};
 }
 
-function compare(cost: number, pis: number): Span {
-	const share = cost / pis;
-	if (share <= 1 - SAME_WITHIN) return span("success", `${percent(1 - share)} cheaper`);
+function wasForced({ alternatives }: SummaryData["making"]): boolean {
+	const own = alternatives.find(({ move }) => move === "summarize");
+	return alternatives.some(({ cost }) => own && cost < own.cost);
+}
+
+/** What the summary cost, beside what Pi's own would have. */
+function priceOf(
+	{ cost, piEstimate, trigger }: SummaryData["making"],
+	unit: Unit,
+): { phrases: Phrase[]; verdict?: Span } {
+	// Pi would not have compacted then, so there is no wait to compare with. `/thermos` has the whole session's.
+	if (unit === "seconds" && (trigger === "background" || trigger === "idle")) {
+		return { phrases: [muted(`Took the server ${figure(cost, unit)}`)] };
+	}
+	const verdict = compare(cost / piEstimate.cost, COMPARATIVES[unit]);
+	const against = ` against ~${figure(piEstimate.cost, unit)} for Pi's own`;
+	const phrases: Phrase[] =
+		unit === "quota"
+			? [verdict, muted(`${figure(cost, unit)}${against},${caveatOf(unit)}`)]
+			: [[figure(cost, unit), muted(against)], verdict];
+	return { phrases, verdict };
+}
+
+function compare(share: number, [less, more, times]: Comparatives): Span {
+	if (share <= 1 - SAME_WITHIN) return span("success", `${percent(1 - share)} ${less}`);
 	if (share < 1 + SAME_WITHIN || !Number.isFinite(share)) return muted("about the same");
-	return span("warning", share < 2 ? `${percent(share - 1)} dearer` : `${share.toFixed(1)} times as dear`);
+	return span("warning", share < 2 ? `${percent(share - 1)} ${more}` : `${share.toFixed(1)} times ${times}`);
 }
 
 function fallbackCard(data: FallbackData): Card {
@@ -130,7 +166,7 @@ function foldsCard(data: FoldsData): Card {
 			row("Why now", FOLDED_BECAUSE[data.why]),
 			row("", ...cacheThen(data)),
 			...section("Folded", outputs),
-			row("", muted("The originals are kept, and the model can get them back.")),
+			row("", muted("The model can recall them, and /thermos undo brings them all back.")),
 			...grounds(data),
 		],
 	};
@@ -141,7 +177,10 @@ function shrink({ tokensBefore, tokensAfter }: SummaryData | FoldsData): string 
 }
 
 function cacheThen({ cache: { warm, idleSeconds } }: CardData): Phrase[] {
-	return [warm ? "cache warm" : "cache cold", !!idleSeconds && `last used ${duration(idleSeconds)} before`];
+	return [
+		warm ? "the context was cached" : "nothing was cached",
+		!!idleSeconds && `last used ${duration(idleSeconds)} before`,
+	];
 }
 
 function grounds({ alternatives, decisions, ...costs }: CardData): Row[] {

@@ -4,12 +4,10 @@ import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { oneLine } from "../context/text.ts";
 import { safeError } from "../storage/decision-log.ts";
 import { show } from "./answer.ts";
+import { ECHO_CHARS } from "./format.ts";
 import { inert, notify } from "./notify.ts";
 import type { SessionUi } from "./session-ui.ts";
 import { SUBCOMMANDS, type Subcommand } from "./subcommands.ts";
-
-/** Enough to recognize what was typed. */
-const ECHO_CHARS = 40;
 
 export function registerCommand(pi: ExtensionAPI, current: () => SessionUi | undefined): void {
 	pi.registerCommand("thermos", {

@@ -1,8 +1,10 @@
 /** The cache's countdown in Pi's footer. */
-import { type CacheClock, clockOf } from "../engine/cache.ts";
+import { type CacheClock, cachedRequest, clockOf, isAlive } from "../engine/cache.ts";
+import { nextRequest } from "../engine/next-request.ts";
 import { hasModel, isOn, type Scene } from "../engine/scene.ts";
 import { muted, NO_COLOR, type Phrase, paintPhrases, type Span, separator, span } from "./panel.ts";
 import type { Session } from "./session.ts";
+import { burdenOf } from "./words.ts";
 
 const STATUS_KEY = "thermos";
 const SECOND = 1000;
@@ -22,23 +24,30 @@ export function runningClock(scene: Scene): CacheClock | undefined {
 
 /** Whole minutes, and seconds only in the last one: a number that moves draws the eye. */
 export function countdown({ expiresAt, coolsAt, lifetime }: CacheClock): {
-	state: "warm" | "cooling";
-	left: string;
+	text: string;
+	isLate: boolean;
 	changesAt: number;
 } {
 	const now = Date.now();
 	const unit = expiresAt - now > MINUTE ? MINUTE : SECOND;
 	const units = Math.ceil((expiresAt - now) / unit);
 	const tick = expiresAt - (units - 1) * unit;
-	const left = `${lifetime.source === "estimated" ? "~" : ""}${units}${unit === MINUTE ? "m" : "s"}`;
-	if (now >= coolsAt) return { state: "cooling", left, changesAt: tick };
-	return { state: "warm", left, changesAt: Math.min(tick, coolsAt) };
+	const text = `expires in ${lifetime.source === "estimated" ? "~" : ""}${units}${unit === MINUTE ? "m" : "s"}`;
+	return { text, isLate: now >= coolsAt, changesAt: now >= coolsAt ? tick : Math.min(tick, coolsAt) };
 }
 
 function workSign({ position: { work }, state: { foldWanted } }: Scene): Span | undefined {
 	if (work.startsWith("compacting")) return span("accent", "writing a summary…");
 	if (work === "holding") return muted("summary ready");
-	return foldWanted ? muted("fold waiting") : undefined;
+	return foldWanted ? muted("the next message folds") : undefined;
+}
+
+/** Pricing a message reads the whole context, so it is done only while the user could send one. */
+function uncached(scene: Scene): string | undefined {
+	if (!hasModel(scene) || !scene.state.cache.last?.used) return undefined;
+	const what = cachedRequest(scene) && !isAlive(scene) ? "cache expired" : "not cached";
+	if (scene.state.activity.running) return what;
+	return `${what}; the next message ${burdenOf(nextRequest(scene), scene.profile.tariff.unit)}`;
 }
 
 function read(scene: Scene, ticking: boolean): Reading {
@@ -46,15 +55,14 @@ function read(scene: Scene, ticking: boolean): Reading {
 		return { phrases: [span("dim", `thermos ${scene.position.work === "off.user" ? "off" : "paused"}`)] };
 	const sign = workSign(scene);
 	const clock = runningClock(scene);
-	if (!clock)
-		return { phrases: [scene.state.cache.last?.used && span("dim", `${ticking ? "○ " : ""}cache cold`), sign] };
-	if (!ticking) return { phrases: [`cache ${scene.position.cache}`, sign] };
-	if (clock.expiresAt === Infinity) return { phrases: [[span("success", "● "), muted("cache warm")], sign] };
-	const { state, left, changesAt } = countdown(clock);
-	const cache =
-		state === "warm"
-			? [span("success", "● "), muted(`cache warm ${left}`)]
-			: span("warning", `◐ cache cooling ${left}`);
+	if (!clock) {
+		const text = uncached(scene);
+		return { phrases: [text && span("dim", `${ticking ? "○ " : ""}${text}`), sign] };
+	}
+	if (!ticking) return { phrases: [scene.position.cache === "warm" ? "context cached" : "cache expires soon", sign] };
+	if (clock.expiresAt === Infinity) return { phrases: [[span("success", "● "), muted("context cached")], sign] };
+	const { text, isLate, changesAt } = countdown(clock);
+	const cache = isLate ? span("warning", `◐ cache ${text}`) : [span("success", "● "), muted(`cache ${text}`)];
 	return { phrases: [cache, sign], changesAt };
 }
 

@@ -1,6 +1,9 @@
 /** Numbers as people read them. */
 import type { Unit } from "../machine/index.ts";
 
+/** Enough to recognize what was typed, a path included. */
+export const ECHO_CHARS = 80;
+
 export function tokens(count: number): string {
 	if (count < 999.5) return String(Math.round(count));
 	if (count < 9950) return `${(count / 1e3).toFixed(1)}k`;
@@ -12,10 +15,33 @@ export function unitOf({ unit, priced = true }: { unit?: Unit; priced?: boolean 
 	return unit ?? (priced ? "usd" : "tokens");
 }
 
+export function tokensOf(count: number, window: number): string {
+	return `${tokens(count)}${Number.isFinite(window) ? ` of ${tokens(window)}` : ""} tokens`;
+}
+
 export function amount(cost: number, unit: Unit): string {
+	return figure(cost, unit) + caveatOf(unit);
+}
+
+/** An amount without its caveat, for where that is said once for several. */
+export function figure(cost: number, unit: Unit): string {
 	if (unit === "tokens") return `${tokens(cost)} tokens`;
-	if (unit === "seconds") return `${Math.round(cost).toLocaleString("en-US")}s`;
-	return unit === "quota" ? `${dollars(cost)} at API prices` : dollars(cost);
+	return unit === "seconds" ? wait(cost) : dollars(cost);
+}
+
+/** Nobody on a plan pays these dollars. */
+export function caveatOf(unit: Unit): string {
+	return unit === "quota" ? " at API prices" : "";
+}
+
+/** Finer than `duration`, because waits are compared with each other. */
+function wait(seconds: number): string {
+	if (seconds > 0 && seconds < 0.05) return "<0.1s";
+	if (seconds > 0 && seconds < 9.95) return `${seconds.toFixed(1)}s`;
+	const whole = Math.round(seconds);
+	return whole < 60 || whole >= 3600 || whole % 60 === 0
+		? duration(whole)
+		: `${Math.floor(whole / 60)}m ${whole % 60}s`;
 }
 
 function dollars(cost: number): string {

@@ -2,10 +2,10 @@
 import type { Effect, LogRecord, StepRecord } from "../machine/index.ts";
 import { amount, tokens, unitOf } from "./format.ts";
 import { muted, type Phrase, span } from "./panel.ts";
-import { explain } from "./words.ts";
+import { because, explain } from "./words.ts";
 
 const EFFECTS: Partial<Record<Effect["type"], string>> = {
-	checkpoint: "asked for a native checkpoint",
+	checkpoint: "asked for the provider's own checkpoint",
 	sendPlain: "went on without the cache",
 	cancel: "stopped the summary",
 	giveUp: "summary failed",
@@ -15,7 +15,7 @@ const EFFECTS: Partial<Record<Effect["type"], string>> = {
 	commitFolds: "folded old outputs",
 	answer: "compacted",
 	decline: "declined a compaction",
-	delegate: "fell back to Pi's compaction",
+	delegate: "left the compaction to Pi",
 	standAside: "left a compaction to Pi",
 	resend: "sent a refused request again",
 	report: "another extension set the summary aside",
@@ -29,13 +29,14 @@ export function describe(record: LogRecord): Phrase[] | undefined {
 	const deeds = kind === "step" ? deedsOf(record) : [kind === "error" ? "internal error" : refreshed(record)];
 	if (deeds.length === 0) return undefined;
 	const sentence = deeds.join(", ");
+	const why = kind === "step" && reasonFor(record);
 	// A reply's cost and error are the session's own, not ours.
 	const isOurs = kind !== "step" || record.event.type !== "reply";
 	return [
 		span(failureIn(record) ? "warning" : "text", sentence),
 		!!record.contextTokens && muted(`${tokens(record.contextTokens)} tokens`),
 		isOurs && !!cost && muted(amount(cost, unitOf(record))),
-		kind === "step" && reasonsOf(record),
+		why && muted(why),
 		isOurs && error,
 	];
 }
@@ -46,18 +47,24 @@ function refreshed({ error }: LogRecord): string {
 
 function deedsOf({ event, effects, from, to }: StepRecord): string[] {
 	const done = effects.flatMap((effect) =>
-		effect.type === "summarize" ? `started a ${effect.source} summary` : (EFFECTS[effect.type] ?? []),
+		effect.type === "summarize"
+			? `started a summary ${effect.source === "cached" ? "from" : "without"} the cache`
+			: (EFFECTS[effect.type] ?? []),
 	);
 	if (event.type === "toggle") return [SWITCHES[event.to], ...done];
-	if (event.type === "restore" && to.work === "holding") return ["found a held summary"];
-	if (event.type === "cool" && effects.length === 0) return ["let the cache lapse"];
-	return from.cache !== "cold" && to.cache === "cold" && done.length === 0 ? ["cache cold"] : done;
+	if (event.type === "restore" && to.work === "holding") return ["found a waiting summary"];
+	if (event.type === "cool" && effects.length === 0) return ["let the cache expire"];
+	if (from.cache === "cold" || to.cache !== "cold" || done.length > 0 || event.type === "compacted") return done;
+	return [event.type === "expire" ? "the cache expired" : "the cache no longer holds the context"];
 }
 
-function reasonsOf({ event, effects, decisions }: StepRecord): Phrase {
+/** Why a step went as it did. A limit that refused the work says more than the row that passed that on. */
+export function reasonFor({ event, effects, decisions, grant }: StepRecord): string | undefined {
 	const reason = effects.find((effect) => "reason" in effect)?.reason ?? ("cause" in event ? event.cause : undefined);
-	const text = reason?.replaceAll("_", " ") ?? decisions.at(-1)?.row;
-	return text !== undefined && muted(text);
+	if (reason) return explain(reason).means;
+	const isRefused = grant && grant.outcome !== "granted" && effects.length === 0;
+	const decision = isRefused ? grant : decisions.at(-1);
+	return decision && because(decision);
 }
 
 /** What went wrong, if this is a record of a failure of ours. */

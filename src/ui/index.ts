@@ -11,6 +11,8 @@ import { SessionUi } from "./session-ui.ts";
 
 export interface Ui {
 	open(session: Session): void;
+	/** For what changes the footer without a record in the log. */
+	update(): void;
 	close(): Promise<void>;
 }
 
@@ -39,6 +41,7 @@ export function installUi(pi: ExtensionAPI): Ui {
 				if (folded) marks.add(session.scene().state.turn?.foldCard?.folds ?? []);
 			});
 		},
+		update: () => open?.footer.updateSoon(),
 		async close() {
 			const closing = open;
 			open = undefined;

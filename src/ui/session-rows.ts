@@ -1,49 +1,55 @@
-/** The session's totals and net saving, for `/thermos`. */
+/** The session's totals and net saving, for `/thermos`. Every figure is the ledger's. */
 import { plural } from "../context/text.ts";
 import type { Scene } from "../engine/scene.ts";
 import type { Account } from "../ledger/totals.ts";
 import type { Unit } from "../machine/index.ts";
-import { amount, percent, tokens } from "./format.ts";
+import { caveatOf, figure, percent, tokens } from "./format.ts";
 import { muted, type Phrase, type Row, row, span } from "./panel.ts";
 
 /** The estimate for Pi alone is no finer than this. */
 const EVEN_WITHIN = 0.01;
 
-export function sessionRows({ ledger, now }: Scene): Row[] {
+const BEHIND = "This session is too far behind Pi alone, so nothing is spent unasked until it is ahead again.";
+const EXHAUSTED = "Your quota is used up, so nothing is sent unasked until a request of yours succeeds.";
+
+export function sessionRows({ ledger, now, profile, state }: Scene): Row[] {
 	const { accounts, counts } = ledger.totals(now);
 	const { compactions, fallbacks, refreshes, folds, foldedTokens, recalls } = counts;
 	const done = [
 		compactions > 0 && plural(compactions, "compaction"),
-		fallbacks > 0 && plural(fallbacks, "fallback"),
+		fallbacks > 0 && `${plural(fallbacks, "compaction")} left to Pi`,
 		refreshes > 0 && `${refreshes} ${refreshes === 1 ? "refresh" : "refreshes"}`,
 		folds > 0 && `${plural(folds, "output")} folded (${tokens(foldedTokens)})`,
 		recalls > 0 && plural(recalls, "recall"),
 	];
+	const isBehind = profile && ledger.standing(profile.tariff, now).behind;
+	const stopped = profile && state.exhausted === profile.key ? EXHAUSTED : isBehind && BEHIND;
 	return [
-		row("Session", ...(done.some(Boolean) ? done : [muted("The context is as Pi would have it")])),
+		row("Session", ...done),
 		...Object.entries(accounts).flatMap(([unit, account]) => accountRows(account, unit as Unit)),
+		row("Stopped", stopped && span("warning", stopped)),
 	];
 }
 
 function accountRows(account: Account, unit: Unit): Row[] {
-	const { spent, baseline, behind } = account;
+	const { spent, baseline } = account;
 	if (spent === 0) return [];
-	const parts = (["summaries", "refreshes", "recalls"] as const).map(
-		(kind): Phrase => account[kind] > 0 && [amount(account[kind], unit), muted(` on ${kind}`)],
-	);
-	const against = muted(`${amount(spent, unit)} in all against ~${amount(baseline, unit)} for Pi alone`);
-	const held = "Too far behind Pi alone, so nothing more is spent unasked until this session is ahead again";
-	return [row("Spent", ...parts), row("Net", net(account, unit), against), row("", behind && span("warning", held))];
+	const kinds = (["summaries", "refreshes", "recalls"] as const).filter((kind) => account[kind] > 0);
+	const parts = kinds.map((kind, index): Phrase => {
+		const caveat = index === kinds.length - 1 && caveatOf(unit);
+		return [figure(account[kind], unit), muted(` on ${kind}${caveat ? `,${caveat}` : ""}`)];
+	});
+	const total = unit === "seconds" ? `waited ${figure(spent, unit)}` : `${figure(spent, unit)} in all`;
+	const against = `${total} against ~${figure(baseline, unit)} for Pi alone${unit === "quota" ? "," : ""}${caveatOf(unit)}`;
+	return [row("Spent", ...parts), row("Net", net(account, unit), muted(against))];
 }
 
 export function net({ spent, baseline }: Pick<Account, "spent" | "baseline">, unit: Unit): Phrase {
 	const difference = Math.abs(baseline - spent);
 	if (difference < baseline * EVEN_WITHIN) return "about even";
-	const share = percent(difference / baseline);
+	const share = baseline > 0 && percent(difference / baseline);
+	const size = `~${figure(difference, unit)}${unit === "seconds" ? " of waiting" : caveatOf(unit)}${share ? ` (${share})` : ""}`;
 	// A plan's limits are not published, so all that can be said of one is a share.
-	const size =
-		unit === "quota"
-			? `~${share} of the quota used`
-			: `~${amount(difference, unit)}${baseline > 0 ? ` (${share})` : ""}`;
-	return spent < baseline ? span("success", `saved ${size}`) : span("warning", `lost ${size}`);
+	const told = unit === "quota" && share ? `~${share} of the quota that Pi alone would use` : size;
+	return spent < baseline ? span("success", `saved ${told}`) : span("warning", `lost ${told}`);
 }

@@ -1,13 +1,8 @@
 /** The subcommands of `/thermos`: one entry gives a command its help, its completion and its handler. */
 import { lazy } from "../lazy.ts";
-import type { Answer } from "./answer.ts";
+import type { Answer, Choice } from "./answer.ts";
 import { muted, type Panel, row } from "./panel.ts";
 import type { SessionUi } from "./session-ui.ts";
-
-export interface Choice {
-	value: string;
-	description?: string;
-}
 
 export interface Subcommand {
 	name: string;
@@ -22,6 +17,9 @@ export interface Subcommand {
 
 // Handlers load at their first use, so that they add nothing to Pi's start.
 const reports = lazy(() => import("./reports.ts"));
+const contextReport = lazy(() => import("./context-report.ts"));
+const preview = lazy(() => import("./preview.ts"));
+const pins = lazy(() => import("./pins.ts"));
 const actions = lazy(() => import("./actions.ts"));
 const replay = lazy(() => import("./replay.ts"));
 const cacheFlag = lazy(() => import("./cache-flag.ts"));
@@ -29,13 +27,46 @@ const cacheFlag = lazy(() => import("./cache-flag.ts"));
 export const SUBCOMMANDS: Subcommand[] = [
 	{
 		name: "status",
-		description: "The cache, the next compaction and savings",
+		description: "What happens next, and the saving",
 		run: async ({ session }) => (await reports()).statusReport(session),
 	},
 	{
+		name: "context",
+		description: "What fills the context, and its cost",
+		run: async ({ session }) => (await contextReport()).contextReport(session),
+	},
+	{
+		name: "preview",
+		description: "What a summary would keep and drop",
+		run: async ({ session }) => (await preview()).previewReport(session),
+	},
+	{
+		name: "pin",
+		takes: "<path|handle>",
+		description: "Keep a file or a result in full",
+		choices: async ({ session }) => (await pins()).pinChoices(session),
+		run: async ({ session }, words) => (await pins()).pin(session, words),
+	},
+	{
+		name: "unpin",
+		takes: "<pin|--all>",
+		description: "Stop keeping it",
+		choices: ({ session }) => [...(session.scene().state.preferences.pins ?? []), "--all"].map((value) => ({ value })),
+		run: async ({ session }, words) => (await pins()).unpin(session, words),
+	},
+	{
+		name: "priority",
+		takes: "<value>",
+		description: "context, balanced, cost or default",
+		choices: async () => (await actions()).PRIORITY_CHOICES,
+		run: async ({ session }, words) => (await actions()).setPriority(session, words),
+	},
+	{
 		name: "why",
-		description: "The rules and costs behind each choice",
-		run: async ({ session }) => (await reports()).whyReport(session),
+		takes: "[--rules]",
+		description: "The reasons for the latest choices",
+		choices: () => [{ value: "--rules", description: "With the names of the rules" }],
+		run: async ({ session }, words) => (await reports()).whyReport(session, words),
 	},
 	{
 		name: "log",
@@ -93,6 +124,10 @@ function help(): Panel {
 	const width = Math.max(...SUBCOMMANDS.map((subcommand) => usageOf(subcommand).length)) + 2;
 	return {
 		title: ["/thermos <command>", muted("status by default")],
-		rows: SUBCOMMANDS.map((subcommand) => row("", [usageOf(subcommand).padEnd(width), muted(subcommand.description)])),
+		rows: [
+			...SUBCOMMANDS.map((subcommand) => row("", [usageOf(subcommand).padEnd(width), muted(subcommand.description)])),
+			row("Spend", muted("To spend nothing while you are away, set"), '"cacheWarming": "off"'),
+			row("", muted("For no summaries during work, set"), '"thermos": { "disabledMoves": ["backgroundSummary"] }'),
+		],
 	};
 }

@@ -12,7 +12,6 @@ const RANGE_WIDTH = "10m–30m ".length;
 
 export function survivalChart({ learned, provider }: Profile): Phrase[][] {
 	const tiers = (["short", "long"] as const).filter((tier) => learned.sightings[tier].length > 0);
-	if (tiers.length === 0) return [[muted("No break seen yet on this model")]];
 	return tiers.flatMap((tier) => {
 		const name = tiers.includes("long") ? `${duration(provider.lifetime(tier, false).seconds)} cache` : "cache";
 		return [[muted(`How often the ${name} was still there`)], ...bars(learned.sightings[tier])];

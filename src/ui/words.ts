@@ -1,23 +1,30 @@
-/** The engine's vocabulary in the user's words. */
+/** The engine's vocabulary in the user's words, which are the inspector's too. */
+import { MOVES, TABLES } from "../inspector/client/explanations.generated.ts";
 import { type Alternative, REASONS, type TokenUsage, type Unit } from "../machine/index.ts";
 import { amount, tokens } from "./format.ts";
 import { muted, type Phrase } from "./panel.ts";
 
-const MOVES = new Map([
-	["keep", "keep the context"],
-	["apply", "use the summary"],
-	["fold", "fold"],
-	["wait", "wait"],
-	["summarize", "summarize"],
-	["lapse", "let the cache lapse"],
-	["refresh", "refresh"],
-]);
+interface Fired {
+	table: string;
+	row: string;
+}
 
 /** A card may come from a version that knows more reasons. */
 export function explain(reason: string): { means: string; remedy?: string } {
-	const known = Object.entries(REASONS).find(([name]) => name === reason)?.[1];
+	const known = lookUp(REASONS, reason);
 	if (!known) return { means: reason };
 	return { means: withoutTicks(known.means), remedy: withoutTicks(known.remedy) };
+}
+
+/** Why a row of a table fired, as a sentence. */
+export function because({ table, row }: Fired): string | undefined {
+	const sentence = lookUp(lookUp(TABLES, table)?.rows ?? {}, row);
+	return sentence && withoutTicks(sentence);
+}
+
+/** A name from a session file may be `constructor`. */
+function lookUp<T>(glossary: Record<string, T>, name: string): T | undefined {
+	return Object.hasOwn(glossary, name) ? glossary[name] : undefined;
 }
 
 function withoutTicks(markdown: string): string {
@@ -29,12 +36,13 @@ export function weighed(alternatives: readonly Alternative[], unit: Unit): Phras
 	const least = Math.min(...alternatives.map(({ cost }) => cost));
 	if (alternatives.length < 2) return [];
 	return alternatives.map(({ move, cost }) => [
-		MOVES.get(move) ?? move,
-		muted(cost === least ? " (cheapest)" : ` (+${amount(cost - least, unit)})`),
+		lookUp(MOVES, move) ?? move,
+		muted(cost === least ? ` (${unit === "seconds" ? "quickest" : "cheapest"})` : ` (+${amount(cost - least, unit)})`),
 	]);
 }
 
-export function rules(decisions: readonly { table: string; row: string }[]): Phrase[] {
+/** The names that the decision tables use. Only an expanded view shows them. */
+export function rules(decisions: readonly Fired[]): Phrase[] {
 	return decisions.map(({ table, row }) => [muted(`${table}: `), row]);
 }
 
@@ -45,4 +53,11 @@ export function usageOf({ cacheRead, cacheWrite, input, output }: TokenUsage): P
 		input > 0 && `${tokens(input)} uncached`,
 		`${tokens(output)} out`,
 	];
+}
+
+/** What a request means to the user. A plan's limits are not published, so there it can only be told in tokens. */
+export function burdenOf(request: { cost: number; tokens: number }, unit: Unit): string {
+	if (unit === "usd") return `costs about ${amount(request.cost, unit)}`;
+	if (unit === "seconds") return `waits about ${amount(request.cost, unit)}`;
+	return `sends about ${tokens(request.tokens)} tokens anew`;
 }

@@ -168,11 +168,11 @@ describe("a summary request", () => {
 		await s.work(120_000);
 		await s.wait(8 * MINUTE);
 		expect(s.sent("cached")).toHaveLength(1);
-		expect(s.host.status.get("thermos")).toContain("cache warm 2m");
+		expect(s.host.status.get("thermos")).toContain("cache expires in 2m");
 		await s.prompt();
 		expect(s.sent("turn").at(-1).usage.cacheRead).toBeGreaterThan(120_000);
 		await s.wait(1000);
-		expect(s.host.status.get("thermos")).toContain("cache warm 5m");
+		expect(s.host.status.get("thermos")).toContain("cache expires in 5m");
 	});
 });
 

@@ -54,8 +54,8 @@ describe("Codex's socket", () => {
 
 describe("the footer", () => {
 	it.each([
-		[CODEX, "cache warm ~5m"],
-		[GPT, "cache warm 30m"],
+		[CODEX, "cache expires in ~5m"],
+		[GPT, "cache expires in 30m"],
 	])("marks a lifetime as an estimate only where it is one: %s shows %s", async (model, text) => {
 		const s = await on(model);
 		await task(s, "one", 8000);

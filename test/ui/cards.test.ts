@@ -39,6 +39,7 @@ describe("a compaction's card", () => {
 		expect(Math.abs(before * 1000 - promptTokens)).toBeLessThan(1500);
 		expect(Math.abs(after * 1000 - s.sent("turn").at(-1).promptTokens)).toBeLessThan(1500);
 		expect(shown).toBeCloseTo(cost, 3);
+		expect(s.entries("compaction")[0].tokensBefore).toBe(s.cards()[0].tokensBefore);
 		expect(s.sent("turn").at(-1).request.contains("Compacted from the cache")).toBe(false);
 
 		const card = lastCard(s);
@@ -55,8 +56,8 @@ describe("a compaction's card", () => {
 		expect(lastCard(s)).not.toContain("Weighed");
 		const card = lastCard(s, { expanded: true });
 		expect(card).toMatch(/Request \d+k read from the cache .* 3\.7k out 45s/);
-		expect(card).toContain("Applied when you came back cache warm");
-		expect(card).toMatch(/Weighed (use the summary|keep the context) \(cheapest\) .* \(\+\$[\d.]+\)/);
+		expect(card).toContain("Applied when you came back the context was cached");
+		expect(card).toMatch(/Weighed (Use the waiting summary|Send the context as it is) \(cheapest\) .* \(\+\$[\d.]+\)/);
 		expect(card).toContain("Rules beforeRequest: held summary pays");
 	});
 
@@ -196,6 +197,6 @@ describe("every card", () => {
 			fc.assert(damage, { seed: 1 });
 		}
 		s.session.sessionManager.appendCustomEntry("thermos:compaction", { version: 1, outcome: "summary" });
-		expect(await run(s)).toContain("1 compaction 1 fallback 3 outputs folded");
+		expect(await run(s)).toContain("1 compaction 1 compaction left to Pi 3 outputs folded");
 	});
 });

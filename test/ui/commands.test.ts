@@ -1,27 +1,24 @@
 import { get } from "node:http";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { SUBCOMMANDS } from "../../src/ui/subcommands.ts";
 import { survivalChart } from "../../src/ui/survival.ts";
 import { authorOf, HOUR, MINUTE, ONLY_WHEN_ASKED, openScenario, scenario } from "../support/scenario.ts";
-import { drawEntry, ESCAPES, footer, run } from "./screen.ts";
+import { complete, drawEntry, ESCAPES, footer, run } from "./screen.ts";
 
 const ASKED = { thermos: ONLY_WHEN_ASKED, settings: { cacheWarming: "off" } };
-const NAMES = ["status", "why", "log", "on", "off", "quiet", "fold", "cache-flag", "inspect", "help"];
+const NAMES = SUBCOMMANDS.map(({ name }) => name);
 
 describe("/thermos", () => {
 	it("completes and lists its subcommands, and names them when it gets another", async () => {
 		const s = await scenario(ASKED);
-		const complete = (prefix) =>
-			s.session.extensionRunner
-				.getCommand("thermos")
-				.getArgumentCompletions(prefix)
-				.map(({ value }) => value);
-		expect(complete("")).toEqual(NAMES);
-		expect(complete("o")).toEqual(["on", "off"]);
+		expect(await complete(s, "")).toEqual(NAMES);
+		expect(await complete(s, "o")).toEqual(["on", "off"]);
 		expect(await run(s, "help")).toMatch(new RegExp(NAMES.join(" .+ ")));
-		expect(await run(s, "off now")).toBe(`/thermos has no "off now". Expected one of: ${NAMES.join(", ")}.`);
+		expect(await run(s, "off now")).toBe("/thermos off takes nothing after it.");
+		expect(await run(s, "of")).toBe(`/thermos has no "of". Expected one of: ${NAMES.join(", ")}.`);
 		await run(s, `x${ESCAPES}`);
 		expect(s.host.notifications.at(-1).message).not.toMatch(/[\p{Cc}\u202e]/u);
-		expect(await run(s)).toMatch(/^thermos on .* Cache no request seen yet .* Too little to compact yet/);
+		expect(await run(s)).toMatch(/^thermos on .* Cache nothing has been sent yet .* Too little for \/compact yet/);
 	});
 
 	it("changes nothing by looking, at any moment", async () => {
@@ -43,12 +40,12 @@ describe("/thermos", () => {
 		}
 		const unwatched = await story([]);
 		expect(unwatched.entries).toContain("compaction");
-		expect(await story(["status", "why", "log"])).toEqual(unwatched);
+		expect(await story(["status", "why", "log", "context", "preview"])).toEqual(unwatched);
 	});
 
 	it.each([
-		["would read the warm cache", ASKED, 1, "cached"],
-		["would fall back to Pi's own", ASKED, 10, "pi"],
+		["would read from the cache", ASKED, 1, "cached"],
+		["would be left to Pi", ASKED, 10, "pi"],
 		[
 			"would summarize without the cache",
 			{ thermos: { ...ONLY_WHEN_ASKED, summaryModel: "anthropic/claude-sonnet-5-5" } },
@@ -59,7 +56,7 @@ describe("/thermos", () => {
 		const s = await scenario(options);
 		await s.work(40_000);
 		await s.wait(minutes * MINUTE);
-		expect(await run(s)).toContain(`Next /compact ${words}`);
+		expect(await run(s)).toContain(`Compact /compact now ${words}`);
 		await s.compact();
 		expect(authorOf(s.sent().at(-1).request)).toBe(author);
 	});
@@ -67,7 +64,7 @@ describe("/thermos", () => {
 	it("says at what size a summary will start, and one starts near it", async () => {
 		const s = await scenario({ thermos: { cacheRetention: "short", maxContextTokens: 60_000 } });
 		await s.work(30_000, { tokensPerRound: 3000 });
-		const [, thousands] = /a summary pays from about (\d+)k/.exec(await run(s));
+		const [, thousands] = /will summarize near (\d+)k/.exec(await run(s));
 		await s.work(45_000, { tokensPerRound: 3000 });
 		expect(Math.abs(s.sent("cached")[0].promptTokens / 1000 / thousands - 1)).toBeLessThan(0.15);
 	});
@@ -79,13 +76,13 @@ describe("/thermos", () => {
 		await s.work(60_000);
 		await s.wait(5 * MINUTE);
 		expect(await run(s, "why")).toMatch(
-			/Expiry [\d:]+ beforeExpiry: refresh pays refresh \(cheapest\) let the cache lapse \(\+\$/,
+			/Expiry [\d:]+ Keeping the cache alive .* Refresh the cache \(cheapest\) Let the cache expire \(\+\$/,
 		);
 		await s.wait(2 * HOUR);
-		expect(await run(s, "why")).toMatch(/The cache expired.* Remedy Compact before .* cachedPath: too late/);
+		expect(await run(s, "why --rules")).toMatch(/The cache expired.* Remedy Compact before .* cachedPath: too late/);
 		const log = await run(s, "log");
 		expect(log.match(/refreshed the cache \d+k tokens \$0\.01/g)).toHaveLength(s.sent("refresh").length);
-		expect(log).toMatch(/let the cache lapse .* cache cold File .*decisions\.jsonl$/);
+		expect(log).toMatch(/let the cache expire .* the cache expired File .*decisions\.jsonl$/);
 	});
 
 	it("charts how often the cache was still there", async () => {
@@ -139,9 +136,9 @@ describe("/thermos", () => {
 		expect(s.entries("context_edit")).toEqual([]);
 
 		expect(await run(s, "fold")).toBe(
-			"The next request folds 2 outputs, about 20k tokens. That request writes the cache anew.",
+			"The next request folds 2 outputs, about 20k tokens. The rest of the context then has to be cached again.",
 		);
-		expect(footer(s)).toContain("fold waiting");
+		expect(footer(s)).toContain("the next message folds");
 		await s.prompt();
 		expect(s.entries("context_edit")).toHaveLength(2);
 		expect(footer(s)).not.toContain("fold");
@@ -188,11 +185,13 @@ describe("/thermos", () => {
 			vi.spyOn(stream, "write").mockReturnValue(true),
 		);
 		onTestFinished(() => void vi.restoreAllMocks());
-		for (const name of NAMES) await run(s, name);
+		// A replay starts processes of its own, and has its own tests.
+		const names = NAMES.filter((name) => name !== "replay");
+		for (const name of names) await run(s, name);
 		expect(stdout).not.toHaveBeenCalled();
-		expect(stderr).toHaveBeenCalledTimes(NAMES.length);
+		expect(stderr).toHaveBeenCalledTimes(names.length);
 		const text = stderr.mock.calls.join("");
-		expect(text).toMatch(/^thermos {2}on · .*\nCache {4}warm, 5m left/);
+		expect(text).toMatch(/^thermos {2}on · .*\nCache {4}expires in 5m/);
 		expect(text).toContain("Run: pi-thermos inspect");
 		expect(text).not.toMatch(/[^\P{Cc}\n]|▎/u);
 	});

@@ -20,14 +20,16 @@ describe("the footer", () => {
 		await s.wait(s.sent().at(-1).at + 5 * MINUTE - 1 - Date.now());
 		const seconds = Array.from({ length: 60 }, (_, index) => 60 - index);
 		expect(shown.map(uncoloured)).toEqual([
-			...[5, 4, 3, 2].map((left) => `● cache warm ${left}m`),
-			...seconds.map((left) => (left > 30 ? `● cache warm ${left}s` : `◐ cache cooling ${left}s`)),
+			...[5, 4, 3, 2].map((left) => `● cache expires in ${left}m`),
+			...seconds.map((left) => (left > 30 ? `● cache expires in ${left}s` : `◐ cache expires in ${left}s`)),
 		]);
 		const { theme } = s.session.extensionRunner.getUIContext();
-		expect(shown.at(-1)).toBe(theme.fg("warning", "◐ cache cooling 1s"));
+		expect(shown.at(-1)).toBe(theme.fg("warning", "◐ cache expires in 1s"));
 
 		await s.wait(1);
-		expect(uncoloured(shown.at(-1))).toBe("○ cache cold");
+		const [, price] = /^○ cache expired; the next message costs about \$([\d.]+)$/.exec(uncoloured(shown.at(-1)));
+		await s.prompt();
+		expect(Math.abs(price / s.sent().at(-1).cost - 1)).toBeLessThan(0.05);
 	});
 
 	it("wakes only to change its text, never holds the process, and has no timer once cold", async () => {
@@ -54,34 +56,34 @@ describe("the footer", () => {
 		await s.work(60_000);
 		await s.wait(4.6 * MINUTE);
 		expect(s.sent("refresh")).toHaveLength(1);
-		expect(footer(s)).toBe("● cache warm 5m");
+		expect(footer(s)).toBe("● cache expires in 5m");
 		await s.wait(2 * MINUTE);
 		await s.restart();
-		expect(footer(s)).toBe("● cache warm 3m");
+		expect(footer(s)).toBe("● cache expires in 3m");
 	});
 
 	it("marks a lifetime that is an estimate", async () => {
 		const s = await scenario({ ...AT_REST, model: "openai/gpt-5.5" });
 		await s.work(20_000);
-		expect(footer(s)).toMatch(/^● cache warm ~\d+m$/);
+		expect(footer(s)).toMatch(/^● cache expires in ~\d+m$/);
 		expect(await run(s)).toContain("by our estimate");
 	});
 
 	it("shows a summary while it is written and while it is held", async () => {
 		const s = await scenario({ thermos: { cacheRetention: "short", maxContextTokens: 40_000 } });
 		await s.work(40_000);
-		expect(footer(s)).toBe("● cache warm 5m · writing a summary…");
+		expect(footer(s)).toBe("● cache expires in 5m · writing a summary…");
 		await s.wait(50 * SECOND);
 		expect(footer(s)).toMatch(/ · summary ready$/);
 		await s.prompt();
-		expect(footer(s)).toBe("● cache warm 5m");
+		expect(footer(s)).toBe("● cache expires in 5m");
 	});
 
 	it("is cold at once after a model switch, says when we are off, and is cleared at the end", async () => {
 		const s = await scenario(AT_REST);
 		await s.work(10_000);
 		await s.switchTo("anthropic/claude-sonnet-5-5");
-		expect(footer(s)).toBe("○ cache cold");
+		expect(footer(s)).toMatch(/^○ not cached; the next message costs about \$/);
 		await run(s, "off");
 		expect(footer(s)).toBe("thermos off");
 		await s.finish();
@@ -93,7 +95,7 @@ describe("the footer", () => {
 		await s.work(10_000);
 		expect(s.clock.timers().pending).toBe(1);
 		await s.wait(HOUR);
-		expect(shown).toEqual(["cache warm", "cache cooling", "cache cold"]);
+		expect(shown).toEqual(["context cached", "cache expires soon", expect.stringMatching(/^cache expired; the next/)]);
 	});
 
 	it.each(["print", "json"])("sets no timer in %s mode", async (mode) => {
@@ -110,7 +112,7 @@ describe("the footer", () => {
 		const { sessionManager } = s.session;
 		const reads = ["getEntries", "getBranch", "buildSessionProjection"].map((name) => vi.spyOn(sessionManager, name));
 		await s.wait(4 * MINUTE);
-		expect(footer(s)).toBe("● cache warm 45s");
+		expect(footer(s)).toBe("● cache expires in 45s");
 		for (const read of reads) expect(read).not.toHaveBeenCalled();
 	});
 });

@@ -35,3 +35,9 @@ export function drawEntry(s, entry, { expanded = false, width = 100, theme = PLA
 export function lastCard(s, options = {}, kind = "thermos:compaction") {
 	return flat(drawEntry(s, s.entries(kind).at(-1), options).join("\n"));
 }
+
+/** What Pi would offer after `/thermos` and this text. */
+export async function complete(s, typed) {
+	const items = await s.session.extensionRunner.getCommand("thermos").getArgumentCompletions(typed);
+	return items.map(({ value }) => value);
+}

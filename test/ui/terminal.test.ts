@@ -70,7 +70,7 @@ describe.skipIf(skipped)("Pi's terminal", () => {
 		const { stage, ask, reads } = await project();
 		const terminal = await open(stage, columns);
 		await ask(terminal, reads);
-		await terminal.sees("● cache warm 5m");
+		await terminal.sees("● cache expires in 5m");
 
 		await terminal.submit("/thermos fold");
 		await terminal.sees("The next request folds 6 outputs");
@@ -84,14 +84,14 @@ describe.skipIf(skipped)("Pi's terminal", () => {
 		await terminal.submit("/compact");
 		screen = await terminal.sees("Compacted from the cache");
 		expect(flat(panel(screen, "Compacted from the cache").join(" "))).toMatch(/→ .* for Pi's own .* ctrl\+o for why$/);
-		await terminal.sees("○ cache cold");
+		await terminal.sees("○ not cached");
 		await terminal.idle();
 
 		for (const [command, title, end] of [
-			["", "claude-opus-5-5 ·", "Last"],
-			[" why", "What the next", "Asked"],
+			["", "claude-opus-5-5 ·", "More"],
+			[" why", "What comes next", "Asked"],
 			[" log", "Events since", "File"],
-			[" help", "/thermos <command>", "List these"],
+			[" help", "/thermos <command>", "Spend"],
 		]) {
 			await terminal.submit(`/thermos${command}`);
 			screen = await terminal.sees(new RegExp(`▎.*${end}`));
@@ -114,7 +114,7 @@ describe.skipIf(skipped)("Pi's terminal", () => {
 		const screen = await terminal.sees("▸ folded");
 		expect(screen).toMatch(/Folded 6 outputs/);
 		expect(screen).toContain("Recalled nothing · /no such text/");
-		await terminal.sees("● cache warm 5m");
+		await terminal.sees("● cache expires in 5m");
 
 		await terminal.type("/thermos i");
 		await terminal.sees(/inspect +Watch the statechart/);
@@ -145,7 +145,7 @@ describe.skipIf(skipped)("Pi's terminal", () => {
 		await terminal.sees("Pi's own compaction ran");
 		await terminal.idle();
 		await terminal.submit("/thermos log");
-		await terminal.sees("fell back");
+		await terminal.sees("left the compaction to Pi");
 		await terminal.submit("/thermos");
 		await terminal.sees(/Errors +1, the newest.*tool/);
 		await terminal.press("C-o");
@@ -157,12 +157,12 @@ describe.skipIf(skipped)("Pi's terminal", () => {
 		const terminal = await open(await setDemoStage(12), 80);
 		await terminal.sees("Demo 1/4");
 		await terminal.submit("Hello");
-		for (const sign of ["Demo 2/4", "writing a summary…", "summary ready", "◐ cache cooling", "○ cache cold"]) {
+		for (const sign of ["Demo 2/4", "writing a summary…", "summary ready", "◐ cache expires", "○ cache expired"]) {
 			await terminal.sees(sign);
 		}
 		await terminal.submit("Go on.");
 		expect(flat(await terminal.sees("Demo 3/4"))).toMatch(/cheaper Written while you were away no wait .* Recalled/);
-		await terminal.sees("○ cache cold");
+		await terminal.sees("○ cache expired");
 		await terminal.submit("/compact");
 		await terminal.sees("Demo 4/4");
 		expect(flat(await terminal.sees("Pi's own compaction ran"))).toContain("The cache expired");
