@@ -12,6 +12,7 @@ const GAP = 4;
 const AXIS_HEIGHT = 16;
 /** Enough for a date and a time, one of them set flush with an end. */
 const TICK_PIXELS = 135;
+const MINUTE_MS = 60_000;
 
 export const AXES = ["time", "step"] as const;
 export type Axis = (typeof AXES)[number];
@@ -29,10 +30,11 @@ function positionsOf(moments: readonly Moment[], axis: Axis): number[] {
 function axisLabels(axis: Axis, first: number, last: number, width: number): { text: string; position: number }[] {
 	const gaps = Math.max(1, Math.floor(width / TICK_PIXELS));
 	const positions = Array.from({ length: gaps + 1 }, (_, index) => Math.round(first + (index * (last - first)) / gaps));
+	const time = (last - first) / gaps < MINUTE_MS ? format.clock : format.minute;
 	const labels = [...new Set(positions)].map((position, index, all) => {
 		if (axis === "step") return { text: `step ${format.count(position)}`, position };
 		const isNewDay = index === 0 || format.day(position) !== format.day(all[index - 1] ?? 0);
-		return { text: isNewDay ? format.dayAndTime(position) : format.minute(position), position };
+		return { text: isNewDay ? format.dayAndTime(position) : time(position), position };
 	});
 	return labels.filter(({ text }, index) => text !== labels[index - 1]?.text);
 }

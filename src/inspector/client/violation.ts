@@ -6,6 +6,8 @@ import * as explain from "./explain.ts";
 import { effectLine, faint, line, named, prose } from "./fields.ts";
 import { isStep } from "./moments.ts";
 
+const PLAIN_VALUES = new Map(Object.entries({ true: "yes", false: "no", null: "none" }));
+
 /** Version 0.1 saved a counterexample under its check's name, with one time for all steps and no word of the fault. */
 export function withImpliedViolation(records: readonly PageRecord[]): readonly PageRecord[] {
 	const last = records.at(-1);
@@ -37,7 +39,7 @@ function comparison(expected: Pick<Step, "to" | "effects">, actual: Step): HTMLE
 		return row(
 			heading,
 			values,
-			values.map((value) => (isRegion ? [explain.state(value), named(value)] : [value])),
+			values.map((value) => (isRegion ? [explain.state(value), named(value)] : [PLAIN_VALUES.get(value) ?? value])),
 		);
 	});
 	const effects = sides.map((side) => side.effects);

@@ -89,7 +89,8 @@ export function workCard(work: Work, selected: Moment, choose: (moment: Moment) 
 		link.addEventListener("click", () => choose(step));
 		return Object.assign(link, { title: explain.title(step.record), ariaCurrent: step === selected ? "step" : null });
 	});
-	const heading = line(element("b", "", TITLES[work.kind]), faint(` · ${STATUSES[work.status]}`));
+	const hasCheckpoint = work.start?.lastStep?.effects.some(({ type }) => type === "checkpoint");
+	const heading = line(element("b", "", hasCheckpoint ? "Summary and checkpoint" : TITLES[work.kind]), faint(` · ${STATUSES[work.status]}`));
 	return element(
 		"section",
 		`card ${work.kind}`,
