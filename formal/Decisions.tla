@@ -33,7 +33,7 @@ CompactEvents == [type: {"compact"}, path: {"ready", "internal_error", "overrule
 ThresholdEvents == [type: {"threshold"}]
 \* A cached summary request was built and compared.
 ProofEvents == [type: {"proof"}, current: BOOLEAN, same: BOOLEAN, plain: BOOLEAN]
-\* A job ended.
+\* A summary came back, failed or was cancelled.
 FinishedEvents == [type: {"finished"}, current: BOOLEAN, outcome: {"ok", "internal_error", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller"}]
 \* The user cancelled the compaction that Pi is waiting for.
 EscapeEvents == [type: {"escape"}]
@@ -79,7 +79,7 @@ CachedPath(f) ==
     ELSE IF (f.quotable = FALSE) THEN "boundary_unquotable"  \* nothing to quote
     ELSE "ready"  \* nothing in the way
 
-\* Would the ledger grant a request that nobody asked for?
+\* Do the limits on spending allow a request that nobody asked for?
 MaySpendInputs == [exhausted: BOOLEAN, crowded: BOOLEAN, inBudget: BOOLEAN, withinAllowance: BOOLEAN]
 MaySpend(f) ==
     IF (f.exhausted = TRUE) THEN "exhausted"  \* quota used up
@@ -105,7 +105,7 @@ WhenAsked(f) ==
     ELSE IF (f.path = "ready") THEN "expired"  \* cold cache
     ELSE "blocked"  \* cached path closed
 
-\* Which view of the session a request is sent on.
+\* Whether the context is made smaller for this request.
 BeforeRequestInputs == [work: {"idle", "compacting", "holding", "committing", "fallback", "off"}, asked: BOOLEAN, move: {"keep", "apply", "fold"}, pinned: BOOLEAN, wayBack: BOOLEAN]
 BeforeRequest(f) ==
     IF (f.work \in {"off", "fallback", "committing"}) THEN "keep"  \* not ours to change
@@ -151,7 +151,7 @@ AfterProof(f) ==
     ELSE IF (f.same = FALSE) THEN "prefix_differs"  \* prefix differs
     ELSE "cache_expired"  \* expired meanwhile
 
-\* What becomes of a job's result.
+\* What becomes of a summary that has come back.
 AfterJobInputs == [outcome: {"ok", "internal_error", "provider_error", "summary_empty", "summary_cut_off", "summary_refused", "summary_tool_call", "summary_not_smaller"}, asked: BOOLEAN, turnOpen: BOOLEAN]
 AfterJob(f) ==
     IF (f.outcome = "ok") /\ (f.asked = TRUE) /\ (f.turnOpen = FALSE) THEN "answer"  \* Pi is waiting

@@ -43,7 +43,7 @@ export const tables: Record<string, Table> = {
 	},
 
 	maySpend: {
-		doc: "Would the ledger grant a request that nobody asked for?",
+		doc: "Do the limits on spending allow a request that nobody asked for?",
 		rows: [
 			row("quota used up", { exhausted: true }, "exhausted"),
 			row("in the user's way", { crowded: true }, "crowded"),
@@ -74,7 +74,7 @@ export const tables: Record<string, Table> = {
 	},
 
 	beforeRequest: {
-		doc: "Which view of the session a request is sent on.",
+		doc: "Whether the context is made smaller for this request.",
 		on: "request",
 		rows: [
 			row("not ours to change", { work: ["off", "fallback", "committing"] }, "keep"),
@@ -132,7 +132,7 @@ export const tables: Record<string, Table> = {
 	},
 
 	afterJob: {
-		doc: "What becomes of a job's result.",
+		doc: "What becomes of a summary that has come back.",
 		on: "finished",
 		rows: [
 			row("Pi is waiting", { outcome: "ok", asked: true, turnOpen: false }, "answer"),

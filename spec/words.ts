@@ -54,6 +54,9 @@ export const eventWords: Partial<Record<EventName, string>> = {
 	invalidate: "Model or history changed",
 	restore: "Earlier summary found",
 	checkpoint: "Checkpoint found",
+	foreign: "Another's compaction found",
+	undo: "Undo asked for",
+	check: "Provider check asked for",
 	toggle: "Switched on or off",
 	closing: "Session closing",
 	shutdown: "Session closed",
@@ -87,6 +90,9 @@ export const effectWords: Words = {
 	decline: "declined the compaction",
 	delegate: "left the compaction to Pi",
 	standAside: "stood aside",
+	supplement: "added your words and the recall handles",
+	unshrink: "brought the earlier context back",
+	probe: "sent the check's requests",
 };
 
 /** The moves that the policy weighs. */
@@ -102,10 +108,24 @@ export const moveWords: Words = {
 	long: "The long cache",
 };
 
+/** Values of facts that do not explain themselves. */
+export const valueWords: Words = {
+	none: "no summary",
+	cached: "a summary from the cache",
+	plain: "a summary without the cache",
+	keep: "as it is",
+	apply: "on the waiting summary",
+	fold: "with old outputs folded",
+	lapse: "let the cache expire",
+	user: "off",
+};
+
 /** Why a row fired, by its name. Rows of one name mean the same in every table. */
 export const rowWords: Words = {
 	"own error": "pi-thermos hit an error of its own.",
 	"set aside before": "Another extension has set a summary of ours aside before.",
+	"would bypass an extension": "Another extension changes each request, and a summary of ours would go around it.",
+	"failed its check": "`/thermos check` found that summaries from the cache fail on this model.",
 	"no proof on this API": "This API gives no way to be sure of a cache hit.",
 	"over the window": "The context is too long for the model.",
 	"other model": "The cache belongs to another model.",
@@ -135,6 +155,12 @@ export const rowWords: Words = {
 	"cached path closed": "A summary cannot be read from the cache.",
 	"not ours to change": "pi-thermos is off, or a compaction is under way.",
 	"Pi is compacting": "Pi is waiting for a compaction.",
+	pinned: "Folding would take out an output that you pinned.",
+	"the model is working": "The model is in the middle of a turn.",
+	"a summary is going in": "A compaction is under way.",
+	"a summary is under way": "A summary is being written or applied.",
+	"not agreed to": "You have not agreed to what it costs.",
+	"as asked": "You asked for it, and nothing is in the way.",
 	"held summary pays": "Going on from the waiting summary is better than sending the whole context.",
 	"folding pays": "Old tool outputs are worth replacing with placeholders. The model can get them back.",
 	"as it is": "Shrinking the context now would gain nothing.",

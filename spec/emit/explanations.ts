@@ -2,7 +2,7 @@ import { endings, reasons } from "../reasons.ts";
 import { type Row, tables } from "../tables.ts";
 import { conditionsOf } from "../validate.ts";
 import { type EventName, effects, events, facts } from "../vocabulary.ts";
-import { effectWords, eventWords, memoryWords, moveWords, rowWords, stateWords } from "../words.ts";
+import { effectWords, eventWords, memoryWords, moveWords, rowWords, stateWords, valueWords } from "../words.ts";
 import { lines, NOTICE } from "./text.ts";
 
 function mapValues<T>(record: Record<string, T>, to: (value: T, name: string) => unknown): object {
@@ -23,6 +23,7 @@ export function explanationsModule(): string {
 	const glossaries: [name: string, type: string, entries: object][] = [
 		["STATES", "string", stateWords],
 		["MOVES", "string", moveWords],
+		["VALUES", "string", valueWords],
 		["FACTS", "string", { ...mapValues(facts, ({ doc }) => doc), ...memoryWords }],
 		[
 			"EVENTS",

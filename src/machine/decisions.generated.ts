@@ -59,7 +59,7 @@ export function cachedPath(facts: Pick<Required<Facts>, "observed" | "supported"
 	return { table: "cachedPath", row: "nothing in the way", outcome: "ready" };
 }
 
-/** Would the ledger grant a request that nobody asked for? */
+/** Do the limits on spending allow a request that nobody asked for? */
 export function maySpend(facts: Pick<Required<Facts>, "exhausted" | "crowded" | "inBudget" | "withinAllowance">): Decision<"maySpend"> {
 	if (facts.exhausted)
 		return { table: "maySpend", row: "quota used up", outcome: "exhausted" };
@@ -101,7 +101,7 @@ export function whenAsked(facts: Pick<Required<Facts>, "work" | "turnOpen" | "pa
 	return { table: "whenAsked", row: "cached path closed", outcome: "blocked" };
 }
 
-/** Which view of the session a request is sent on. */
+/** Whether the context is made smaller for this request. */
 export function beforeRequest(facts: Pick<Required<Facts>, "work" | "asked" | "move" | "wayBack"> & Partial<Pick<Facts, "pinned">>): Decision<"beforeRequest"> {
 	if (facts.work === "off" || facts.work === "fallback" || facts.work === "committing")
 		return { table: "beforeRequest", row: "not ours to change", outcome: "keep" };
@@ -173,7 +173,7 @@ export function afterProof(facts: Pick<Required<Facts>, "same" | "cache" | "plai
 	return { table: "afterProof", row: "expired meanwhile", outcome: "cache_expired" };
 }
 
-/** What becomes of a job's result. */
+/** What becomes of a summary that has come back. */
 export function afterJob(facts: Pick<Required<Facts>, "outcome" | "asked" | "turnOpen">): Decision<"afterJob"> {
 	if (facts.outcome === "ok" && facts.asked && !facts.turnOpen)
 		return { table: "afterJob", row: "Pi is waiting", outcome: "answer" };

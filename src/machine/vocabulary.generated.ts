@@ -37,7 +37,7 @@ export interface Facts {
 	exhausted?: boolean;
 	/** The server takes one request at a time. */
 	serial?: boolean;
-	/** The held summary would serve as well as a new one. */
+	/** The waiting summary would serve as well as a new one. */
 	usable?: boolean;
 	/** What of ours the provider objected to. */
 	what?: "checkpoint" | "routing" | "thinking" | "overlap" | "unknown";
@@ -67,7 +67,7 @@ export interface Facts {
 	room: boolean;
 	/** The first kept message can be quoted. */
 	quotable: boolean;
-	/** The outcome of the `cachedPath` table. */
+	/** Whether a summary can be read from the cache, or why not. */
 	path: "ready" | "internal_error" | "overruled" | "later_hook" | "unsupported_api" | "check_failed" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable";
 	/** The user gave `/compact` instructions. */
 	instructions: boolean;
@@ -75,29 +75,29 @@ export interface Facts {
 	enough: boolean;
 	/** A plain summary of ours may stand in when the cache cannot be used. */
 	plain: boolean;
-	/** A native checkpoint is wanted beside the summary. */
+	/** The provider's own checkpoint is wanted beside the summary. */
 	native: boolean;
 	/** This request starts a run: a prompt, or another extension's message. */
 	returning: boolean;
-	/** The cheapest view for this request. */
+	/** The cheapest way to send this request. */
 	move: "keep" | "apply" | "fold";
-	/** The model can get back everything that would be folded. */
+	/** The model could recall every tool output that would be folded away. */
 	wayBack: boolean;
-	/** The summary that pays now, if any. */
+	/** What is worth writing now. */
 	summary: "none" | "cached" | "plain";
 	/** The cheapest way to meet this expiry. */
 	wish: "lapse" | "refresh" | "cached" | "plain";
-	/** The request that this move needs can be built on the cached prefix. */
+	/** The request that this needs can begin exactly like the cached one. */
 	ready: boolean;
 	/** The user's settings allow this spending. */
 	permitted: boolean;
-	/** The ledger would grant it: the outcome of the `maySpend` table. */
+	/** It is within the limits on spending. */
 	affordable: boolean;
 	/** The turn's reply came in whole. */
 	replied: boolean;
 	/** The request extends the last one exactly. */
 	same: boolean;
-	/** How the job ended. */
+	/** How the summary request ended. */
 	outcome: "ok" | "internal_error" | "provider_error" | "summary_empty" | "summary_cut_off" | "summary_refused" | "summary_tool_call" | "summary_not_smaller";
 	/** A compaction entry was written. */
 	landed: boolean;
@@ -136,7 +136,7 @@ export type ThermosEvent =
 	| { type: "threshold" }
 	/** A cached summary request was built and compared. */
 	| { type: "proof"; job: number; same: Facts["same"]; plain: Facts["plain"] }
-	/** A job ended. */
+	/** A summary came back, failed or was cancelled. */
 	| { type: "finished"; job: number; outcome: Facts["outcome"] }
 	/** The user cancelled the compaction that Pi is waiting for. */
 	| { type: "escape" }

@@ -69,6 +69,7 @@ describe.skipIf(skipped)("the inspector page", () => {
 		expect(await texts(".chosen")).toEqual(["Let the cache expirechosen+$0.25 $1.25"]);
 		expect(await text("#detail")).toContain("ruled the cheapest out");
 		expect(await text("#detail")).toContain(`Yes: ${facts.permitted.doc}`);
+		expect(await text("#detail")).toContain("meet this expiry: refresh");
 	});
 
 	it("selects the mark that is clicked, whatever lies beside it or the filter hides", async () => {
@@ -207,9 +208,10 @@ describe.skipIf(skipped)("the inspector page", () => {
 	});
 
 	it.each(SCREENS)("shows every lane and the axis legibly at $viewport.width px, $colorScheme", async (screen) => {
-		const tab = await open({ records: eventful() }, screen);
+		const [undo] = logOf([{ type: "undo", fits: true }]);
+		const tab = await open({ records: [undo, ...eventful()] }, screen);
 		await expectLegible(tab, "#chart text");
-		expect(await tab.boxes("[data-lane]")).toHaveLength(10);
+		expect(await tab.boxes("[data-lane]")).toHaveLength(11);
 		expect((await tab.boxes("#legend"))[0].bottom).toBeLessThan(screen.viewport.height);
 		const panel = screen.colorScheme === "light" ? "rgb(246, 248, 250)" : "rgb(22, 27, 34)";
 		expect(await tab.style(".region", "fill")).toBe(panel);

@@ -31,6 +31,17 @@ export const MOVES: Record<string, string> = {
 	"long": "The long cache"
 };
 
+export const VALUES: Record<string, string> = {
+	"none": "no summary",
+	"cached": "a summary from the cache",
+	"plain": "a summary without the cache",
+	"keep": "as it is",
+	"apply": "on the waiting summary",
+	"fold": "with old outputs folded",
+	"lapse": "let the cache expire",
+	"user": "off"
+};
+
 export const FACTS: Record<string, string> = {
 	"cache": "The state of the cache region.",
 	"work": "The state of the work region.",
@@ -47,7 +58,7 @@ export const FACTS: Record<string, string> = {
 	"crowded": "The server takes one request at a time, and the user's is running or about to.",
 	"exhausted": "The provider said that the quota is used up, and no request has succeeded since.",
 	"serial": "The server takes one request at a time.",
-	"usable": "The held summary would serve as well as a new one.",
+	"usable": "The waiting summary would serve as well as a new one.",
 	"what": "What of ours the provider objected to.",
 	"by": "Whose compaction was stored in place of our answer.",
 	"finish": "The running summary is worth holding up the exit for.",
@@ -62,22 +73,22 @@ export const FACTS: Record<string, string> = {
 	"cacheAlive": "The cache's lifetime has not run out.",
 	"room": "The window has room for the instruction and a summary.",
 	"quotable": "The first kept message can be quoted.",
-	"path": "The outcome of the `cachedPath` table.",
+	"path": "Whether a summary can be read from the cache, or why not.",
 	"instructions": "The user gave `/compact` instructions.",
 	"enough": "The running or held summary would shrink the context enough.",
 	"plain": "A plain summary of ours may stand in when the cache cannot be used.",
-	"native": "A native checkpoint is wanted beside the summary.",
+	"native": "The provider's own checkpoint is wanted beside the summary.",
 	"returning": "This request starts a run: a prompt, or another extension's message.",
-	"move": "The cheapest view for this request.",
-	"wayBack": "The model can get back everything that would be folded.",
-	"summary": "The summary that pays now, if any.",
+	"move": "The cheapest way to send this request.",
+	"wayBack": "The model could recall every tool output that would be folded away.",
+	"summary": "What is worth writing now.",
 	"wish": "The cheapest way to meet this expiry.",
-	"ready": "The request that this move needs can be built on the cached prefix.",
+	"ready": "The request that this needs can begin exactly like the cached one.",
 	"permitted": "The user's settings allow this spending.",
-	"affordable": "The ledger would grant it: the outcome of the `maySpend` table.",
+	"affordable": "It is within the limits on spending.",
 	"replied": "The turn's reply came in whole.",
 	"same": "The request extends the last one exactly.",
-	"outcome": "How the job ended.",
+	"outcome": "How the summary request ended.",
 	"landed": "A compaction entry was written.",
 	"cause": "What made earlier work stale.",
 	"to": "On, off by the user, or paused for another context manager.",
@@ -141,7 +152,7 @@ export const EVENTS: Record<string, { title: string; doc: string }> = {
 	},
 	"finished": {
 		"title": "Summary request ended",
-		"doc": "A job ended."
+		"doc": "A summary came back, failed or was cancelled."
 	},
 	"escape": {
 		"title": "Escape pressed",
@@ -156,15 +167,15 @@ export const EVENTS: Record<string, { title: string; doc: string }> = {
 		"doc": "Pi finished a compaction, whoever wrote it."
 	},
 	"foreign": {
-		"title": "foreign",
+		"title": "Another's compaction found",
 		"doc": "The newest compaction is not ours, so it lacks the user's words and the handles."
 	},
 	"undo": {
-		"title": "undo",
+		"title": "Undo asked for",
 		"doc": "The user asks for the context from before the last summary or fold."
 	},
 	"check": {
-		"title": "check",
+		"title": "Provider check asked for",
 		"doc": "The user asks to try the provider on a made-up conversation."
 	},
 	"invalidate": {
@@ -283,15 +294,15 @@ export const EFFECTS: Record<string, { title: string; doc: string }> = {
 		"doc": "Write the staged folds into the session."
 	},
 	"supplement": {
-		"title": "supplement",
+		"title": "added your words and the recall handles",
 		"doc": "Append our additions to a compaction that is not ours."
 	},
 	"unshrink": {
-		"title": "unshrink",
+		"title": "brought the earlier context back",
 		"doc": "Append the entries that bring the earlier context back."
 	},
 	"probe": {
-		"title": "probe",
+		"title": "sent the check's requests",
 		"doc": "Send the requests of `/thermos check`."
 	},
 	"replay": {
@@ -322,9 +333,9 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 		"rows": {
 			"own error": "pi-thermos hit an error of its own.",
 			"set aside before": "Another extension has set a summary of ours aside before.",
-			"would bypass an extension": "Not so: No other extension changes requests in a way that one of ours would bypass.",
+			"would bypass an extension": "Another extension changes each request, and a summary of ours would go around it.",
 			"no proof on this API": "This API gives no way to be sure of a cache hit.",
-			"failed its check": "Not so: `/thermos check` has not found that summaries from the cache fail on this model.",
+			"failed its check": "`/thermos check` found that summaries from the cache fail on this model.",
 			"over the window": "The context is too long for the model.",
 			"other model": "The cache belongs to another model.",
 			"other history": "The history changed since it was cached.",
@@ -338,7 +349,7 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 		}
 	},
 	"maySpend": {
-		"doc": "Would the ledger grant a request that nobody asked for?",
+		"doc": "Do the limits on spending allow a request that nobody asked for?",
 		"rows": {
 			"quota used up": "Your quota is used up.",
 			"in the user's way": "It would hold up your own request.",
@@ -354,7 +365,7 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"a summary is already going in": "A summary is already being applied.",
 			"own error": "pi-thermos hit an error of its own.",
 			"set aside before": "Another extension has set a summary of ours aside before.",
-			"would bypass an extension": "The outcome of the `cachedPath` table: later_hook.",
+			"would bypass an extension": "Another extension changes each request, and a summary of ours would go around it.",
 			"held summary": "A summary is ready, so there is nothing to wait for.",
 			"held summary, turn open": "A summary is ready, and goes in when the turn ends.",
 			"running summary": "A summary is already being written.",
@@ -366,12 +377,12 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 		}
 	},
 	"beforeRequest": {
-		"doc": "Which view of the session a request is sent on.",
+		"doc": "Whether the context is made smaller for this request.",
 		"rows": {
 			"not ours to change": "pi-thermos is off, or a compaction is under way.",
 			"Pi is compacting": "Pi is waiting for a compaction.",
 			"held summary pays": "Going on from the waiting summary is better than sending the whole context.",
-			"pinned": "The planned folds include a result that the user pinned.",
+			"pinned": "Folding would take out an output that you pinned.",
 			"folding pays": "Old tool outputs are worth replacing with placeholders. The model can get them back.",
 			"as it is": "Shrinking the context now would gain nothing."
 		}
@@ -416,7 +427,7 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 		}
 	},
 	"afterJob": {
-		"doc": "What becomes of a job's result.",
+		"doc": "What becomes of a summary that has come back.",
 		"rows": {
 			"Pi is waiting": "The summary is good, and Pi is waiting for it.",
 			"keep for later": "The summary is good. It waits until using it pays.",
@@ -443,22 +454,22 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 	"onUndo": {
 		"doc": "Whether the context from before the last summary or fold comes back.",
 		"rows": {
-			"the model is working": "A request went out and its tool results are not all in.",
+			"the model is working": "The model is in the middle of a turn.",
 			"Pi is compacting": "Pi is waiting for a compaction.",
-			"a summary is going in": "The state of the work region: committing or fallback.",
+			"a summary is going in": "A compaction is under way.",
 			"over the window": "The context is too long for the model.",
-			"as asked": "No other rule applies."
+			"as asked": "You asked for it, and nothing is in the way."
 		}
 	},
 	"onCheck": {
 		"doc": "Whether `/thermos check` may send its requests.",
 		"rows": {
 			"off": "pi-thermos is off.",
-			"the model is working": "A request went out and its tool results are not all in.",
-			"a summary is under way": "The state of the work region: compacting or committing or fallback.",
-			"not agreed to": "Not so: The user's settings allow this spending.",
+			"the model is working": "The model is in the middle of a turn.",
+			"a summary is under way": "A summary is being written or applied.",
+			"not agreed to": "You have not agreed to what it costs.",
 			"not granted": "A spending limit does not allow it.",
-			"as asked": "No other rule applies."
+			"as asked": "You asked for it, and nothing is in the way."
 		}
 	},
 	"piWarmer": {

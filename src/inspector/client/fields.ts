@@ -29,7 +29,7 @@ export function fieldList(fields: Field[]): HTMLElement {
 export function factLine([name, value]: [string, unknown]): HTMLElement {
 	const doc = explain.fact(name);
 	if (typeof value !== "boolean") {
-		return line(...prose(doc.replace(/\.?$/, ": ")), element("b", "", String(value)), named(name));
+		return line(...prose(doc.replace(/\.?$/, ": ")), element("b", "", explain.value(String(value))), named(name));
 	}
 	return element("div", value ? "" : "faint", element("b", "", value ? "Yes: " : "No: "), ...prose(doc), named(name));
 }

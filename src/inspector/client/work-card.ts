@@ -1,7 +1,7 @@
 /** A piece of work as one thing: why, what else was weighed, what it cost and what it left. */
 import { type Child, element } from "./dom.ts";
 import * as explain from "./explain.ts";
-import { faint, fieldList, line, reasonLines, usageText, weighedLines } from "./fields.ts";
+import { faint, fieldList, line, prose, reasonLines, usageText, weighedLines } from "./fields.ts";
 import * as format from "./format.ts";
 import { isStep, type Moment, reasonOf } from "./moments.ts";
 import type { Work, WorkKind, WorkStatus } from "./work.ts";
@@ -33,7 +33,7 @@ function why({ kind, start }: Work): Child[] {
 	const reason = kind === "fallback" && reasonOf(start.record);
 	const occasion = TRIGGERS.get(trigger);
 	if (reason) return [occasion && line(occasion), ...reasonLines(reason)];
-	return [[occasion, ...decisions.map((decision) => explain.row(decision).answer)].filter(Boolean).join(" ")];
+	return prose([occasion, ...decisions.map((decision) => explain.row(decision).answer)].filter(Boolean).join(" "));
 }
 
 /** A step that ends Pi's own compaction may have only the new total. */
@@ -90,7 +90,10 @@ export function workCard(work: Work, selected: Moment, choose: (moment: Moment) 
 		return Object.assign(link, { title: explain.title(step.record), ariaCurrent: step === selected ? "step" : null });
 	});
 	const hasCheckpoint = work.start?.lastStep?.effects.some(({ type }) => type === "checkpoint");
-	const heading = line(element("b", "", hasCheckpoint ? "Summary and checkpoint" : TITLES[work.kind]), faint(` · ${STATUSES[work.status]}`));
+	const heading = line(
+		element("b", "", hasCheckpoint ? "Summary and checkpoint" : TITLES[work.kind]),
+		faint(` · ${STATUSES[work.status]}`),
+	);
 	return element(
 		"section",
 		`card ${work.kind}`,
