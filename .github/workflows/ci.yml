@@ -18,6 +18,7 @@ jobs:
         with:
           node-version: 24
           cache: npm
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
 
   tlc:

@@ -24,6 +24,7 @@ const runs = (count: number, reads: number): Setup["runs"] => Array(count).fill(
 
 /** Pi's default reserve and tail do not fit 32k, so an able user sets these. */
 const TUNED = { reserveTokens: 8192, keepRecentTokens: 5000 };
+const SHORT_TAIL = { ...TUNED, keepRecentTokens: 2000 };
 const SMALL = { window: 32_768, runs: runs(6, 5), fileTokens: 1800, ours: { reserveTokens: TUNED.reserveTokens } };
 
 const SCENARIOS = {
@@ -57,6 +58,16 @@ const SCENARIOS = {
 		rival: { maxWait: 1.02 },
 	},
 	slots: { ...SMALL, title: "The server's default slots", runs: runs(4, 5), defaultSlots: true },
+	short: {
+		title: "20k window and default slots, against a tuned Pi",
+		window: 20_480,
+		runs: runs(3, 4),
+		fileTokens: 1000,
+		defaultSlots: true,
+		ours: SHORT_TAIL,
+		// So short a session may save nothing, and still evaluates the definition of the recall tool.
+		rival: { compaction: SHORT_TAIL, maxWait: 1.02 },
+	},
 } satisfies Record<string, Scenario>;
 const NAMES = Object.keys(SCENARIOS) as (keyof typeof SCENARIOS)[];
 
