@@ -1,4 +1,5 @@
 /** The two ways of looking at a session, and the size of what is in them. Sizes are characters. */
+import { isDeepStrictEqual } from "node:util";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { AssistantMessage, ImageContent, ToolCall } from "@earendil-works/pi-ai";
 import type { ContextEditEntry, ProjectedSessionEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
@@ -97,11 +98,21 @@ export function charsOf(view: View): number {
 		.reduce((sum, message) => sum + (message.role === "system" ? 0 : sizeOf(message)), 0);
 }
 
-/** The edit in force for each edited entry. */
+/** The edit in force for each edited entry. One that puts a tool's result back as it was leaves it unedited. */
 export function latestEdits(branch: Branch): Map<string, ContextEditEntry> {
 	const edits = new Map<string, ContextEditEntry>();
-	for (const entry of branch) if (entry.type === "context_edit") edits.set(entry.targetId, entry);
+	for (const entry of branch) {
+		if (entry.type !== "context_edit") continue;
+		if (edits.has(entry.targetId) && restores(entry, branch)) edits.delete(entry.targetId);
+		else edits.set(entry.targetId, entry);
+	}
 	return edits;
+}
+
+function restores({ targetId, replacement }: ContextEditEntry, branch: Branch): boolean {
+	const target = branch.findLast(({ id }) => id === targetId);
+	const result = target?.type === "message" && target.message.role === "toolResult" && target.message;
+	return result && isDeepStrictEqual(result.content, replacement?.content);
 }
 
 // Pi does not validate session files, so content and arguments read from the branch can be missing.

@@ -8,7 +8,7 @@ import type { ModelScene } from "./scene.ts";
 import type { FoldPlan, Measure } from "./state.ts";
 
 /** Bedrock refuses a body over 20 MB and Anthropic one over 32 MB, however few tokens it holds. */
-const MAX_IMAGE_BYTES = 16_000_000;
+export const MAX_IMAGE_BYTES = 16_000_000;
 /** In a request that is over the window, new results may keep this share of it. A summary can make that much room. */
 const NEW_RESULTS_SHARE = 0.5;
 

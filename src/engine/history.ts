@@ -29,11 +29,14 @@ function withEntry(history: History, entry: SessionEntry): History {
 	if (entry.type === "message") {
 		return entry.message.role === "assistant" ? { ...history, lastReplyAt: entry.message.timestamp } : history;
 	}
-	if (entry.type === "compaction") return { ...history, compaction: entry, rewrittenAt: lastReplyAt + 1 };
+	if (entry.type === "compaction")
+		return { ...history, compaction: entry, rewrittenAt: lastReplyAt + 1, restored: undefined };
+	const undo = storedIn(entry, "thermos:undo");
+	if (undo) return { ...history, rewrittenAt: lastReplyAt + 1, restored: undo.tokensAfter };
 	if (storedIn(entry, "thermos:unbound")) return { ...history, rewrittenAt: lastReplyAt + 1, unbound: true };
 	// The last reply was already written on what such a card stands for.
 	const card = cardIn(entry);
-	return card && wasStaged(card) ? { ...history, rewrittenAt: lastReplyAt } : history;
+	return card && wasStaged(card) ? { ...history, rewrittenAt: lastReplyAt, restored: undefined } : history;
 }
 
 /** Pi itself removes a failed reply with an edit before it retries. */

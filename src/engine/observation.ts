@@ -1,5 +1,6 @@
 /** What the engine makes of one input. An observer only reads; the loop carries out what it returns. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { CompactionEntry, ContextEditEntry } from "@earendil-works/pi-coding-agent";
 import type { Grant, Quote } from "../ledger/ledger.ts";
 import type { Effect, Evidence, NoteRecord, ThermosEvent } from "../machine/index.ts";
 import type { Learned } from "../policy/index.ts";
@@ -36,6 +37,14 @@ export interface Plans {
 	useLongCache: Quote;
 	withdraw: { changes: Changes; chores: Chore[] };
 	resend: Quote;
+	unshrink: Undo;
+}
+
+type Draft<Entry> = Omit<Entry, "id" | "parentId" | "timestamp">;
+
+export interface Undo {
+	drafts: (Draft<CompactionEntry> | Draft<ContextEditEntry>)[];
+	record: Stored<"thermos:undo">;
 }
 
 export interface RefreshPlan {

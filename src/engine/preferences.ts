@@ -8,6 +8,9 @@ import type { OtherManager, SessionState } from "./state.ts";
 const SPENDING_NOTICE =
 	"sends requests of its own where they save more than they cost.\n/thermos shows what it has spent and saved, and how to stop it.";
 
+/** An undo pays to send the whole context anew, so it has to buy a stretch of work. */
+const GROWTH_AFTER_UNDO = 1.5;
+
 export function preferring(state: SessionState, chosen: Preferences): { changes: Changes; chores: Chore[] } {
 	const preferences = { ...state.preferences, ...chosen };
 	return { changes: { preferences }, chores: [store("thermos:preferences", preferences)] };
@@ -25,8 +28,22 @@ export function observePreferences({ state }: Scene, chosen: Preferences): Obser
 	return { seen: { ...changes, forecasts: {} }, chores, next: [observeSwitch] };
 }
 
-export function asPreferred(profile: Profile | undefined, { priority }: Preferences): Profile | undefined {
-	return profile && priority ? { ...profile, settings: { ...profile.settings, priority } } : profile;
+/** The size below which nothing is shrunk unasked, after an undo has brought the context back to `restored`. */
+export function keptUpTo(restored: number): number {
+	return Math.round(restored * GROWTH_AFTER_UNDO);
+}
+
+/** The profile with what the user chose in this session in place of the settings. */
+export function asPreferred(profile: Profile | undefined, { preferences, history }: SessionState): Profile | undefined {
+	if (!profile || !(preferences.priority || history.restored)) return profile;
+	const { priority, minContextTokens, maxContextTokens } = profile.settings;
+	const least = keptUpTo(history.restored ?? 0);
+	const chosen = {
+		priority: preferences.priority ?? priority,
+		minContextTokens: Math.max(minContextTokens, least),
+		maxContextTokens: maxContextTokens && Math.max(maxContextTokens, least),
+	};
+	return { ...profile, settings: { ...profile.settings, ...chosen } };
 }
 
 export function observeFoldWish(_scene: Scene, wanted: boolean): Observation {

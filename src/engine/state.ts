@@ -55,6 +55,8 @@ export interface History {
 	rewrittenAt: number;
 	/** The provider has refused the thinking of such replies. */
 	unbound: boolean;
+	/** The tokens that an undo brought the context back to, until it next shrinks. */
+	restored?: number;
 }
 
 /** Where the session stands in its rhythm of runs and pauses. */

@@ -66,6 +66,7 @@ const updaters: { [Type in Effect["type"]]?: Updater<Type> } = {
 		// The last request has what is withdrawn, so it cannot be sent again as it is.
 		return { changes: { cache: markEdited(state.cache), ...changes }, chores };
 	},
+	unshrink: ({ cache }) => ({ changes: { cache: markEdited(cache), forecasts: {}, foldWanted: undefined } }),
 	resend: ({ turn }) => ({ changes: { turn: turn && { ...turn, resend: true } } }),
 	answer(state, cause) {
 		const { summary, requests } = state;

@@ -1,5 +1,5 @@
 /** Carries out the statechart's effects. Nothing else spends, changes the history or answers a compaction. */
-import { convertToLlm, type SessionBeforeCompactResult } from "@earendil-works/pi-coding-agent";
+import { convertToLlm, type SessionBeforeCompactResult, type SessionManager } from "@earendil-works/pi-coding-agent";
 import { observeRefreshed } from "../engine/breaks.ts";
 import { observeRenewal } from "../engine/cache.ts";
 import { type Observation, planFor, type RefreshPlan } from "../engine/observation.ts";
@@ -28,7 +28,6 @@ type RunnersEffect = "cancel" | "giveUp";
 type Unhandled =
 	| "supplement"
 	// Each is taken out when its handler is written.
-	| "unshrink"
 	//
 	| "probe";
 type OwnEffect = Exclude<Effect["type"], StateEffect | RunnersEffect | Unhandled>;
@@ -79,6 +78,17 @@ export class Effects {
 				answer.drafts.push({ type: "context_edit", targetId, replacement: { content: placeholder } });
 			}
 			answer.drafts.push({ type: "custom", customType: FOLD_CARD, data: turn?.foldCard });
+		},
+		unshrink: ({ observation }) => {
+			const { drafts, record } = planFor("unshrink", observation);
+			// Pi takes drafts only at the end of a turn, which would be one request too late. It builds each request from the
+			// session manager, which is read-only by type alone.
+			const sessions = this.#port.ctx.sessionManager as SessionManager;
+			for (const draft of drafts) {
+				if (draft.type === "context_edit") sessions.appendContextEdit(draft.targetId, draft.replacement);
+				else sessions.appendCompaction(draft.summary, draft.firstKeptEntryId, draft.tokensBefore, draft.details, true);
+			}
+			store(this.#port.pi, "thermos:undo", record);
 		},
 
 		answer: ({ before: { summary, requests } }) =>

@@ -101,7 +101,7 @@ export class Loop implements Port {
 			position: this.#runner.position,
 			host,
 			ledger,
-			profile: asPreferred(host.profile(), this.#state.preferences),
+			profile: asPreferred(host.profile(), this.#state),
 		};
 	}
 

@@ -112,6 +112,7 @@ function afterEntry(books: Books, entry: SessionEntry, sources: AuditSources): B
 			const charge = storedIn(entry, "thermos:charge");
 			const on = charge?.kind === "refresh" ? "refreshes" : "summaries";
 			if (charge) return afterOwnRequest(books, sources.termsOf(charge.model), on, charge.usage);
+			if (storedIn(entry, "thermos:undo")) return afterRewrite(books, false);
 			// This record is written after each run, and only while we are on.
 			const sent = storedIn(entry, "thermos:cache");
 			return sent

@@ -72,6 +72,14 @@ const schemas = {
 			}),
 		),
 	}),
+	/** The entries before this one bring back what the compaction or the card of folds with the id `undone` took out. */
+	"thermos:undo": Type.Object({
+		version,
+		undone: Type.String(),
+		what: Type.Enum(["summary", "folds"]),
+		tokensBefore: Type.Number(),
+		tokensAfter: Type.Number(),
+	}),
 	/** A native checkpoint that the provider rejected. */
 	"thermos:retired": Type.Object({ version, digest: Type.String() }),
 	/** The provider refused the thinking in the replies before this entry. */
@@ -107,6 +115,8 @@ const DetailsSchema = Type.Object({
 		additionsAt: Type.Integer(),
 		checkpoint: Type.Optional(Type.Unknown()),
 		keptThinking: Type.Optional(Type.String()),
+		/** An undo put this earlier summary, or none, back in force. */
+		restored: Type.Optional(Type.Boolean()),
 	}),
 });
 

@@ -3,6 +3,7 @@ import { plural } from "../context/text.ts";
 import type { Unit } from "../machine/index.ts";
 import { promptTokens } from "../policy/index.ts";
 import { type CardData, type FallbackData, type FoldsData, type SummaryData, wasStaged } from "../storage/card-data.ts";
+import type { Stored } from "../storage/stored.ts";
 import { amount, caveatOf, duration, figure, percent, tokens, unitOf } from "./format.ts";
 import { muted, type Panel, type Phrase, type Row, row, type Span, section, span } from "./panel.ts";
 import { explain, rules, usageOf, weighed } from "./words.ts";
@@ -39,6 +40,12 @@ const FOLDED_BECAUSE: Record<FoldsData["why"], string> = {
 
 export interface Card extends Panel {
 	evidence: Row[];
+}
+
+export const UNDONE = { summary: "the last summary", folds: "the last folds" };
+
+export function undoPanel(undo: Stored<"thermos:undo">): Panel {
+	return { title: [`Brought back the context from before ${UNDONE[undo.what]}`, `${shrink(undo)} tokens`], rows: [] };
 }
 
 export function cardOf(data: CardData): Card {
@@ -172,7 +179,7 @@ function foldsCard(data: FoldsData): Card {
 	};
 }
 
-function shrink({ tokensBefore, tokensAfter }: SummaryData | FoldsData): string {
+function shrink({ tokensBefore, tokensAfter }: { tokensBefore: number; tokensAfter: number }): string {
 	return `${tokens(tokensBefore)} → ${tokens(tokensAfter)}`;
 }
 

@@ -2,7 +2,8 @@
 import type { EntryRenderer } from "@earendil-works/pi-coding-agent";
 import { MouseRegion } from "@earendil-works/pi-tui";
 import { cardIn } from "../storage/card-data.ts";
-import { type Card, cardOf } from "./card-panels.ts";
+import { storedIn } from "../storage/stored.ts";
+import { type Card, cardOf, undoPanel } from "./card-panels.ts";
 import { muted, type Panel, PanelView, span } from "./panel.ts";
 
 const UNREADABLE: Panel = { title: [muted("This card is damaged, or from another version")], rows: [] };
@@ -23,6 +24,11 @@ export const renderCard: EntryRenderer = (entry, { expanded, keyText }, theme) =
 		view.show(panel(open));
 		return { handled: true };
 	});
+};
+
+export const renderUndo: EntryRenderer = (entry, _options, theme) => {
+	const undo = storedIn(entry, "thermos:undo");
+	return new PanelView(undo ? undoPanel(undo) : UNREADABLE, theme);
 };
 
 /** The hint ends the last line that has text. A fold's line is too short for more than the key. */

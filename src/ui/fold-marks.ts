@@ -2,6 +2,7 @@
 import type { SessionEntry, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
 import { type Call, labelOf } from "../context/calls.ts";
+import { latestEdits } from "../context/view.ts";
 import { type FoldsData, foldsIn } from "../storage/card-data.ts";
 import { inert } from "./notify.ts";
 
@@ -21,7 +22,8 @@ export class FoldMarks {
 		const before = [...this.#labels.keys()];
 		this.#labels.clear();
 		for (const id of before) this.#redraw.get(id)?.();
-		for (const entry of branch) this.add(foldsIn(entry)?.folds ?? []);
+		const edits = latestEdits(branch);
+		this.add(branch.flatMap((entry) => foldsIn(entry)?.folds ?? []).filter(({ handle }) => edits.has(handle)));
 	}
 
 	add(folds: FoldsData["folds"]): void {

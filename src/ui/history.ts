@@ -13,6 +13,7 @@ const EFFECTS: Partial<Record<Effect["type"], string>> = {
 	drop: "dropped the summary",
 	commit: "applied the summary",
 	commitFolds: "folded old outputs",
+	unshrink: "brought the earlier context back",
 	answer: "compacted",
 	decline: "declined a compaction",
 	delegate: "left the compaction to Pi",

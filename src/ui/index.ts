@@ -2,7 +2,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { RECALL_TOOL_NAMES } from "../context/handles.ts";
 import { COMPACTION_CARD, FOLD_CARD } from "../storage/stored.ts";
-import { renderCard } from "./card-view.ts";
+import { renderCard, renderUndo } from "./card-view.ts";
 import { registerCommand } from "./command.ts";
 import { FoldMarks } from "./fold-marks.ts";
 import { recallRow } from "./recall-row.ts";
@@ -24,6 +24,7 @@ export function installUi(pi: ExtensionAPI): Ui {
 	registerCommand(pi, () => open);
 	pi.registerEntryRenderer(COMPACTION_CARD, renderCard);
 	pi.registerEntryRenderer(FOLD_CARD, renderCard);
+	pi.registerEntryRenderer("thermos:undo", renderUndo);
 	pi.registerToolRenderer((name, next) => {
 		// The recall tool is registered only when the session starts.
 		const renderers = next() ?? (RECALL_TOOL_NAMES.some((ours) => ours === name) ? recallRow : undefined);
@@ -37,8 +38,11 @@ export function installUi(pi: ExtensionAPI): Ui {
 			if (session.ctx.mode !== "tui") return;
 			marks.load(session.ctx.sessionManager.getBranch());
 			session.log.subscribe((record) => {
-				const folded = record.kind === "step" && record.effects.some(({ type }) => type === "commitFolds");
-				if (folded) marks.add(session.scene().state.turn?.foldCard?.folds ?? []);
+				const did = (effect: string): boolean =>
+					record.kind === "step" && record.effects.some(({ type }) => type === effect);
+				if (did("commitFolds")) marks.add(session.scene().state.turn?.foldCard?.folds ?? []);
+				// A step is logged before it is carried out.
+				if (did("unshrink")) queueMicrotask(() => marks.load(session.ctx.sessionManager.getBranch()));
 			});
 		},
 		update: () => open?.footer.updateSoon(),

@@ -13,5 +13,6 @@ export interface Session {
 	readonly closed: boolean;
 	scene(): Scene;
 	take<Input extends unknown[]>(observer: Observer<Input>, ...input: Input): unknown;
+	dispatch<Input extends unknown[]>(observer: Observer<Input>, ...input: Input): unknown;
 	report(error: unknown): void;
 }

@@ -19,6 +19,7 @@ export interface Subcommand {
 const reports = lazy(() => import("./reports.ts"));
 const contextReport = lazy(() => import("./context-report.ts"));
 const preview = lazy(() => import("./preview.ts"));
+const undo = lazy(() => import("./undo.ts"));
 const pins = lazy(() => import("./pins.ts"));
 const actions = lazy(() => import("./actions.ts"));
 const replay = lazy(() => import("./replay.ts"));
@@ -39,6 +40,13 @@ export const SUBCOMMANDS: Subcommand[] = [
 		name: "preview",
 		description: "What a summary would keep and drop",
 		run: async ({ session }) => (await preview()).previewReport(session),
+	},
+	{
+		name: "undo",
+		takes: "[--yes]",
+		description: "Take back the last summary or folds",
+		choices: () => [{ value: "--yes", description: "Without asking" }],
+		run: async ({ session }, words) => (await undo()).undo(session, words),
 	},
 	{
 		name: "pin",

@@ -64,6 +64,31 @@ describe("/thermos preview", () => {
 });
 
 describe("/thermos pin", () => {
+	it("keeps a file and a result through folds and a summary, until they are unpinned", async () => {
+		const s = await scenario(ASKED);
+		const file = reading(s, "db/schema.sql");
+		const [result, other] = await s.work(40_000, { tokensPerRound: 4000 });
+		const handle = /probe part-0 (\w+)/.exec(await run(s, "preview"))[1];
+		await run(s, "pin db");
+		await run(s, `pin ${handle}`);
+		await s.restart();
+		const inView = async () => {
+			await s.work(40_000, { tokensPerRound: 4000 });
+			return [file, result, other].map((text) => s.sent("turn").at(-1).request.contains(text));
+		};
+
+		await run(s, "fold");
+		expect(await inView()).toEqual([true, true, false]);
+		await s.compact();
+		expect(await inView()).toEqual([true, true, false]);
+		expect(await run(s, "context")).toMatch(/Pins and rules 7\.\dk .* Pinned db/);
+		const folded = s.entries("thermos:folds")[0].data.folds[0].handle;
+		expect(await run(s, `pin ${folded}`)).toContain("comes back with the next summary");
+		await run(s, "unpin --all");
+		await s.compact();
+		expect(await inView()).toEqual([false, false, false]);
+	});
+
 	it("takes each spelling of a path once, a handle, and nothing else", async () => {
 		const s = await scenario(ASKED);
 		reading(s, "db/my schema.sql");
