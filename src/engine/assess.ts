@@ -1,14 +1,27 @@
 /** Turns a scene into the numbers that the policy weighs, and the facts that the tables read. */
 import type { Quote } from "../ledger/ledger.ts";
 import { cachedPath, type Decision, type Evidence, type Facts, maySpend, type Source } from "../machine/index.ts";
-import { Outlook, type RateCard, USUAL_LOST_USES, workingSetTerms } from "../policy/index.ts";
+import {
+	coldShareOf,
+	horizonOf,
+	isWorthIt,
+	keptInPisPlace,
+	Outlook,
+	type RateCard,
+	USUAL_LOST_USES,
+	withMisses,
+	workingSetTerms,
+} from "../policy/index.ts";
 import { cachedRequest, expiryOf, isAlive, isTrusted, stableTokens } from "./cache.ts";
-import { allows, type Profile, toChars, toTokens } from "./profile.ts";
-import { costsOf, type ModelScene } from "./scene.ts";
-import type { Forecast } from "./state.ts";
+import { recentForecast } from "./forecasts.ts";
+import { capOf, ceilingOf, fixedTokens, HELD_BACK_TOKENS, isCapUnmet } from "./limits.ts";
+import { NOTHING } from "./measure.ts";
+import { allows, mayRefresh, type Profile, toChars, toTokens } from "./profile.ts";
+import { costsOf, type ModelScene, stateFacts } from "./scene.ts";
+import type { Forecast, Measure } from "./state.ts";
 
-/** Pi holds back 4,096 tokens of the window from the output cap, and the instruction takes some more. */
-const RESERVED_TOKENS = 4600;
+/** What Pi holds back, and the instruction. */
+const RESERVED_TOKENS = HELD_BACK_TOKENS + 500;
 /** A summary may come out longer than the usual one. */
 const SUMMARY_SLACK = 1.25;
 /** The working set and the other additions to a summary, until a forecast knows better. Less in a small context. */
@@ -17,6 +30,8 @@ const USUAL_ADDITIONS = 20_000;
 const UNANSWERED_LIMIT = 2;
 /** A request without the cache holds about half of a context, so it is the cheaper one when more than that would miss. */
 const MOST_MISSED = 0.5;
+/** At the ceiling or the cap a move leaves at most this share of the room, so that several turns fit before the next. */
+const LEFT_AT_LIMIT = 0.7;
 
 /** The context after the last reply, in tokens. */
 export function currentSize({ state: { cache } }: ModelScene): number {
@@ -61,50 +76,108 @@ export function ratesOf(scene: ModelScene): RateCard {
 	return scene.profile.tariff.rates(last?.reportedTier ?? last?.tier ?? "short");
 }
 
-/** How much of these messages may stay in view as a working set, and how needed a result must be to be in it. */
-export function workingSetOf(
-	scene: ModelScene,
-	messageChars: number,
-): { workingSetChars: number; minNeedPerChar: number } {
-	const { profile } = scene;
-	const { learned, settings, ceiling } = profile;
-	const tokens = Math.min(toTokens(profile, messageChars), ceiling || Infinity, settings.maxContextTokens ?? Infinity);
-	const terms = workingSetTerms({ rates: ratesOf(scene), learned, priority: settings.priority }, tokens);
+/** In characters: all the messages, the newest ones that stay as they are, and what else the move leaves. */
+export interface Parts {
+	messages: number;
+	recent?: number;
+	other?: number;
+}
+
+/** How much of the messages may stay in view as a working set, and how needed a result must be to be in it. */
+export function workingSetOf(scene: ModelScene, parts: Parts): { workingSetChars: number; minNeedPerChar: number } {
+	const { profile, state } = scene;
+	const { learned, settings, tailTokens, currency, pi } = profile;
+	const fixed = fixedTokens(scene);
+	const size = fixed + toTokens(profile, parts.messages);
+	const ceiling = ceilingOf(profile, fixed, size);
+	const limit = Math.max(Math.min(ceiling, capOf(profile, fixed)), fixed);
+	const terms = { rates: expectedRates(scene), learned, priority: settings.priority };
+	const requests = Math.min((limit - fixed) / learned.growth, horizonOf(state.activity));
+	const { maxTokens, minNeedPerToken } = workingSetTerms(terms, Math.min(size, limit) - fixed, requests);
+
+	const isNear = (mark: number): boolean => !isWorthIt({ fixed }, mark, size);
+	// On a local model all that is kept is read again while the user waits, so Pi's long tail is nothing to match.
+	const asPi =
+		isNear(ceiling) && currency !== "time" ? keptInPisPlace(terms, toTokens(profile, pi.keptChars)) : undefined;
+	const usual = tailTokens + maxTokens;
+	const wanted = settings.priority === "context" ? Math.max(usual, asPi ?? 0) : (asPi ?? usual);
+	const most = isNear(limit) ? LEFT_AT_LIMIT * (limit - fixed) - toTokens(profile, parts.other ?? 0) : Infinity;
+	const left = Math.min(wanted, most) - Math.max(toTokens(profile, parts.recent ?? 0), tailTokens);
 	return {
-		workingSetChars: allows(profile, "workingSet") ? toChars(profile, terms.maxTokens) : 0,
-		minNeedPerChar: terms.minNeedPerToken * learned.tokensPerChar,
+		workingSetChars: allows(profile, "workingSet") && parts.messages > 0 ? toChars(profile, Math.max(left, 0)) : 0,
+		minNeedPerChar: minNeedPerToken * learned.tokensPerChar,
 	};
+}
+
+function expectedRates(scene: ModelScene): RateCard {
+	return withMisses(ratesOf(scene), scene.profile.provider.hitChance);
+}
+
+/** Without a UI a process usually ends with its run, unless it has shown otherwise. */
+export function exitsWithRun({ host, state }: ModelScene): boolean {
+	return !host.hasUI && state.activity.runsHere <= 1;
+}
+
+/** Whether a summary of our own is allowed beside the session's work. */
+export function maySummarize(scene: ModelScene): boolean {
+	const { profile } = scene;
+	return profile.autoCompaction && allows(profile, "backgroundSummary") && !isCapUnmet(profile, fixedTokens(scene));
+}
+
+/** A summary that the exit would more likely cut off than not is never started. */
+function canWorkAhead(scene: ModelScene): boolean {
+	const { learned, serial } = scene.profile;
+	const outlastsRun = learned.summarySeconds > Math.LN2 * learned.requestsPerRun * learned.requestSeconds;
+	return maySummarize(scene) && !serial && !stateFacts(scene).tired && !(exitsWithRun(scene) && outlastsRun);
 }
 
 export interface Sizes {
 	size: number;
-	fixedChars?: number;
+	/** Default: that of the last request. */
+	measured?: Measure;
 	/** Default: what is usual. */
 	forecast?: Forecast;
+	/** How much of the foldable results a fold would keep. Default: as much as a summary. */
+	foldKeeps?: number;
 }
 
 export function outlookOf(scene: ModelScene, sizes: Sizes, source?: Source): Outlook {
-	const { profile, state } = scene;
-	const { provider, settings, learned, ceiling, tariff } = profile;
-	const rates = ratesOf(scene);
-	const usual = { kept: profile.tailTokens + Math.min(USUAL_ADDITIONS, sizes.size / 5), lostUses: USUAL_LOST_USES };
+	const { profile, state, host } = scene;
+	const { provider, settings, learned, tariff, tailTokens } = profile;
+	const { size, measured = state.cache.last?.size ?? NOTHING } = sizes;
+	const rates = expectedRates(scene);
+	const fixed = toTokens(profile, measured.fixedChars);
+	const keptAtMost =
+		tailTokens + toTokens(profile, workingSetOf(scene, { messages: toChars(profile, size - fixed) }).workingSetChars);
+	const usual = { kept: tailTokens + Math.min(USUAL_ADDITIONS, size / 5), lostUses: USUAL_LOST_USES };
 	const { kept, lostUses } = sizes.forecast ?? usual;
 	const writer = writerOf(scene)?.tariff;
 	const cacheWorks = provider.proof !== "none" && isTrusted(scene) && state.cache.unprovable !== profile.key;
+	const exits = exitsWithRun(scene);
+	const isKeptWarm = !exits && mayRefresh(profile, false);
+	const share = measured.foldableChars / Math.max(measured.chars - measured.fixedChars, 1);
+	const foldKeeps = sizes.foldKeeps ?? recentForecast(scene, "fold", size)?.kept ?? kept;
 	return new Outlook({
 		rates,
 		// Dollars cannot be weighed against tokens.
 		plainRates: writer?.unit === tariff.unit ? writer.rates("short") : rates,
+		unit: tariff.unit,
 		learned,
 		priority: settings.priority,
-		size: sizes.size,
-		fixed: toTokens(profile, sizes.fixedChars ?? state.cache.last?.size.fixedChars ?? 0),
+		size,
+		fixed,
 		kept,
+		keptAtMost,
 		lostUses,
-		ceiling,
+		fold: allows(profile, "fold") && host.access().via !== "none" ? { share, kept: foldKeeps } : undefined,
+		ceiling: ceilingOf(profile, fixed, size),
 		minSize: settings.minContextTokens,
-		maxSize: settings.maxContextTokens ?? Infinity,
+		maxSize: capOf(profile, fixed),
 		source: source ?? (cacheWorks ? "cached" : "plain"),
+		ahead: canWorkAhead(scene),
+		exits,
+		coldShare:
+			isKeptWarm || state.activity.runs <= 1 ? 0 : coldShareOf(learned, tariff.lifetime("short", false).seconds),
 		requests: state.activity.requests,
 		runs: state.activity.runs,
 	});

@@ -16,6 +16,7 @@ import {
 	unlessLost,
 } from "./cache.ts";
 import { cacheLessons } from "./lessons.ts";
+import { fixedTokens, isCapUnmet } from "./limits.ts";
 import { type Chore, learn, type Observation, type RefreshPlan } from "./observation.ts";
 import { preferring } from "./preferences.ts";
 import { allows, mayRefresh, maySummarizeIdle } from "./profile.ts";
@@ -64,7 +65,10 @@ function observeCooling(scene: ModelScene, clock: CacheClock): Observation {
 	const refresh = refreshPlan(scene, size, budget);
 	// Opening a session starts nothing.
 	const wasUsed = quietSeconds(scene) !== undefined && isOn(scene);
-	const may = { refresh: wasUsed && mayRefresh(profile, running), summarize: wasUsed && maySummarizeIdle(profile) };
+	const may = {
+		refresh: wasUsed && mayRefresh(profile, running),
+		summarize: wasUsed && maySummarizeIdle(profile) && !isCapUnmet(profile, fixedTokens(scene)),
+	};
 	const pause: Break = {
 		awaySeconds: quietSeconds(scene) ?? 0,
 		inRun: running,
@@ -87,7 +91,7 @@ function observeCooling(scene: ModelScene, clock: CacheClock): Observation {
 	const wish = choice.move === "refresh" ? "refresh" : (job?.source ?? "lapse");
 	const grant = wish === "refresh" && refresh ? grantFor(scene, refresh.quote, crowded) : job?.grant;
 	const forecast = first.seen?.forecasts?.summary;
-	const usable = pause.held !== undefined && servesAsWell(size, pause.held, outlookOf(scene, { size, forecast }).floor);
+	const usable = pause.held !== undefined && servesAsWell(outlookOf(scene, { size, forecast }), pause.held);
 	const notice = wasUsed ? planNotice(scene, pause, size) : undefined;
 	return {
 		event: {

@@ -114,3 +114,16 @@ export function unlessLost(
 	const current = [cache.last, cache.before].find((request) => request?.number === last.number);
 	return promptTokens(usage) === 0 && current?.at === at ? amended(cache, last.number, { at: last.at }) : cache;
 }
+
+/** How many tokens the provider is expected to have. A lifetime that is only our guess is an even bet once it is over. */
+export function expectedCached(scene: ModelScene): number {
+	const last = cachedRequest(scene);
+	const clock = clockOf(scene);
+	if (!last || !clock) return 0;
+	if (scene.now < clock.expiresAt) return last.tokens;
+	const idleSeconds = (scene.now - last.at) / 1000;
+	const seenGone = scene.profile.learned.sightings[last.tier].some(
+		({ seconds, alive }) => !alive && seconds <= idleSeconds,
+	);
+	return clock.lifetime.source === "estimated" && !seenGone ? last.tokens / 2 : 0;
+}

@@ -4,7 +4,7 @@ import { findCut } from "../context/cut.ts";
 import type { PiPreparation } from "../context/pi-estimate.ts";
 import { replacedChars } from "../context/view.ts";
 import { cachedPath, type Decision, type Facts, type ThermosEvent } from "../machine/index.ts";
-import { checkpointCost, isEnough, type Outlook, promptTokens } from "../policy/index.ts";
+import { checkpointCost, isEnough, type Outlook, promptTokens, servesAsWell } from "../policy/index.ts";
 import { safeError } from "../storage/decision-log.ts";
 import { COMPACTION_CARD, type Trigger } from "../storage/stored.ts";
 import { evidenceOf, outlookOf, pathOf } from "./assess.ts";
@@ -17,6 +17,7 @@ import { hasModel, isWithPi, type ModelScene, type Scene } from "./scene.ts";
 import type { Summary, SummaryPlan } from "./state.ts";
 import { composed } from "./summary.ts";
 import { draftSummary } from "./summary-plan.ts";
+import { putOff } from "./threshold.ts";
 
 export interface Question {
 	trigger: Extract<Trigger, "manual" | "threshold" | "overflow">;
@@ -48,7 +49,8 @@ export function observeCompaction(scene: Scene, id: number, asked: SessionBefore
 		const question = { trigger, focus, firstKeptEntryId: preparation.firstKeptEntryId, preparation };
 		const { event, path, outlook, plan, summary } = assess(scene, question);
 		const evidence = { ...evidenceOf(scene, outlook.situation.size), trigger, path };
-		return waiting({ event, evidence, seen: { summary }, plan: { summarize: plan } });
+		const later = trigger === "threshold" ? putOff(scene, outlook, event.enough) : undefined;
+		return waiting(later ?? { event, evidence, seen: { summary }, plan: { summarize: plan } });
 	} catch (error) {
 		const path = cachedPath({ observed: false } as Required<Facts>);
 		const closed = { instructions: false, enough: false, plain: false, native: false };
@@ -62,8 +64,8 @@ export function assess(scene: ModelScene, { trigger, focus, preparation, ...pis 
 	const { profile, state, position } = scene;
 	const { settings, window, tariff } = profile;
 	const view = closedView(scene);
-	const { chars, fixedChars } = measureView(view);
-	const size = estimate(scene, chars);
+	const measured = measureView(view);
+	const size = estimate(scene, measured.chars);
 	const firstKeptEntryId =
 		(profile.tailIsUsers ? undefined : findCut(view, tailChars(profile))) ?? pis.firstKeptEntryId;
 	const draft = draftSummary(scene, { trigger, view, firstKeptEntryId, focus }, preparation);
@@ -76,14 +78,17 @@ export function assess(scene: ModelScene, { trigger, focus, preparation, ...pis 
 	const native = checkpointWish(profile) !== "never";
 	// Pi sends its summary request in one piece, which cannot work after a switch to a much smaller window.
 	const isTooLong = toTokens(profile, draft.piChars) > window;
-	const plain = settings.summaryModel !== undefined || Boolean(settings.summaryInstructions) || isTooLong;
-	const outlook = outlookOf(scene, { size, fixedChars }, path.outcome === "ready" ? "cached" : "plain");
+	const outlook = outlookOf(scene, { size, measured }, path.outcome === "ready" ? "cached" : "plain");
+	// In a small window it keeps so much that it is due again at once.
+	const isFutile = outlook.situation.ceiling > profile.ceiling;
+	const plain = settings.summaryModel !== undefined || Boolean(settings.summaryInstructions) || isTooLong || isFutile;
 	const cost = outlook.summaryCall(size) + (native ? checkpointCost(outlook) : 0);
 
 	const summary = state.summary && position.work === "holding" ? composed(scene, state.summary) : state.summary;
 	const saved = savedByWorkInHand(scene, summary, outlook);
 	// After an overflow the provider's limit may be lower than the catalog's window, so only a deep cut will do.
-	const enough = isEnough(outlook, size - saved) && (trigger !== "overflow" || saved > size / 2);
+	const serves = isEnough(outlook, size - saved) || servesAsWell(outlook, size - saved);
+	const enough = serves && (trigger !== "overflow" || saved > size / 2);
 	return {
 		event: { type: "compact", path: path.outcome, instructions: focus !== undefined, enough, plain, native },
 		path,
@@ -135,7 +140,7 @@ export function observeCompacted(scene: Scene, entry: CompactionEntry | undefine
 		evidence: entry?.usage && !answer ? { cost: profile?.tariff.cost(entry.usage, "short") } : undefined,
 		seen: {
 			...(answer && { summary: undefined }),
-			...(landed && { history: caughtUp(scene), cache: markEdited(state.cache) }),
+			...(landed && { history: caughtUp(scene), cache: markEdited(state.cache), foldFailed: undefined }),
 			fallback: undefined,
 		},
 		chores,

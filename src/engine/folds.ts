@@ -1,11 +1,13 @@
 /** Which tool results a request could go without. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { type Fold, type FoldScope, planFolds, planImageFolds, planOversizeFolds } from "../context/fold.ts";
+import { isReply, turnsOf } from "../context/view.ts";
 import { workingSetOf } from "./assess.ts";
 import { keepRules } from "./keeping.ts";
-import { type Profile, tailChars, toChars, toTokens } from "./profile.ts";
+import { measure } from "./measure.ts";
+import { allows, type Profile, tailChars, toChars, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
-import type { FoldPlan, Measure } from "./state.ts";
+import type { FoldPlan, Forecast, Measure } from "./state.ts";
 
 /** Bedrock refuses a body over 20 MB and Anthropic one over 32 MB, however few tokens it holds. */
 export const MAX_IMAGE_BYTES = 16_000_000;
@@ -26,8 +28,30 @@ function scopeOf(scene: ModelScene): FoldScope {
 /** The working set is a share of `messageChars`, so with 0 only recent and protected results stay. */
 export function foldsFor(scene: ModelScene, messageChars: number, request?: AgentMessage[]): Fold[] {
 	const { readFile } = scene.host;
-	const sizes = { keepChars: tailChars(scene.profile), ...workingSetOf(scene, messageChars) };
-	return planFolds({ ...scopeOf(scene), ...sizes, readFile, request });
+	const scope = scopeOf(scene);
+	const turns = turnsOf(scope.view);
+	const recent = measure(turns.slice(turns.findLastIndex(isReply) + 1)).chars;
+	const { chars, foldableChars } = measure(turns);
+	const parts = { messages: messageChars, recent, other: chars - foldableChars };
+	const sizes = { keepChars: tailChars(scene.profile), ...workingSetOf(scene, parts) };
+	return planFolds({ ...scope, ...sizes, readFile, request });
+}
+
+export function mayFold({ profile }: ModelScene): boolean {
+	return allows(profile, "fold");
+}
+
+/** The folds for a context of this size, what they leave of it, and how much of its foldable results that is. */
+export function planFolding(
+	scene: ModelScene,
+	tokens: number,
+	{ chars, fixedChars, foldableChars }: Measure,
+	request?: AgentMessage[],
+): { folds: Fold[]; after: number; forecast: Forecast } {
+	const folds = foldsFor(scene, chars - fixedChars, request);
+	const saved = savedTokens(scene.profile, folds);
+	const lostUses = folds.reduce((sum, { need }) => sum + need, 0);
+	return { folds, after: tokens - saved, forecast: { kept: toTokens(scene.profile, foldableChars) - saved, lostUses } };
 }
 
 /** Folds that are not weighed, because the provider would refuse the request without them. */
@@ -50,9 +74,4 @@ export function savedTokens(profile: Profile, folds: readonly Fold[]): number {
 		profile,
 		folds.reduce((sum, fold) => sum + fold.savedChars, 0),
 	);
-}
-
-/** How often the folded results are expected to be needed again. */
-export function lostUses(folds: readonly Fold[]): number {
-	return folds.reduce((sum, { need }) => sum + need, 0);
 }

@@ -4,7 +4,7 @@ import { MIN_FOLD_CHARS } from "../context/fold.ts";
 import { imagesOf, sizeOf, type View } from "../context/view.ts";
 import type { LastRequest, Measure } from "./state.ts";
 
-const NOTHING: Measure = { chars: 0, fixedChars: 0, foldableChars: 0, imageBytes: 0 };
+export const NOTHING: Measure = { chars: 0, fixedChars: 0, foldableChars: 0, imageBytes: 0 };
 
 export function measure(messages: readonly AgentMessage[], start: Measure = NOTHING): Measure {
 	const total = { ...start };

@@ -1,14 +1,15 @@
 /** What the next compaction would do. It asks the same tables and policy as the loop, and changes nothing. */
 import { findCut } from "../context/cut.ts";
 import { type Decision, whenAsked } from "../machine/index.ts";
-import { chooseSummary, NO_USAGE } from "../policy/index.ts";
+import { chooseSummary, chooseView, foldedSize, NO_USAGE } from "../policy/index.ts";
 import { outlookOf } from "./assess.ts";
 import { estimate } from "./cache.ts";
 import { assess } from "./compaction.ts";
 import { closedView } from "./history.ts";
 import { measureView } from "./measure.ts";
-import { allows, toTokens } from "./profile.ts";
+import { toTokens } from "./profile.ts";
 import { isOn, type ModelScene, stateFacts } from "./scene.ts";
+import type { Measure } from "./state.ts";
 
 /** The size at which a summary starts to pay is looked for in steps of 5%, which is as fine as it is shown. */
 const SIZE_STEP = 1.05;
@@ -19,16 +20,16 @@ export interface NextCompaction {
 	size: number;
 	/** The answer to `/compact`. Undefined while Pi would find nothing to compact. */
 	asked?: { path: Decision<"cachedPath">; answer: Decision<"whenAsked">; cost: number; piCost: number };
-	/** Where a summary would start by itself. Undefined if none would. */
+	/** Where the context would next shrink by itself, by a summary or a fold. Undefined if it would not. */
 	startsAt?: number;
 }
 
 export function nextCompaction(scene: ModelScene): NextCompaction {
 	const { profile } = scene;
 	const view = closedView(scene);
-	const { chars, fixedChars } = measureView(view);
-	const size = estimate(scene, chars);
-	const startsAt = startingSize(scene, size, fixedChars);
+	const measured = measureView(view);
+	const size = estimate(scene, measured.chars);
+	const startsAt = startingSize(scene, size, measured);
 	const firstKeptEntryId = findCut(view, profile.pi.keptChars);
 	if (!firstKeptEntryId) return { size, startsAt };
 
@@ -39,14 +40,17 @@ export function nextCompaction(scene: ModelScene): NextCompaction {
 	return { size, startsAt, asked: { path, answer, cost: plan.quote.cost, piCost: profile.tariff.cost(pis, "short") } };
 }
 
-function startingSize(scene: ModelScene, from: number, fixedChars: number): number | undefined {
+function startingSize(scene: ModelScene, from: number, measured: Measure): number | undefined {
 	const { profile, state } = scene;
-	if (!isOn(scene) || !profile.autoCompaction || !allows(profile, "backgroundSummary")) return undefined;
+	if (!isOn(scene) || !profile.autoCompaction) return undefined;
 	const last = state.forecasts.summary;
 	const forecast = last?.runs === state.activity.runs && last.size <= from ? last : undefined;
-	for (let size = Math.max(from, SMALLEST_SIZE); size < profile.ceiling * SIZE_STEP; size *= SIZE_STEP) {
-		if (chooseSummary(outlookOf(scene, { size, fixedChars, forecast })).move === "summarize")
-			return Math.min(size, profile.ceiling);
+	for (let size = Math.max(from, SMALLEST_SIZE); ; size *= SIZE_STEP) {
+		const outlook = outlookOf(scene, { size, measured, forecast });
+		const { situation } = outlook;
+		const limit = Math.min(situation.ceiling, situation.maxSize);
+		if (size >= limit) return Math.max(limit, from);
+		const folds = chooseView(outlook, size, { folded: foldedSize(situation, size) }).move === "fold";
+		if (folds || (situation.ahead && chooseSummary(outlook).move === "summarize")) return size;
 	}
-	return undefined;
 }

@@ -91,7 +91,7 @@ export function profileOf(model: Model<Api>, around: Surroundings): Profile {
 		tailTokens: compaction.keepRecentTokens ?? Math.min(TAIL_TOKENS, share),
 		tailIsUsers: compaction.keepRecentTokens !== undefined,
 		// Without a window there is no telling when a summary is due.
-		autoCompaction: enabled && ceiling > 0,
+		autoCompaction: enabled && window < Infinity,
 		warming: awaitsConsent ? "off" : (around.warming ?? "idle"),
 		awaitsConsent,
 		serial: learned.serial ?? currency === "time",

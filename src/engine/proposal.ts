@@ -5,16 +5,14 @@ import { afterReply, type Decision, type Source } from "../machine/index.ts";
 import { type Choice, checkpointCost, checkpointPays, isPressing, type Outlook, stakeOf } from "../policy/index.ts";
 import type { Trigger } from "../storage/stored.ts";
 import { grantFor, outlookOf, ownSource } from "./assess.ts";
+import { forecasting, recentForecast } from "./forecasts.ts";
 import { closedView } from "./history.ts";
 import type { Changes } from "./observation.ts";
 import { checkpointWish, tailChars } from "./profile.ts";
 import { type ModelScene, type Scene, stateFacts } from "./scene.ts";
-import type { Forecast, SessionState, SummaryPlan } from "./state.ts";
+import type { SummaryPlan } from "./state.ts";
 import { compose } from "./summary.ts";
 import { draftSummary } from "./summary-plan.ts";
-
-/** A forecast reads the whole context, so it serves until the context has grown by this factor or a new run starts. */
-const FORECAST_LASTS = 1.04;
 
 export interface Occasion {
 	size: number;
@@ -36,26 +34,6 @@ export interface Proposal<C> {
 /** Whether the statechart is in a state to start a job of our own. */
 export function isFree(scene: Scene): boolean {
 	return afterReply({ ...stateFacts(scene), permitted: true, summary: "plain", ready: false }).outcome !== "rest";
-}
-
-export function recentForecast(
-	{ state }: Scene,
-	move: keyof SessionState["forecasts"],
-	size: number,
-): Forecast | undefined {
-	const last = state.forecasts[move];
-	return last?.runs === state.activity.runs && size >= last.size && size < last.size * FORECAST_LASTS
-		? last
-		: undefined;
-}
-
-export function forecasting(
-	{ state }: Scene,
-	move: keyof SessionState["forecasts"],
-	size: number,
-	made: Forecast,
-): Changes {
-	return { forecasts: { ...state.forecasts, [move]: { ...made, size, runs: state.activity.runs } } };
 }
 
 export function propose<C extends Choice<string>>(
@@ -102,7 +80,7 @@ function priced(
 	const offer = (native: boolean): ReturnType<typeof priced> => {
 		const cost = outlook.summaryCall(outlook.situation.size) + (native ? checkpointCost(outlook) : 0);
 		// One that is written for a break is applied only if the context has to be rewritten anyway.
-		const stake = trigger === "idle" ? cost : stakeOf(outlook, cost);
+		const stake = trigger === "idle" ? cost : stakeOf(outlook, cost, outlook.floor, outlook.situation.size);
 		const quote: Quote = { kind: "summary", tariff, cost, stake, budget };
 		return { quote, native, grant: grantFor(scene, quote, crowded) };
 	};

@@ -22,15 +22,16 @@ export function shouldRecord(scene: Scene): boolean {
 }
 
 /** Stores enough of the last request for another process to prove that its own extends it. */
-export function observeCacheRecord(scene: Scene): Observation {
+export function observeCacheRecord(scene: Scene, closing = false): Observation {
 	const cache = { ...scene.state.cache, rememberedAt: scene.state.cache.last?.at };
 	const last = hasModel(scene) && isOn(scene) ? cachedRequest(scene) : undefined;
-	if (!last?.used || last.at === scene.state.cache.rememberedAt) return { seen: { cache } };
+	const closed = (closing && scene.state.activity.runsHere > 0 && scene.position.cache !== "cold") || undefined;
+	if (!last?.used || (last.at === scene.state.cache.rememberedAt && !closed)) return { seen: { cache } };
 	const fingerprint = last.fingerprint ?? (last.payload && scene.profile?.provider.fingerprint(last.payload));
 	const { model, at, tier, reportedTier, tokens, size } = last;
 	return {
 		seen: { cache: amended(cache, last.number, { fingerprint }) },
-		chores: [store("thermos:cache", { model, at, tier, reportedTier, tokens, chars: size.chars, fingerprint })],
+		chores: [store("thermos:cache", { model, at, tier, reportedTier, tokens, chars: size.chars, fingerprint, closed })],
 	};
 }
 

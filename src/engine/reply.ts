@@ -2,17 +2,25 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { hasThinking } from "../context/thinking.ts";
 import type { Evidence } from "../machine/index.ts";
-import { chooseSummary, promptTokens, servesAsWell, tokenUsage, withSamples } from "../policy/index.ts";
+import {
+	chooseInPause,
+	chooseSummary,
+	isWorthIt,
+	type Outlook,
+	promptTokens,
+	tokenUsage,
+	withSamples,
+} from "../policy/index.ts";
 import { safeError } from "../storage/decision-log.ts";
-import { currentSize, evidenceOf, heldSize } from "./assess.ts";
+import { currentSize, evidenceOf, exitsWithRun, heldSize, maySummarize } from "./assess.ts";
 import { observeExpiry } from "./cache.ts";
 import { observeHistory } from "./history.ts";
 import { cacheLessons, type Metering, speedLessons } from "./lessons.ts";
+import { capWarning, fixedTokens } from "./limits.ts";
 import { type Chore, learn, type Observation, warn } from "./observation.ts";
-import { allows } from "./profile.ts";
 import { isFree, propose } from "./proposal.ts";
 import { type Additions, observeRefusal } from "./refusals.ts";
-import { hasModel, type ModelScene, type Scene } from "./scene.ts";
+import { hasModel, isOn, type ModelScene, type Scene } from "./scene.ts";
 import type { LastRequest, Turn } from "./state.ts";
 
 export interface Response {
@@ -82,7 +90,7 @@ function answered(
 		growth: extended ? tokens - extended.tokens : 0,
 		requestSeconds: extended && !returning ? (startedAt - extended.at) / 1000 : 0,
 	};
-	const chores = tokens > 0 ? [learn(profile, (old) => withSamples(old, samples))] : [];
+	const chores = tokens > 0 ? [learn(profile, (old) => withSamples(old, samples, sent.number))] : [];
 	if (extended && extended.setup === sent.setup && extended.tier === sent.tier) {
 		chores.push(...cacheLessons(scene, { kind: returning ? "prompt" : "turn", prefix: extended, startedAt, usage }));
 	}
@@ -96,17 +104,20 @@ function observeReply(scene: ModelScene, ofResponse: Evidence): Observation {
 	const { profile, state } = scene;
 	const size = currentSize(scene);
 	const held = heldSize(scene, size);
-	const permitted = profile.autoCompaction && allows(profile, "backgroundSummary");
-	const usable = held !== undefined && servesAsWell(size, held);
+	const permitted = maySummarize(scene);
+	const usable = held !== undefined && isWorthIt({ fixed: fixedTokens(scene) }, size, held);
 	const ended = state.turn?.ended;
+	const isLast = ended === "failed" || (ended === "done" && exitsWithRun(scene));
+	// Work that gives way is paid for all the same, unless all that it costs is the server's time.
+	const isFreeTime = profile.serial && ended === "done" && profile.currency === "time";
 	const occasion = {
 		size,
 		trigger: "background",
-		mayStart: ended !== "failed" && permitted && !usable && isFree(scene),
-		// Work that gives way is paid for all the same, unless all that it costs is the server's time.
-		crowded: profile.serial && (ended === "tools" || profile.currency !== "time" || !scene.host.hasUI),
+		mayStart: !isLast && permitted && !usable && isFree(scene),
+		crowded: profile.serial && !isFreeTime,
 	} as const;
-	const { choice, job, seen } = propose(scene, occasion, (outlook) => chooseSummary(outlook, held));
+	const choose = (outlook: Outlook) => (isFreeTime ? chooseInPause(outlook) : chooseSummary(outlook, held));
+	const { choice, job, seen } = propose(scene, occasion, choose);
 	const { source = "none", native = false, grant, plan } = job ?? {};
 	const affordable = !grant || grant.outcome === "granted";
 	return {
@@ -114,5 +125,6 @@ function observeReply(scene: ModelScene, ofResponse: Evidence): Observation {
 		evidence: { ...evidenceOf(scene, size), ...ofResponse, alternatives: choice.alternatives, grant },
 		seen,
 		plan: { summarize: plan },
+		chores: isOn(scene) ? capWarning(scene) : [],
 	};
 }

@@ -7,8 +7,10 @@ import type { Payload } from "../providers/index.ts";
 import { detailsOf } from "../storage/stored.ts";
 import { evidenceOf } from "./assess.ts";
 import { amended, cachedRequest, estimate, markEdited } from "./cache.ts";
+import { ceilingOf } from "./limits.ts";
 import { measure, measureAfter } from "./measure.ts";
 import { type Changes, type Chore, learn, type Observation } from "./observation.ts";
+import { toTokens } from "./profile.ts";
 import { observeTier } from "./retention.ts";
 import { hasModel, isOn, type ModelScene, type Scene } from "./scene.ts";
 import { sendable } from "./sendable.ts";
@@ -24,10 +26,11 @@ export function observeRequest(scene: Scene, given: AgentMessage[]): Observation
 	const { plan, chores } = tryPlanning(scene, request);
 
 	const returning = !state.activity.running;
-	const { requests, runs, requestsInRun } = state.activity;
+	const { requests, runs, runsHere, requestsInRun } = state.activity;
 	const activity = {
 		requests: requests + 1,
 		runs: runs + Number(returning),
+		runsHere: runsHere + Number(returning),
 		requestsInRun: returning ? 1 : requestsInRun + 1,
 		running: true,
 		quietSince: now,
@@ -67,6 +70,7 @@ function goingOut(scene: ModelScene, { messages, size, tokens }: Request, plan?:
 	const { state, host, profile, now, position } = scene;
 	const { cache, activity } = state;
 	const extended = !plan && position.cache !== "cold" ? cachedRequest(scene) : undefined;
+	const ceiling = ceilingOf(profile, toTokens(profile, size.fixedChars), tokens);
 	const last: LastRequest = {
 		number: activity.requests + 1,
 		model: profile.key,
@@ -81,7 +85,7 @@ function goingOut(scene: ModelScene, { messages, size, tokens }: Request, plan?:
 		edited: false,
 		setup: `${host.thinkingLevel()} ${size.fixedChars} ${host.systemPrompt()}`,
 		transcript: {
-			messages: isOn(scene) ? recounted(messages, tokens, profile.ceiling) : messages,
+			messages: isOn(scene) ? recounted(messages, tokens, ceiling) : messages,
 			leafId: host.leafId(),
 		},
 	};

@@ -44,7 +44,7 @@ function longPays(scene: ModelScene, { tokens, size }: LastRequest, before: Last
 	const { profile } = scene;
 	const { tariff, provider } = profile;
 	const covers = tariff.longCovers === "prefix" ? "prefix" : "conversation";
-	const { move } = chooseTier(outlookOf(scene, { size: tokens, fixedChars: size.fixedChars }), {
+	const { move } = chooseTier(outlookOf(scene, { size: tokens, measured: size }), {
 		covers,
 		shortSeconds: tariff.lifetime("short", false).seconds,
 		longSeconds: covers === "prefix" ? PREFIX_SECONDS : tariff.lifetime("long", false).seconds,

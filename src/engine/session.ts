@@ -31,7 +31,7 @@ export function observeRunEnd({ state: { activity }, profile, now }: Scene): Obs
 	const samples = { requestsPerRun: activity.requestsInRun };
 	return {
 		seen: { activity: { ...activity, running: false, quietSince: now } },
-		chores: profile && activity.running ? [learn(profile, (old) => withSamples(old, samples))] : [],
+		chores: profile && activity.running ? [learn(profile, (old) => withSamples(old, samples, activity.runs))] : [],
 	};
 }
 
@@ -69,7 +69,7 @@ export function observeLeaving(scene: Scene): Observation {
 	const abandoned = profile && !state.activity.running && (quietSeconds(scene) ?? 0) > ABANDONED_AFTER_SECONDS;
 	return {
 		chores: abandoned ? [learn(profile, (old) => ({ ...old, pauses: withPause(old.pauses, Infinity) }))] : [],
-		next: position.turnOpen ? [] : [observeCacheRecord],
+		next: position.turnOpen ? [] : [(later) => observeCacheRecord(later, true)],
 	};
 }
 

@@ -33,6 +33,8 @@ export interface SessionState {
 	fallback?: Omit<FallbackCard, "landed">;
 	/** Why the next request is to fold: the user asked, or Pi's compaction was declined for it. */
 	foldWanted?: "asked" | "cheapest";
+	/** That fold then made too little room, so the next compaction is not put off again. */
+	foldFailed?: boolean;
 	/** The model whose quota is used up. */
 	exhausted?: string;
 }
@@ -63,6 +65,8 @@ export interface History {
 export interface Activity {
 	requests: number;
 	runs: number;
+	/** Those of this process. */
+	runsHere: number;
 	requestsInRun: number;
 	running: boolean;
 	/** When the last reply or run ended. Undefined in a session that was just opened. */
@@ -203,7 +207,7 @@ export const NEW_STATE: SessionState = {
 	others: [],
 	retired: [],
 	history: { leafId: null, requestLeaf: null, lastReplyAt: 0, rewrittenAt: 0, unbound: false },
-	activity: { requests: 0, runs: 0, requestsInRun: 0, running: false },
+	activity: { requests: 0, runs: 0, runsHere: 0, requestsInRun: 0, running: false },
 	cache: {},
 	forecasts: {},
 	requests: [],

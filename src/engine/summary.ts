@@ -9,6 +9,7 @@ import { replacedChars, splitAt, turnsOf, type View } from "../context/view.ts";
 import { type CompactionDetails, VERSION } from "../storage/stored.ts";
 import { workingSetOf } from "./assess.ts";
 import { keepRules } from "./keeping.ts";
+import { ceilingOf, fixedTokens } from "./limits.ts";
 import { measure } from "./measure.ts";
 import { toChars, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
@@ -24,10 +25,15 @@ export function additionsFor(
 	{ replaced, kept }: { replaced: number; kept: number },
 	focus: string | undefined,
 ): Additions {
-	const { host, profile, state } = scene;
-	const room = toChars(profile, profile.ceiling || Infinity) - (state.cache.last?.size.fixedChars ?? 0);
+	const { host, profile } = scene;
+	const fixed = fixedTokens(scene);
+	const room = toChars(profile, ceilingOf(profile, fixed, toTokens(profile, replaced + kept)) - fixed);
 	return {
-		...workingSetOf(scene, replaced + kept),
+		...workingSetOf(scene, {
+			messages: replaced + kept,
+			recent: kept,
+			other: toChars(profile, profile.learned.summaryTokens),
+		}),
 		...keepRules(scene, focus),
 		branch: host.branch(),
 		access: host.access(),

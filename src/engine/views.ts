@@ -2,14 +2,15 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { applyFolds } from "../context/fold.ts";
 import type { Alternative, Facts } from "../machine/index.ts";
-import { chooseSummary, chooseView, isWorthShrinking, Outlook } from "../policy/index.ts";
+import { chooseSummary, chooseView, isEnough, stakeOf } from "../policy/index.ts";
 import { heldSize, outlookOf } from "./assess.ts";
-import { cachedRequest, clockOf, isTrusted } from "./cache.ts";
-import { foldsFor, lostUses, neededFolds, savedTokens } from "./folds.ts";
+import { clockOf, expectedCached, isTrusted } from "./cache.ts";
+import { foldsFor, mayFold, neededFolds, planFolding } from "./folds.ts";
+import { forecasting, recentForecast } from "./forecasts.ts";
 import type { Changes } from "./observation.ts";
-import { allows } from "./profile.ts";
-import { type ModelScene, stateFacts } from "./scene.ts";
-import type { FoldPlan, Measure, Summary } from "./state.ts";
+import { toTokens } from "./profile.ts";
+import type { ModelScene } from "./scene.ts";
+import type { FoldPlan, Forecast, Measure, Summary } from "./state.ts";
 import { composed, overlay } from "./summary.ts";
 
 export interface Request {
@@ -28,64 +29,75 @@ export interface ViewPlan {
 	seen?: Changes;
 }
 
-export function planView(scene: ModelScene, { messages, size, tokens }: Request): ViewPlan {
-	const { state, profile } = scene;
-	const folded = (folding: FoldPlan, alternatives: Alternative[] = []): ViewPlan => ({
-		move: "fold",
-		messages: applyFolds(messages, folding.folds),
-		alternatives,
-		folding,
-	});
+export function planView(scene: ModelScene, request: Request): ViewPlan {
+	const { state } = scene;
+	const { messages, size, tokens } = request;
 	const needed = neededFolds(scene, tokens, size);
-	if (needed) return folded(needed);
+	if (needed) return folded(messages, needed);
 	const asked = state.foldWanted === "asked" ? foldsFor(scene, 0, messages) : [];
-	if (asked.length > 0) return folded({ why: "asked", folds: asked });
+	if (asked.length > 0) return folded(messages, { why: "asked", folds: asked });
 
-	const outlook = outlookOf(scene, { size: tokens, fixedChars: size.fixedChars, forecast: state.summary?.forecast });
 	const cached = expectedCached(scene);
+	const applied = weighSummary(scene, request, cached);
+	if (applied?.move === "apply") return applied;
+	const keep = { move: "keep", messages, alternatives: applied?.alternatives ?? [] } as const;
+	return mayFold(scene) ? { ...keep, ...weighFolds(scene, request, cached) } : keep;
+}
+
+function weighSummary(scene: ModelScene, { messages, size, tokens }: Request, cached: number): ViewPlan | undefined {
+	const stored = scene.state.summary;
 	const held = heldSize(scene, tokens);
+	if (!stored || held === undefined) return undefined;
+	const outlook = outlookOf(scene, { size: tokens, measured: size, forecast: stored.forecast });
 	// A summary written for a break that was short waits until one would be due anyway.
-	const isSpare = state.summary?.making.trigger === "idle";
-	const due = held !== undefined && (!isSpare || chooseSummary(outlook, held).move === "apply");
-	let choice = chooseView(outlook, cached, { held: due || cached <= tokens / 2 ? held : undefined, due });
-	if (state.summary && held !== undefined && (choice.move === "apply" || state.summary.card)) {
-		// Bytes that were sent once stay as they were.
-		const summary = state.summary.card ? state.summary : composed(scene, state.summary);
-		const applied = overlay(messages, summary);
-		if (applied) return { move: "apply", messages: applied, alternatives: choice.alternatives, summary };
-	}
-
-	const why = whyFold(scene, outlook, cached);
-	const folds = why ? foldsFor(scene, size.chars - size.fixedChars, messages) : [];
-	if (why && folds.length > 0) {
-		const withFolds = new Outlook({ ...outlook.situation, lostUses: lostUses(folds) });
-		choice = chooseView(withFolds, cached, { folded: tokens - savedTokens(profile, folds) });
-		if (choice.move === "fold") return folded({ why, folds }, choice.alternatives);
-	}
-	return { move: "keep", messages, alternatives: choice.alternatives };
+	const due = stored.making.trigger !== "idle" || chooseSummary(outlook, held).move === "apply";
+	const { move, alternatives } = chooseView(outlook, cached, {
+		held: due || cached <= tokens / 2 ? held : undefined,
+		due,
+	});
+	// Bytes that were sent once stay as they were.
+	const summary = stored.card ? stored : move === "apply" ? composed(scene, stored) : undefined;
+	const applied = summary && overlay(messages, summary);
+	return applied
+		? { move: "apply", messages: applied, alternatives, summary }
+		: { move: "keep", messages, alternatives };
 }
 
-/** How many tokens the provider is expected to have. A lifetime that is only our guess is an even bet once it is over. */
-function expectedCached(scene: ModelScene): number {
-	const last = cachedRequest(scene);
-	const clock = clockOf(scene);
-	if (!last || !clock) return 0;
-	if (scene.now < clock.expiresAt) return last.tokens;
-	const idleSeconds = (scene.now - last.at) / 1000;
-	const seenGone = scene.profile.learned.sightings[last.tier].some(
-		({ seconds, alive }) => !alive && seconds <= idleSeconds,
-	);
-	return clock.lifetime.source === "estimated" && !seenGone ? last.tokens / 2 : 0;
-}
-
-/** Planning folds reads the whole context, so it is done only where they can pay. */
-function whyFold(scene: ModelScene, outlook: Outlook, cached: number): FoldPlan["why"] | undefined {
-	const { position, state, profile } = scene;
-	if (!allows(profile, "fold") || !isWorthShrinking(outlook, outlook.floor)) return undefined;
+/** Planning folds reads the whole context, so it waits until they would pay at their best. */
+function weighFolds(scene: ModelScene, { messages, size, tokens }: Request, expected: number): Partial<ViewPlan> {
+	const { position, state, profile, ledger, now } = scene;
 	// Where nothing is ever cached each request is cold, and folding at each would be no batch.
 	const wasCached = clockOf(scene) !== undefined && isTrusted(scene);
-	if (position.cache === "cold" && (wasCached || !state.activity.running)) return "cache_cold";
-	const noSummary =
-		stateFacts(scene).tired || profile.serial || !profile.autoCompaction || !allows(profile, "backgroundSummary");
-	return cached > 0 && noSummary && chooseSummary(outlook).move !== "wait" ? "no_summary" : undefined;
+	const cached = wasCached || !state.activity.running ? expected : tokens;
+	const weigh = (forecast: Forecast, after?: number) => {
+		const sizes = { size: tokens, measured: size, foldKeeps: forecast.kept };
+		const outlook = outlookOf(scene, {
+			...sizes,
+			forecast: { ...(state.forecasts.summary ?? forecast), lostUses: forecast.lostUses },
+		});
+		const folded = after ?? tokens - toTokens(profile, size.foldableChars) + forecast.kept;
+		const stake = stakeOf(outlook, 0, folded, cached);
+		const choice = chooseView(outlook, cached, { folded });
+		// A summary that is on its way serves the same end.
+		const isMoot = position.work.startsWith("compacting") && tokens < outlook.situation.ceiling;
+		const pays = choice.move === "fold" && !isMoot && ledger.canLose(stake, profile.tariff, now);
+		return { pays, alternatives: choice.alternatives, outlook };
+	};
+	const first = weigh(recentForecast(scene, "fold", tokens) ?? { kept: profile.tailTokens, lostUses: 0 });
+	const isPromised = state.foldWanted === "cheapest";
+	if (!first.pays && !isPromised) return { alternatives: first.alternatives };
+
+	const { folds, after, forecast } = planFolding(scene, tokens, size, messages);
+	const { pays, alternatives, outlook } = weigh(forecast, after);
+	const seen = forecasting(scene, "fold", tokens, forecast);
+	if (!pays && !(isPromised && isEnough(outlook, after))) {
+		return { alternatives, seen: { ...seen, foldFailed: isPromised || state.foldFailed } };
+	}
+	const why =
+		position.cache === "cold" && cached < tokens ? "cache_cold" : outlook.situation.ahead ? "cheapest" : "no_summary";
+	return { ...folded(messages, { why, folds }), alternatives };
+}
+
+function folded(messages: AgentMessage[], folding: FoldPlan): ViewPlan {
+	return { move: "fold", messages: applyFolds(messages, folding.folds), alternatives: [], folding };
 }

@@ -115,9 +115,9 @@ function afterEntry(books: Books, entry: SessionEntry, sources: AuditSources): B
 			if (storedIn(entry, "thermos:undo")) return afterRewrite(books, false);
 			// This record is written after each run, and only while we are on.
 			const sent = storedIn(entry, "thermos:cache");
-			return sent
-				? { ...books, tier: sent.reportedTier ?? sent.tier, baseline: noting(baseline, { ours: true }) }
-				: books;
+			if (!sent) return books;
+			const closedAt = sent.closed ? Date.parse(entry.timestamp) : baseline.pause.closedAt;
+			return { ...books, tier: sent.reportedTier ?? sent.tier, baseline: noting(baseline, { ours: true, closedAt }) };
 		}
 		default:
 			return afterMessage(books, entry, sources);

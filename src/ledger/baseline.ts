@@ -48,6 +48,8 @@ interface Pause {
 	shrunk?: boolean;
 	/** This context was compacted, by an estimate or by a real compaction that both share. */
 	compacted?: "estimated" | "shared";
+	/** When the process ended, and its warmer with it. */
+	closedAt?: number;
 	/** By Pi's real warmer. */
 	refreshes?: number;
 }
@@ -141,7 +143,7 @@ export function warmingUntil({ last, pause, thinking }: Baseline, at: number): {
 	if (!last) return { cost: 0, ms: 0 };
 	const { terms, size, inRun, tier } = last;
 	const inOurHands = (pause.ours || tier !== piTier(terms, tier)) && !pause.compacted;
-	const gap = { ms: at - last.at, inRun, thinking };
+	const gap = { ms: Math.min(at, pause.closedAt ?? at) - last.at, inRun, thinking };
 	const { refreshes = 0, ms = 0 } = inOurHands ? piWarming(terms, size, gap) : { refreshes: pause.refreshes };
 	return { cost: refreshes * terms.tariff.cost({ ...NO_USAGE, cacheRead: size, output: 1 }, "short"), ms };
 }

@@ -52,7 +52,7 @@ export interface LedgerSources extends AuditSources {
 }
 
 /** What the engine and the terminal may do with the ledger. */
-export type LedgerView = Pick<Ledger, "affords" | "spentIn" | "totals" | "standing">;
+export type LedgerView = Pick<Ledger, "affords" | "canLose" | "spentIn" | "totals" | "standing">;
 
 interface OpenGrant extends Grant {
 	charges: Charge[];
@@ -77,9 +77,14 @@ export class Ledger {
 	affords({ tariff, cost, stake, budget }: Quote, now: number): Required<Pick<Facts, "inBudget" | "withinAllowance">> {
 		const { id = "", cost: most = Infinity, grants = Infinity } = budget ?? {};
 		const inBudget = this.spentIn(id) + cost <= most && (this.#byBudget.get(id)?.length ?? 0) < grants;
-		if (stake === undefined) return { inBudget, withinAllowance: true };
+		return { inBudget, withinAllowance: this.canLose(stake, tariff, now) };
+	}
+
+	/** Whether the session would stay within its allowance of Pi alone, if it lost this much more. */
+	canLose(stake: number | undefined, tariff: Tariff, now: number): boolean {
+		if (stake === undefined) return true;
 		const { spent, reserved, baseline, allowance, behind } = this.standing(tariff, now);
-		return { inBudget, withinAllowance: !behind && spent + reserved + stake <= baseline + allowance };
+		return !behind && spent + reserved + stake <= baseline + allowance;
 	}
 
 	/** Reserves the quote until `release`. Only effects call this. */

@@ -1,5 +1,7 @@
 /** The decision before each expiry: let the cache lapse, refresh it, or write a summary and hold it. */
 import { type Choice, cheapest } from "./choice.ts";
+import type { Learned } from "./learning.ts";
+import { waitingPrice } from "./loss.ts";
 import { isWorthShrinking } from "./moves.ts";
 import type { Outlook } from "./outlook.ts";
 import { stillAway } from "./pauses.ts";
@@ -81,10 +83,22 @@ export function breakBudget(rates: RateCard, size: number): number {
 	return promptCost(rates, size, 0) - promptCost(rates, size, size);
 }
 
-/** Whether an exit should wait for a summary that has run for this long, so that the next process starts from it. */
+/**
+ * Whether an exit should wait for a summary that has run for this long, so that the next process starts from it.
+ * A session that has had one run is often all that it was started for.
+ */
 export function isWorthFinishing(outlook: Outlook, seconds: number): boolean {
-	const { learned, runs } = outlook.situation;
-	return runs > 1 && learned.summarySeconds - seconds < learned.summarySeconds / 2;
+	const { situation } = outlook;
+	const { learned, runs, size } = situation;
+	const returns = runs > 1 ? 1 - stillAway(learned.pauses, Infinity) : 0;
+	const delay = waitingPrice(situation) * Math.max(learned.summarySeconds - seconds, 0);
+	return returns * (outlook.keeping(size) - outlook.shrinking(outlook.floor, size)) > delay;
+}
+
+/** The share of requests that come after a pause which outlasts the cache. */
+export function coldShareOf({ pauses, requestsPerRun }: Learned, lifetimeSeconds: number): number {
+	const never = stillAway(pauses, Infinity);
+	return (stillAway(pauses, lifetimeSeconds) - never) / (1 - never) / requestsPerRun;
 }
 
 /** The cost from the user's return on, with a summary that leaves `after` or with none. */

@@ -8,6 +8,7 @@ export * from "./patience.ts";
 export * from "./pauses.ts";
 export * from "./prices.ts";
 export * from "./situation.ts";
+export { foldedSize } from "./steps.ts";
 export * from "./survival.ts";
 export * from "./tariff.ts";
 export * from "./tier.ts";

@@ -36,6 +36,8 @@ export interface Learned extends Averages {
 	selfHosted?: boolean;
 	/** Its chat template takes earlier reasoning out of the prompt at each new user message. */
 	dropsReasoning?: boolean;
+	/** The most that one request has added of late. */
+	burst?: number;
 	/** Seconds to read an uncached token, and to write one. */
 	inputSeconds?: number;
 	outputSeconds?: number;
@@ -69,6 +71,12 @@ const STEP: Averages = {
 	summarySeconds: 0.3,
 	checkpointShare: 0.5,
 };
+/** These differ from one session to the next, so a session's first samples count for more. */
+const PACE: readonly (keyof Averages)[] = ["growth", "requestSeconds", "requestsPerRun"];
+/** Against a session's own pace, what was learned before counts as this many samples. */
+const EARLIER_SAMPLES = 3;
+/** A burst is half forgotten after some thirty requests. */
+const BURST_FADES = 0.98;
 const SPEED_STEP = 0.3;
 /** One huge output or slow tool must not pass for a trend. */
 const OUTLIER = 10;
@@ -77,11 +85,14 @@ export const MISS_LIMIT: Record<Reader, number> = { turn: 3, side: 2 };
 /** Long enough for an outage to pass, and a wasted request an hour is little. */
 const DISTRUST_MS = 60 * 60 * 1000;
 
-export function withSamples(learned: Learned, samples: Partial<Averages>): Learned {
+/** `count` is how many such samples the session has had, these included. */
+export function withSamples(learned: Learned, samples: Partial<Averages>, count: number = Infinity): Learned {
 	const next = { ...learned };
+	if (samples.growth && samples.growth > 0) next.burst = Math.max(samples.growth, BURST_FADES * (learned.burst ?? 0));
 	for (const [name, sample] of Object.entries(samples) as [keyof Averages, number][]) {
 		if (!(sample > 0)) continue;
-		next[name] += STEP[name] * (Math.min(sample, OUTLIER * learned[name]) - learned[name]);
+		const step = Math.max(STEP[name], PACE.includes(name) ? 1 / (EARLIER_SAMPLES + count) : 0);
+		next[name] += step * (Math.min(sample, OUTLIER * learned[name]) - learned[name]);
 	}
 	return next;
 }

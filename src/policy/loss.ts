@@ -1,4 +1,4 @@
-/** The price of lost context, which is what the `priority` setting chooses. */
+/** The prices of what is not money: lost context, which is what the `priority` setting chooses, and waiting. */
 import { MISS_LIMIT } from "./learning.ts";
 import { rateAt } from "./prices.ts";
 import type { Priority, Situation } from "./situation.ts";
@@ -9,13 +9,18 @@ import type { Priority, Situation } from "./situation.ts";
  * the same balance on all of them. Balanced is about fourteen requests on a context of 100k tokens.
  */
 const PRICE_IN_READS: Record<Priority, number> = { context: 10_000_000, balanced: 1_400_000, cost: 350_000 };
+/** Where re-reading is all but free, as on a local model, these prices count a read as this share of a write. */
+const LEAST_READ_SHARE = 0.04;
+/** A second of the user's waiting, in tokens re-read: about ten dollars an hour at the price of a large model. */
+const WAIT_IN_READS = 15_000;
 /** Later work mostly needs recent output, so the first tokens dropped are the dearest: this many carry half the loss. */
 const HALF_LOSS_TOKENS = 5000;
 /** A summary drops about one expected use. The estimate for one summary is noisy, so it moves the loss only a little. */
 export const USUAL_LOST_USES = 1;
 const ESTIMATE_WEIGHT = 0.2;
-const MOST_LOST_USES = 2;
-/** About how many requests a carried result is re-read before the next summary. */
+/** An estimate of many uses is no noise: a fast-growing context drops results that are still new. */
+const LARGE_ESTIMATE_WEIGHT = 0.8;
+/** About how many requests a carried result is re-read before the next shrink, if the window and the session last. */
 const CARRIED_REQUESTS = 70;
 /** Fixed caps, so that summaries never grow. They seldom bind: most results do not earn their place. */
 const WORKING_SET_CAP: Record<Priority, number> = { context: 100_000, balanced: 50_000, cost: 50_000 };
@@ -30,20 +35,43 @@ export function rentAt({ rates, learned }: Terms, size: number): number {
 	return learned.misses.turn >= MISS_LIMIT.turn ? write : read;
 }
 
+function priceOfRead(terms: Terms): number {
+	return Math.max(rentAt(terms, 0), LEAST_READ_SHARE * rateAt(terms.rates, 0).write);
+}
+
 function priceOfUse(terms: Terms): number {
-	return PRICE_IN_READS[terms.priority] * rentAt(terms, 0);
+	return PRICE_IN_READS[terms.priority] * priceOfRead(terms);
+}
+
+/** Of one second. Where the cost is time, a request's price is its waiting already. */
+export function waitingPrice(situation: Situation): number {
+	return situation.unit === "seconds" ? 0 : WAIT_IN_READS * priceOfRead(situation);
+}
+
+export function expectedUses(lostUses: number): number {
+	return Math.max(USUAL_LOST_USES + ESTIMATE_WEIGHT * (lostUses - USUAL_LOST_USES), LARGE_ESTIMATE_WEIGHT * lostUses);
 }
 
 export function lossOf(terms: Terms, droppedTokens: number, lostUses: number): number {
 	const dropped = Math.max(droppedTokens, 0);
-	const uses = USUAL_LOST_USES + ESTIMATE_WEIGHT * (Math.min(lostUses, MOST_LOST_USES) - USUAL_LOST_USES);
-	return (priceOfUse(terms) * uses * dropped) / (dropped + HALF_LOSS_TOKENS);
+	return (priceOfUse(terms) * expectedUses(lostUses) * dropped) / (dropped + HALF_LOSS_TOKENS);
 }
 
-/** A result stays in view if the uses expected of it are worth more than writing and re-reading it. */
-export function workingSetTerms(terms: Terms, messageTokens: number): { maxTokens: number; minNeedPerToken: number } {
+/** A result stays in view if the uses expected of it are worth more than writing it and re-reading it for `requests`. */
+export function workingSetTerms(
+	terms: Terms,
+	messageTokens: number,
+	requests: number = CARRIED_REQUESTS,
+): { maxTokens: number; minNeedPerToken: number } {
+	const rent = Math.min(requests, CARRIED_REQUESTS) * rentAt(terms, 0);
 	return {
 		maxTokens: Math.min(WORKING_SET_CAP[terms.priority], messageTokens * WORKING_SET_SHARE),
-		minNeedPerToken: (rateAt(terms.rates, 0).write + CARRIED_REQUESTS * rentAt(terms, 0)) / priceOfUse(terms),
+		minNeedPerToken: (rateAt(terms.rates, 0).write + rent) / priceOfUse(terms),
 	};
+}
+
+/** In place of Pi's compaction we keep what it would, and as much more as half the price of its summary pays for. */
+export function keptInPisPlace({ rates, learned }: Terms, piKeeps: number): number {
+	const { output, write } = rateAt(rates, 0);
+	return piKeeps + (learned.summaryTokens * output) / write / 2;
 }

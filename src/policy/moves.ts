@@ -1,13 +1,12 @@
 /** The decisions inside a run: which view a request is sent on, and whether to write a summary now. */
 import type { Facts } from "../machine/index.ts";
 import { type Choice, cheapest } from "./choice.ts";
-import { lossOf } from "./loss.ts";
+import { expectedUses, lossOf, waitingPrice } from "./loss.ts";
 import type { Outlook } from "./outlook.ts";
 import { promptCost, rateAt } from "./prices.ts";
-import { leadOf } from "./situation.ts";
+import { isDue, isNearCeiling, isWorthIt, LEAST_GAIN, leadOf } from "./situation.ts";
+import { foldedSize } from "./steps.ts";
 
-/** A move that frees less than this share of the context would only be followed by another. */
-const LEAST_GAIN = 0.15;
 /** How much of a summary's loss a native checkpoint is taken to avoid. Nobody has measured it, so this is cautious. */
 const CHECKPOINT_KEEPS = 0.25;
 
@@ -19,18 +18,20 @@ export interface Offers {
 	due?: boolean;
 }
 
-export function isWorthShrinking({ situation: { size, minSize, maxSize } }: Outlook, after: number): boolean {
-	return size >= Math.min(minSize, maxSize) && after <= size * (1 - LEAST_GAIN);
+/** Pi would compact at its ceiling whatever `minContextTokens` says, so near it the context may always shrink. */
+export function isWorthShrinking(outlook: Outlook, after: number): boolean {
+	const { size, minSize } = outlook.situation;
+	return (size >= minSize || isPressing(outlook)) && isWorthIt(outlook.situation, size, after);
 }
 
-/** So close to Pi's compaction that a summary must start now to be ready in time. */
+/** So close to Pi's compaction that a summary must start now to be ready in time, or past the user's cap. */
 export function isPressing({ situation }: Outlook): boolean {
-	return situation.size + leadOf(situation) >= situation.ceiling || situation.size >= situation.maxSize;
+	return isNearCeiling(situation, situation.size) || isDue(situation, situation.size);
 }
 
 /** Whether a summary that leaves this size answers a request for a compaction, so that Pi will not ask again at once. */
-export function isEnough({ situation: { size, ceiling } }: Outlook, after: number): boolean {
-	return after < size && after <= ceiling * (1 - LEAST_GAIN);
+export function isEnough({ situation }: Outlook, after: number): boolean {
+	return after < situation.size && isWorthIt(situation, situation.ceiling, after);
 }
 
 /** Whether a context of this size has room to go on before another summary is due. */
@@ -40,42 +41,76 @@ function leavesRoom({ situation }: Outlook, after: number): boolean {
 
 /** `cached` is how much of the context the provider is expected to have. */
 export function chooseView(outlook: Outlook, cached: number, offers: Offers): Choice<Facts["move"]> {
-	const { size, maxSize, priority } = outlook.situation;
-	const mustKeep = priority === "context" && cached > 0 && size < maxSize;
-	const costOf = (after: number | undefined): number | undefined =>
-		after === undefined || mustKeep || !isWorthShrinking(outlook, after) ? undefined : outlook.shrinking(after, cached);
-	const shrinks = { apply: costOf(offers.held), fold: costOf(offers.folded) };
+	const { size, priority } = outlook.situation;
+	const isOver = isDue(outlook.situation, size);
+	const mustKeep = priority === "context" && cached > 0 && !isOver && !(offers.due && isPressing(outlook));
+	const costOf = (after: number | undefined, worthIt: boolean): number | undefined =>
+		after === undefined || mustKeep || !worthIt ? undefined : outlook.shrinking(after, cached);
+	const { held = size, folded = size, due } = offers;
+	const shrinks = {
+		// One that is paid for already need not free much.
+		apply: costOf(offers.held, due ? held < size : isWorthShrinking(outlook, held)),
+		fold: costOf(offers.folded, isWorthShrinking(outlook, folded)),
+	};
 	const choice = cheapest({ keep: outlook.keeping(cached), ...shrinks });
-	const mustShrink = (size >= maxSize || offers.due) && (shrinks.apply ?? shrinks.fold) !== undefined;
+	const mustShrink = (isOver || due) && (shrinks.apply ?? shrinks.fold) !== undefined;
 	return mustShrink ? { ...choice, move: cheapest(shrinks).move } : choice;
 }
 
 /** Whether to write a summary now, with the context cached. `held` is the size that a held summary would leave. */
 export function chooseSummary(outlook: Outlook, held?: number): Choice<"wait" | "apply" | "summarize"> {
-	const { size, priority, ceiling, minSize } = outlook.situation;
-	const pressing = isPressing(outlook);
-	// Pi would compact at its ceiling whatever `minContextTokens` says, so the summary for that is always allowed.
-	const wanted = pressing && minSize > size ? outlook.floor < ceiling : isWorthShrinking(outlook, outlook.floor);
-	const allowed = wanted && (pressing || priority !== "context");
+	const { situation } = outlook;
+	const { size, priority, ahead = true } = situation;
+	const allowed = isWorthShrinking(outlook, outlook.floor) && (isPressing(outlook) || priority !== "context");
 	const shrinks = {
 		apply: held !== undefined && allowed && leavesRoom(outlook, held) ? outlook.shrinking(held, size) : undefined,
-		summarize: allowed ? outlook.summaryCall(size) + outlook.shrinking(outlook.floor, size) : undefined,
+		summarize: allowed && (ahead || isDue(situation, size)) ? outlook.summarizing() : undefined,
 	};
-	const choice = cheapest({ wait: outlook.keeping(size), ...shrinks });
-	if (!allowed || !pressing) return choice;
-	return { ...choice, move: shrinks.apply === undefined ? "summarize" : "apply" };
+	if (!isDue(situation, size)) return cheapest({ wait: outlook.keeping(size), ...shrinks });
+	// Past a limit, waiting is a move only if the next request can fold.
+	const folded = foldedSize(situation, size);
+	const folds = isWorthIt(situation, size, folded) && !isDue(situation, folded);
+	const choice = cheapest({ wait: folds ? outlook.shrinking(folded, size) : outlook.keeping(size), ...shrinks });
+	return folds || (shrinks.apply ?? shrinks.summarize) === undefined
+		? choice
+		: { ...choice, move: cheapest(shrinks).move };
 }
 
-/** Whether a held summary that leaves `held` frees enough of the context, or of what a new one that leaves `fresh` would. */
-export function servesAsWell(size: number, held: number, fresh?: number): boolean {
-	return fresh === undefined ? held <= size * (1 - LEAST_GAIN) : held - fresh <= size * LEAST_GAIN;
+/** Pi asks for a compaction at its threshold. The user would wait for a summary, and not for a fold. */
+export function chooseAtThreshold(outlook: Outlook, cached: number, folded: number): Choice<"summarize" | "fold"> {
+	const { situation, floor } = outlook;
+	const waiting = waitingPrice(situation) * situation.learned.summarySeconds;
+	return cheapest({
+		summarize: outlook.summaryCall(situation.size) + waiting + outlook.shrinking(floor, cached),
+		fold: isEnough(outlook, folded) ? outlook.shrinking(folded, cached) : undefined,
+	});
 }
 
-/** How far work of this cost and the rewrite after it put us behind Pi alone, if the session ends then. */
-export function stakeOf(outlook: Outlook, cost: number): number | undefined {
-	const { rates, size, fixed, maxSize } = outlook.situation;
-	if (size >= maxSize) return undefined;
-	return isPressing(outlook) ? 0 : cost + promptCost(rates, outlook.floor, fixed) - promptCost(rates, size, size);
+/** A pause of the user's on a server of their own costs nothing, so a summary that Pi would soon ask for is written in it. */
+export function chooseInPause(outlook: Outlook): Choice<"wait" | "summarize"> {
+	const { size } = outlook.situation;
+	const { move, alternatives } = chooseAtThreshold(outlook, size, foldedSize(outlook.situation, size));
+	const isWanted = move === "summarize" && isPressing(outlook) && isWorthShrinking(outlook, outlook.floor);
+	return { move: isWanted ? "summarize" : "wait", alternatives };
+}
+
+/** Whether a summary that leaves `held` frees about as much as a new one would. */
+export function servesAsWell({ situation, floor }: Outlook, held: number): boolean {
+	const { size, fixed } = situation;
+	return held < size && held - floor <= (size - fixed) * LEAST_GAIN;
+}
+
+/**
+ * How far a shrink to `after` can put us behind Pi alone, if the session ends soon: its work, its rewrite and the
+ * recalls that follow. Undefined past a limit, where Pi or the user would shrink too.
+ */
+export function stakeOf(outlook: Outlook, work: number, after: number, cached: number): number | undefined {
+	const { rates, size, fixed, lostUses, learned } = outlook.situation;
+	if (isDue(outlook.situation, size)) return undefined;
+	const rewrite = promptCost(rates, after, Math.min(cached, fixed)) - promptCost(rates, size, cached);
+	const stake = work + rewrite + expectedUses(lostUses) * promptCost(rates, after + learned.growth, after);
+	if (stake <= 0) return undefined;
+	return isPressing(outlook) && work > 0 ? 0 : stake;
 }
 
 export function checkpointCost({ situation: { size, rates, learned } }: Outlook): number {

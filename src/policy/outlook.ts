@@ -1,39 +1,35 @@
 /**
- * The one rule. A move costs what it spends now, plus what it loses from view, plus the expected cost of the rest of
- * the session from the size that it leaves. The rest is rent, the re-reading of the context on every request, until
- * the session ends or shrinks again at the best size for that. docs/decisions.md derives it.
+ * The one rule. A move costs what it spends now, plus the waiting that it causes, plus what it loses from view, plus
+ * the expected cost of the rest of the session from the size that it leaves. In that rest, every request re-reads the
+ * context, and the context shrinks again whenever and however that is cheapest. docs/decisions.md explains it.
  */
-import { lossOf, rentAt, USUAL_LOST_USES } from "./loss.ts";
-import { promptCost, rateAt, uncachedCost } from "./prices.ts";
-import { floorOf, horizonOf, type Situation } from "./situation.ts";
+import { USUAL_LOST_USES } from "./loss.ts";
+import { promptCost } from "./prices.ts";
+import { floorOf, isDue, isNearCeiling, isWorthIt, type Situation } from "./situation.ts";
+import { foldedSize, goingOn, rewriting, type Step, summarizing, summaryCall } from "./steps.ts";
 
-/** The summary instruction, which is never cached. */
-const INSTRUCTION = 500;
-/** A plain request cuts each tool result short, which leaves about half of a context. */
-const PLAIN_SHARE = 0.5;
-/** Sizes are compared in steps of 4%. Cost is flat near its least, so finer steps gain nothing. */
-const GRID = 1.04;
+/** Sizes are compared in steps of 4%, or of one request if that is more. Cost is flat near its least. */
+const STEP_SHARE = 0.04;
 /** A share of an empty context is no step at all. */
 const LEAST_STEP = 100;
+/** The costs have settled when a round changes them by less than this share. The limit is for absurd inputs. */
+const SETTLED = 1e-5;
+const MOST_ROUNDS = 1000;
 
 export class Outlook {
 	readonly situation: Situation;
 	readonly floor: number;
-	readonly #horizon: number;
-	/** The expected cost of the rest of the session, right after a summary. */
-	readonly #fromFloor: number;
+	#rest: ((size: number) => number) | undefined;
 
 	constructor(situation: Situation) {
 		this.situation = situation;
 		this.floor = floorOf(situation);
-		this.#horizon = horizonOf(situation);
-		// Each cycle returns to the floor if the session lasts, so x = cost + lasts * x.
-		this.#fromFloor = this.#leastOverStops(this.floor, (cost, lasts) => cost / (1 - lasts));
 	}
 
-	/** The rest of the session from a cached context of this size, if it does not shrink at once. */
+	/** The rest of the session, after a request of this size. */
 	from(size: number): number {
-		return this.#leastOverStops(size, (cost, lasts) => cost + lasts * this.#fromFloor);
+		this.#rest ??= restOfSession(this.situation);
+		return this.#rest(size);
 	}
 
 	/** The next request on the context as it is, and all that follows. */
@@ -42,39 +38,80 @@ export class Outlook {
 		return promptCost(rates, size, cached) + this.from(size);
 	}
 
-	/** The next request on a context that was shrunk to `after`, and all that follows. An edit rewrites every message. */
+	/** The next request on a context that was shrunk to `after`, and all that follows. */
 	shrinking(after: number, cached: number): number {
-		const { rates, size, fixed, lostUses } = this.situation;
-		const loss = lossOf(this.situation, size - after, lostUses);
-		return promptCost(rates, after, Math.min(cached, fixed)) + loss + this.from(after);
+		const { size, lostUses } = this.situation;
+		return rewriting(this.situation, size, after, cached, lostUses) + this.from(after);
+	}
+
+	/** A summary that starts now, and all that follows. */
+	summarizing(): number {
+		const { cost, lasts, after } = summarizing(this.situation, this.situation.size, this.situation.lostUses);
+		return cost + lasts * this.from(after);
 	}
 
 	summaryCall(size: number): number {
-		const { rates, plainRates, source, fixed, learned } = this.situation;
-		if (source === "plain") return uncachedCost(plainRates, (size - fixed) * PLAIN_SHARE, learned.summaryTokens);
-		return promptCost(rates, size + INSTRUCTION, size) + rateAt(rates, size).output * learned.summaryTokens;
+		return summaryCall(this.situation, size);
 	}
+}
 
-	/** Tries each later size as the one at which to shrink. `total` gets the cost until then and the chance to get there. */
-	#leastOverStops(start: number, total: (cost: number, lasts: number) => number): number {
-		const { rates, fixed, learned, ceiling, maxSize, minSize, priority } = this.situation;
-		const last = Math.min(ceiling, maxSize);
-		const rewrite = promptCost(rates, this.floor, fixed) - promptCost(rates, this.floor, this.floor);
-		let least = Infinity;
-		let rent = 0;
-		let lasts = 1;
-		let size = Math.max(start, 0);
-		do {
-			const step = Math.max(size * (GRID - 1), LEAST_STEP);
-			const goesOn = Math.exp(-step / learned.growth / this.#horizon);
-			rent += lasts * (1 - goesOn) * this.#horizon * (size + step / 2) * rentAt(this.situation, size);
-			lasts *= goesOn;
-			size += step;
-			if (size >= last || (size >= minSize && priority !== "context")) {
-				const shrink = this.summaryCall(size) + rewrite + lossOf(this.situation, size - this.floor, USUAL_LOST_USES);
-				least = Math.min(least, total(rent + lasts * shrink, lasts));
-			}
-		} while (size < last);
-		return least;
+/** From the smallest context to the first one that has to shrink, with the present size among them. */
+function sizesOf({ size, fixed, ceiling, maxSize, learned }: Situation): number[] {
+	const stepAt = (at: number): number => Math.max(at * STEP_SHARE, learned.growth, LEAST_STEP);
+	const sizes = [size];
+	for (let at = size; at > Math.max(fixed, 0); sizes.unshift(at)) at = Math.max(at - stepAt(at), 0);
+	const last = Math.max(Math.min(ceiling, maxSize), size + 1);
+	for (let at = size; at < last; sizes.push(at)) at += stepAt(at);
+	return sizes;
+}
+
+/** What can be done about a request of this size. Each step includes that request. */
+function stepsAt(situation: Situation, size: number): Step[] {
+	const { priority, minSize, ahead = true } = situation;
+	const lostUses = Math.max(situation.lostUses, USUAL_LOST_USES);
+	const due = isDue(situation, size);
+	const allowed = due || isNearCeiling(situation, size) || (size >= minSize && priority !== "context");
+	const after = foldedSize(situation, size);
+	const shrinks = [
+		...(allowed ? [{ cost: rewriting(situation, size, after, size, lostUses), lasts: 1, after }] : []),
+		...(due || (allowed && ahead) ? [summarizing(situation, size, lostUses)] : []),
+	].filter((step) => isWorthIt(situation, size, step.after));
+	const keep = { cost: goingOn(situation, size, 1).cost, lasts: 1, after: size };
+	return due && shrinks.length > 0 ? shrinks : [keep, ...shrinks];
+}
+
+/** Solves for the cost from each size on. A shrink leads back to a smaller size, so it goes round until that settles. */
+function restOfSession(situation: Situation): (size: number) => number {
+	const sizes = sizesOf(situation);
+	const costs = sizes.map(() => 0);
+	const reader = (size: number): (() => number) => {
+		const index = Math.max(
+			sizes.findLastIndex((at, place) => at <= size && place < sizes.length - 1),
+			0,
+		);
+		const [low = 0, high = 0] = [sizes[index], sizes[index + 1]];
+		const share = Math.min(Math.max((size - low) / (high - low), 0), 1);
+		return () => (1 - share) * (costs[index] ?? 0) + share * (costs[index + 1] ?? 0);
+	};
+	const { growth } = situation.learned;
+	const goesOn = goingOn(situation, 0, 1).lasts;
+	const points = sizes.map((size, index) => {
+		const next = sizes[index + 1] ?? size;
+		const between = goingOn(situation, size + growth, Math.max((next - size) / growth - 1, 0));
+		const steps = stepsAt(situation, next).map((step) => ({ ...step, rest: reader(step.after) }));
+		return { index, between, steps };
+	});
+	points.reverse();
+
+	for (let round = 0, change = Infinity; change > SETTLED * (costs[0] ?? 0) && round < MOST_ROUNDS; round++) {
+		change = 0;
+		for (const { index, between, steps } of points) {
+			let least = Infinity;
+			for (const { cost, lasts, rest } of steps) least = Math.min(least, cost + lasts * rest());
+			const cost = goesOn * (between.cost + between.lasts * least);
+			change = Math.max(change, cost - (costs[index] ?? 0));
+			costs[index] = cost;
+		}
 	}
+	return (size) => reader(size)();
 }

@@ -31,3 +31,8 @@ export function uncachedCost(card: RateCard, tokens: number, outputTokens: numbe
 	const { input, output } = rateAt(card, tokens);
 	return input * tokens + output * outputTokens;
 }
+
+/** The expected prices where the cache is only hit with this chance. */
+export function withMisses(card: RateCard, hitChance: number): RateCard {
+	return card.map((rate) => ({ ...rate, read: hitChance * rate.read + (1 - hitChance) * rate.write }));
+}

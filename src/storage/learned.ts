@@ -25,6 +25,7 @@ const LearnedSchema = Type.Object({
 	serial: Type.Optional(Type.Boolean()),
 	selfHosted: Type.Optional(Type.Boolean()),
 	dropsReasoning: Type.Optional(Type.Boolean()),
+	burst: Type.Optional(positive),
 	inputSeconds: Type.Optional(positive),
 	outputSeconds: Type.Optional(positive),
 });

@@ -57,6 +57,8 @@ const schemas = {
 		tokens: Type.Number(),
 		chars: Type.Number(),
 		fingerprint: Type.Optional(Type.Object({ items: Type.Number(), digest: Type.String() })),
+		/** The session was closed with this cache alive, so Pi's warmer would have stopped here. */
+		closed: Type.Optional(Type.Boolean()),
 	}),
 	/** A summary that is written and not applied. An entry without one says that it was dropped. */
 	"thermos:held": Type.Object({

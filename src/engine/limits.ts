@@ -1,0 +1,50 @@
+/** The sizes at which a context has to shrink. */
+import { isWorthIt } from "../policy/index.ts";
+import { type Chore, warn } from "./observation.ts";
+import { type Profile, toTokens } from "./profile.ts";
+import type { ModelScene } from "./scene.ts";
+
+/** Pi holds back this much of the window from the output cap. */
+export const HELD_BACK_TOKENS = 4096;
+/** In a window that is too small for Pi's reserve, a reply still gets this share of it. */
+const REPLY_SHARE = 1 / 8;
+/** Where the window is unknown, decisions assume that there is this much room left. */
+const UNKNOWN_ROOM = 200_000;
+
+/** The system prompt and the tools, as of the last request. */
+export function fixedTokens({ profile, state }: ModelScene): number {
+	return toTokens(profile, state.cache.last?.size.fixedChars ?? 0);
+}
+
+/**
+ * Pi's threshold. In a small window Pi's compaction cannot get below that, and runs at every turn. There the ceiling
+ * is the size that it would leave, as far as a reply still fits.
+ */
+export function ceilingOf(profile: Profile, fixed: number, size: number): number {
+	const { window, ceiling, learned, pi } = profile;
+	if (window === Infinity) return size + UNKNOWN_ROOM;
+	const piLeaves = fixed + learned.summaryTokens + toTokens(profile, pi.keptChars);
+	return Math.max(ceiling, Math.min(piLeaves, window * (1 - REPLY_SHARE) - HELD_BACK_TOKENS), 1);
+}
+
+function leastSize({ learned, tailTokens }: Profile, fixed: number): number {
+	return fixed + learned.summaryTokens + tailTokens;
+}
+
+/** No summary could get far enough below `maxContextTokens` to go on without the next. */
+export function isCapUnmet(profile: Profile, fixed: number): boolean {
+	return !isWorthIt({ fixed }, profile.settings.maxContextTokens ?? Infinity, leastSize(profile, fixed));
+}
+
+export function capOf(profile: Profile, fixed: number): number {
+	return isCapUnmet(profile, fixed) ? Infinity : (profile.settings.maxContextTokens ?? Infinity);
+}
+
+export function capWarning(scene: ModelScene): Chore[] {
+	const { profile } = scene;
+	const fixed = fixedTokens(scene);
+	if (!isCapUnmet(profile, fixed)) return [];
+	const inThousands = (tokens = 0): string => `${Math.round(tokens / 1000)}k`;
+	const message = `maxContextTokens (${inThousands(profile.settings.maxContextTokens)}) cannot be met: the system prompt, the tools and a summary take about ${inThousands(leastSize(profile, fixed))}. Until you raise it, summaries are written only when you or Pi ask.`;
+	return [warn(message, "cap")];
+}
