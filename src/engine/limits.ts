@@ -6,8 +6,8 @@ import type { ModelScene } from "./scene.ts";
 
 /** Pi holds back this much of the window from the output cap. */
 export const HELD_BACK_TOKENS = 4096;
-/** In a window that is too small for Pi's reserve, a reply still gets this share of it. */
-const REPLY_SHARE = 1 / 8;
+/** In a window that is too small for Pi's reserve, a reply still gets this much, or this share of a tiny one. */
+const REPLY = { tokens: 4096, share: 1 / 8 };
 /** Where the window is unknown, decisions assume that there is this much room left. */
 const UNKNOWN_ROOM = 200_000;
 
@@ -24,7 +24,8 @@ export function ceilingOf(profile: Profile, fixed: number, size: number): number
 	const { window, ceiling, learned, pi } = profile;
 	if (window === Infinity) return size + UNKNOWN_ROOM;
 	const piLeaves = fixed + learned.summaryTokens + toTokens(profile, pi.keptChars);
-	return Math.max(ceiling, Math.min(piLeaves, window * (1 - REPLY_SHARE) - HELD_BACK_TOKENS), 1);
+	const fits = window - HELD_BACK_TOKENS - Math.min(REPLY.tokens, window * REPLY.share);
+	return Math.max(ceiling, Math.min(piLeaves, fits), 1);
 }
 
 function leastSize({ learned, tailTokens }: Profile, fixed: number): number {

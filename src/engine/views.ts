@@ -33,7 +33,12 @@ export function planView(scene: ModelScene, request: Request): ViewPlan {
 	const { state } = scene;
 	const { messages, size, tokens } = request;
 	const needed = neededFolds(scene, tokens, size);
-	if (needed) return folded(messages, needed);
+	if (needed) {
+		// The history is rewritten anyway, so the folds that Pi's compaction was put off for go with these.
+		const promised = state.foldWanted === "cheapest" ? planFolding(scene, tokens, size, messages).folds : [];
+		const folds = new Map([...promised, ...needed.folds].map((fold) => [fold.targetId, fold]));
+		return folded(messages, { ...needed, folds: [...folds.values()] });
+	}
 	const asked = state.foldWanted === "asked" ? foldsFor(scene, 0, messages) : [];
 	if (asked.length > 0) return folded(messages, { why: "asked", folds: asked });
 

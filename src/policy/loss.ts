@@ -70,8 +70,13 @@ export function workingSetTerms(
 	};
 }
 
-/** In place of Pi's compaction we keep what it would, and as much more as half the price of its summary pays for. */
+/**
+ * In place of Pi's compaction we keep the whole turns that it would, and a turn more. That is paid for by the summary
+ * that Pi would write: with half of its price at least, and with all of it at most.
+ */
 export function keptInPisPlace({ rates, learned }: Terms, piKeeps: number): number {
 	const { output, write } = rateAt(rates, 0);
-	return piKeeps + (learned.summaryTokens * output) / write / 2;
+	const { growth, summaryTokens } = learned;
+	const paidFor = (summaryTokens * output) / write;
+	return Math.ceil(piKeeps / growth) * growth + Math.min(Math.max(growth, paidFor / 2), paidFor);
 }
