@@ -17,7 +17,15 @@ interface Allowed {
 	types?: string[];
 }
 
-const BELOW_ENGINE = ["src/machine/", "src/policy/", "src/context/", "src/providers/", "src/storage/", "src/ledger/"];
+const BELOW_ENGINE = [
+	"src/machine/",
+	"src/policy/",
+	"src/context/",
+	"src/providers/",
+	"src/storage/",
+	"src/ledger/",
+	"src/check/",
+];
 
 /** Every place that is not pure may import it. */
 const LAZY = "src/lazy.ts";
@@ -33,6 +41,10 @@ const PLACES: Record<string, Allowed> = {
 	"src/files/": { values: [] },
 	"src/storage/": { values: ["src/machine/", "src/policy/", "src/files/"] },
 	"src/ledger/": { values: ["src/machine/", "src/policy/", "src/context/", "src/storage/"] },
+	"src/check/": {
+		values: ["src/policy/", "src/context/", "src/providers/", "package.json"],
+		types: ["src/machine/", "src/storage/"],
+	},
 	"src/engine/": { values: BELOW_ENGINE },
 	"src/ui/": { values: [...BELOW_ENGINE, "src/engine/", "src/files/", "src/inspector/"], types: ["src/cli/recent.ts"] },
 	"src/extension/": { values: [...BELOW_ENGINE, "src/engine/", "src/files/", "src/ui/"] },

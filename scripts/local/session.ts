@@ -43,7 +43,7 @@ const ANSWER_TOKENS = 60;
 const CHARS_PER_LINE = 80;
 const SAMPLE_CHARS = 8000;
 
-function lastUserText({ messages }: ChatRequest): string {
+export function lastUserText({ messages }: ChatRequest): string {
 	const content = messages.findLast(({ role }) => role === "user")?.content ?? "";
 	return typeof content === "string" ? content : (content.at(-1)?.text ?? "");
 }

@@ -16,7 +16,7 @@ import { cachedRequest, expiryOf, isAlive, isTrusted, stableTokens } from "./cac
 import { recentForecast } from "./forecasts.ts";
 import { capOf, ceilingOf, fixedTokens, HELD_BACK_TOKENS, isCapUnmet } from "./limits.ts";
 import { NOTHING } from "./measure.ts";
-import { allows, mayRefresh, type Profile, toChars, toTokens } from "./profile.ts";
+import { allows, failedCheck, mayRefresh, type Profile, toChars, toTokens } from "./profile.ts";
 import { costsOf, type ModelScene, stateFacts } from "./scene.ts";
 import type { Forecast, Measure } from "./state.ts";
 
@@ -47,6 +47,7 @@ export function pathOf(scene: ModelScene, size: number, known: Partial<Facts> = 
 	return cachedPath({
 		observed: true,
 		supported: provider.proof !== "none" && !hidden,
+		passed: !failedCheck(scene.profile, "summary"),
 		overflowed: false,
 		sameModel: last === undefined || last.model === key,
 		sameHistory: !last?.edited && !(last?.rewound && !provable),
@@ -110,7 +111,7 @@ export function workingSetOf(scene: ModelScene, parts: Parts): { workingSetChars
 }
 
 function expectedRates(scene: ModelScene): RateCard {
-	return withMisses(ratesOf(scene), scene.profile.provider.hitChance);
+	return withMisses(ratesOf(scene), scene.profile.hitChance);
 }
 
 /** Without a UI a process usually ends with its run, unless it has shown otherwise. */
@@ -152,7 +153,8 @@ export function outlookOf(scene: ModelScene, sizes: Sizes, source?: Source): Out
 	const usual = { kept: tailTokens + Math.min(USUAL_ADDITIONS, size / 5), lostUses: USUAL_LOST_USES };
 	const { kept, lostUses } = sizes.forecast ?? usual;
 	const writer = writerOf(scene)?.tariff;
-	const cacheWorks = provider.proof !== "none" && isTrusted(scene) && state.cache.unprovable !== profile.key;
+	const isOffered = provider.proof !== "none" && !failedCheck(profile, "summary");
+	const cacheWorks = isOffered && isTrusted(scene) && state.cache.unprovable !== profile.key;
 	const exits = exitsWithRun(scene);
 	const isKeptWarm = !exits && mayRefresh(profile, false);
 	const share = measured.foldableChars / Math.max(measured.chars - measured.fixedChars, 1);

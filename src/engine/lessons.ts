@@ -1,7 +1,8 @@
 /** Checks our predictions against what the provider reported, and learns from it. */
 import type { TokenUsage } from "../machine/index.ts";
-import { type Learned, promptTokens, type Tier, withPrediction, withSighting, withSpeeds } from "../policy/index.ts";
+import { promptTokens, type Tier, withPrediction, withSighting, withSpeeds } from "../policy/index.ts";
 import type { ServerReport } from "../providers/self-hosted.ts";
+import type { ModelRecord } from "../storage/learned.ts";
 import { stableTokens } from "./cache.ts";
 import { type Chore, learn, warn } from "./observation.ts";
 import { isOn, type ModelScene } from "./scene.ts";
@@ -13,6 +14,8 @@ const TELLING_TOKENS = 8192;
 const TIMED_TOKENS = { input: 2000, output: 100 };
 /** A server's count of a prefix can differ from ours by the few tokens that its template puts around a message. */
 const TEMPLATE_TOKENS = 64;
+/** About the last hundred requests count: enough to tell one miss in twenty, and a provider's bad day passes. */
+const HITS_FADE = 0.99;
 
 /** What was seen of a reply while it streamed. */
 export interface Metering {
@@ -51,13 +54,17 @@ export function cacheLessons(scene: ModelScene, { kind, prefix, startedAt, usage
 	const reader = kind === "turn" || kind === "prompt" ? "turn" : "side";
 	// A summary request can miss for what it is, so its miss says nothing about time.
 	const telling = alive || kind !== "summary";
-	const change = (old: Learned): Learned => ({
-		...(predicted ? withPrediction(old, reader, alive, now) : old),
+	const change = (old: ModelRecord): ModelRecord => ({
+		...(predicted ? { ...withPrediction(old, reader, alive, now), hits: withHit(old, alive) } : old),
 		...(telling && { sightings: { ...old.sightings, [tier]: withSighting(old.sightings[tier], sighting) } }),
 	});
 	if (!isOn(scene) || now >= change(profile.learned).distrustedUntil) return [learn(profile, change)];
 	const message = `predicted cache hits keep failing on ${profile.key}. Refreshes and cached summaries stop there, and are tried again within an hour.`;
 	return [learn(profile, change), warn(message, `distrust ${profile.key}`)];
+}
+
+function withHit({ hits = { expected: 0, read: 0 } }: ModelRecord, hit: boolean): ModelRecord["hits"] {
+	return { expected: hits.expected * HITS_FADE + 1, read: hits.read * HITS_FADE + Number(hit) };
 }
 
 /** The hit ends just where the run's first reasoning began, and not where the request did. */

@@ -1,10 +1,11 @@
 /** What the engine makes of one input. An observer only reads; the loop carries out what it returns. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { CompactionEntry, ContextEditEntry } from "@earendil-works/pi-coding-agent";
+import type { Limits } from "../check/limits.ts";
 import type { Grant, Quote } from "../ledger/ledger.ts";
 import type { Effect, Evidence, NoteRecord, ThermosEvent } from "../machine/index.ts";
-import type { Learned } from "../policy/index.ts";
 import type { Payload } from "../providers/index.ts";
+import type { ModelRecord } from "../storage/learned.ts";
 import type { StateKind, Stored } from "../storage/stored.ts";
 import type { Profile } from "./profile.ts";
 import type { Scene } from "./scene.ts";
@@ -38,6 +39,13 @@ export interface Plans {
 	withdraw: { changes: Changes; chores: Chore[] };
 	resend: Quote;
 	unshrink: Undo;
+	probe: CheckPlan;
+}
+
+export interface CheckPlan {
+	profile: Profile;
+	limits: Limits;
+	quote: Quote;
 }
 
 type Draft<Entry> = Omit<Entry, "id" | "parentId" | "timestamp">;
@@ -57,7 +65,7 @@ export interface RefreshPlan {
 
 /** Bookkeeping. It is free and never changes what the model sees, so it needs no effect. */
 export type Chore =
-	| { type: "learn"; model: string; change: (old: Learned) => Learned }
+	| { type: "learn"; model: string; change: (old: ModelRecord) => ModelRecord }
 	| { type: "store"; kind: string; data: object }
 	| { type: "tell"; message: string; level?: "info" | "warning"; once?: string }
 	| { type: "note"; kind: NoteRecord["kind"]; evidence: Evidence }
@@ -69,7 +77,7 @@ export function store<Kind extends StateKind>(kind: Kind, data: Stored<Kind>): C
 	return { type: "store", kind, data };
 }
 
-export function learn({ key }: Profile, change: (old: Learned) => Learned): Chore {
+export function learn({ key }: Profile, change: (old: ModelRecord) => ModelRecord): Chore {
 	return { type: "learn", model: key, change };
 }
 

@@ -1,11 +1,12 @@
 /** Everything about one model that decisions depend on: its provider, tariff, settings, limits and learned figures. */
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { DEFAULT_COMPACTION_SETTINGS, type ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Probe } from "../check/findings.ts";
 import { PI_CHARS_PER_TOKEN, type Terms } from "../ledger/plain-pi.ts";
-import type { Learned } from "../policy/index.ts";
 import { type Provider, providerFor } from "../providers/index.ts";
 import { isSelfHosted } from "../providers/self-hosted.ts";
 import { type Currency, tariffOf } from "../providers/tariff.ts";
+import type { ModelRecord } from "../storage/learned.ts";
 import { type Settings, settingsFor } from "../storage/settings.ts";
 import type { Move } from "../storage/settings-schema.ts";
 
@@ -13,6 +14,9 @@ import type { Move } from "../storage/settings-schema.ts";
 const TAIL_TOKENS = 5000;
 /** In a small window the tail takes at most this share, so that a summary still frees most of it. */
 const WINDOW_SHARE = 0.12;
+/** What is known of a provider's hits weighs as much as about one run of the user's own. */
+const PRIOR_REQUESTS = 10;
+const PROBE_OF: Partial<Record<Move, Probe>> = { longCache: "cache", refresh: "refresh", fold: "fold" };
 const VIRTUAL_API = "pi-virtual";
 
 /** What a profile is made from, beside the model. */
@@ -27,11 +31,14 @@ export interface Surroundings {
 	onPlan: boolean;
 	/** Pi knows the provider at a public address. */
 	proxied: boolean;
-	learned: Learned;
+	learned: ModelRecord;
 }
 
 export interface Profile extends Terms {
 	provider: Provider;
+	learned: ModelRecord;
+	/** That a prefix is read within its lifetime. */
+	hitChance: number;
 	currency: Currency;
 	settings: Settings;
 	window: number;
@@ -59,6 +66,10 @@ function windowOf({ api, contextWindow }: Model<Api>): number {
 	return api !== VIRTUAL_API && contextWindow > 0 ? contextWindow : Infinity;
 }
 
+function hitChanceOf({ hitChance: prior }: Provider, { hits = { expected: 0, read: 0 } }: ModelRecord): number {
+	return (prior * PRIOR_REQUESTS + hits.read) / (PRIOR_REQUESTS + hits.expected);
+}
+
 function currencyOf(model: Model<Api>, { learned, proxied, onPlan }: Surroundings): Currency {
 	if (onPlan) return "quota";
 	return isSelfHosted(model, { reported: learned.selfHosted === true, proxied }) ? "time" : "money";
@@ -82,6 +93,7 @@ export function profileOf(model: Model<Api>, around: Surroundings): Profile {
 		model,
 		key,
 		provider,
+		hitChance: hitChanceOf(provider, learned),
 		currency,
 		tariff: tariffOf(provider, learned, currency),
 		settings,
@@ -105,14 +117,20 @@ export function profileOf(model: Model<Api>, around: Surroundings): Profile {
 	};
 }
 
-export function allows({ settings }: Profile, move: Move): boolean {
-	return !settings.disabledMoves.includes(move);
+export function failedCheck({ learned }: Profile, probe: Probe): boolean {
+	return learned.check?.works[probe] === false;
+}
+
+export function allows(profile: Profile, move: Move): boolean {
+	const probe = PROBE_OF[move];
+	return !profile.settings.disabledMoves.includes(move) && !(probe && failedCheck(profile, probe));
 }
 
 /** When a native checkpoint goes beside a summary. It is a second request, which not every server takes. */
-export function checkpointWish({ provider: { checkpoints }, settings, serial }: Profile): Settings["nativeCheckpoint"] {
-	const isOffered = checkpoints && !serial && (!checkpoints.needsCheck || settings.nativeCheckpoint === "always");
-	return isOffered ? settings.nativeCheckpoint : "never";
+export function checkpointWish({ provider, settings, serial, learned }: Profile): Settings["nativeCheckpoint"] {
+	const { checkpoints } = provider;
+	const works = learned.check?.works.checkpoint ?? (!checkpoints?.needsCheck || settings.nativeCheckpoint === "always");
+	return checkpoints && works && !serial ? settings.nativeCheckpoint : "never";
 }
 
 export function toTokens({ learned }: Profile, chars: number): number {

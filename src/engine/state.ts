@@ -37,6 +37,8 @@ export interface SessionState {
 	foldFailed?: boolean;
 	/** The model whose quota is used up. */
 	exhausted?: string;
+	/** `/thermos check` is running. */
+	checking?: true;
 }
 
 export interface OtherManager {

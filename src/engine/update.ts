@@ -30,6 +30,7 @@ const updaters: { [Type in Effect["type"]]?: Updater<Type> } = {
 		return { ...notice, changes: { ...notice.changes, job } };
 	},
 	refresh: spendingNotice,
+	probe: () => ({ changes: { checking: true } }),
 	warn: (_state, _cause, { reason }) => ({
 		chores: [warn(`a summary failed, and the session is as it was. ${REASONS[reason].means}`)],
 	}),

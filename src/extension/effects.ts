@@ -1,16 +1,19 @@
 /** Carries out the statechart's effects. Nothing else spends, changes the history or answers a compaction. */
 import { convertToLlm, type SessionBeforeCompactResult, type SessionManager } from "@earendil-works/pi-coding-agent";
+import type { Finding } from "../check/findings.ts";
 import { observeRefreshed } from "../engine/breaks.ts";
 import { observeRenewal } from "../engine/cache.ts";
-import { type Observation, planFor, type RefreshPlan } from "../engine/observation.ts";
+import { observeCheckEnd } from "../engine/check.ts";
+import { type CheckPlan, type Observation, planFor, type RefreshPlan } from "../engine/observation.ts";
 import type { SessionState } from "../engine/state.ts";
 import { compactionOf } from "../engine/summary.ts";
 import type { StateEffect } from "../engine/update.ts";
+import { lazy } from "../lazy.ts";
 import { type Charge, type Quote, reportedUsage } from "../ledger/ledger.ts";
 import type { Effect, Job } from "../machine/index.ts";
 import { NO_USAGE } from "../policy/index.ts";
 import type { Payload } from "../providers/index.ts";
-import { COMPACTION_CARD, FOLD_CARD, REFRESH_NOTE, SUMMARY_USAGE, store } from "../storage/stored.ts";
+import { CHECK_USAGE, COMPACTION_CARD, FOLD_CARD, REFRESH_NOTE, SUMMARY_USAGE, store } from "../storage/stored.ts";
 import { SummaryJob } from "./job.ts";
 import type { HookAnswer, Port } from "./port.ts";
 
@@ -25,20 +28,25 @@ export interface Performance {
 
 /** The runner aborts a cancelled job, and logs why one was given up. */
 type RunnersEffect = "cancel" | "giveUp";
-type Unhandled =
-	| "supplement"
-	// Each is taken out when its handler is written.
-	//
-	| "probe";
+type Unhandled = "supplement";
 type OwnEffect = Exclude<Effect["type"], StateEffect | RunnersEffect | Unhandled>;
 type Handler<Type> = (performance: Performance, effect: Extract<Effect, { type: Type }>) => void;
 type CompactionAnswer = SessionBeforeCompactResult | undefined;
+
+const BOOKED_AS = {
+	summary: { kind: SUMMARY_USAGE },
+	refresh: { kind: "cache_warm", note: REFRESH_NOTE },
+	check: { kind: CHECK_USAGE },
+};
+
+const check = lazy(() => import("./check.ts"));
 
 export class Effects {
 	readonly #port: Port;
 	/** For each compaction that waits, oldest first. Undefined lets Pi's own run. */
 	readonly #waiting: ((answer: CompactionAnswer) => void)[] = [];
 	#job: SummaryJob | undefined;
+	#checking: AbortController | undefined;
 
 	readonly #handlers: { [Type in OwnEffect]: Handler<Type> } = {
 		summarize: ({ observation, job: { id, signal } }, { source }) => {
@@ -55,7 +63,13 @@ export class Effects {
 
 		refresh: ({ observation }) =>
 			void this.#refresh(planFor("refresh", observation)).catch((error) => this.#port.report(error)),
-		giveWay: () => this.#port.side.cutOff("refresh"),
+		probe: ({ observation, answer }) => {
+			answer.checked = this.#check(planFor("probe", observation));
+		},
+		giveWay: () => {
+			this.#checking?.abort();
+			this.#port.side.cutOff("refresh");
+		},
 		stopWarmer: ({ answer }) => {
 			answer.stopWarmer = true;
 		},
@@ -65,6 +79,7 @@ export class Effects {
 			answer.replay = true;
 		},
 		book: () => {
+			this.#checking?.abort();
 			this.#port.side.cutOff();
 			this.book(this.#port.ledger.takeUnbooked());
 		},
@@ -121,10 +136,15 @@ export class Effects {
 	book(charges: Charge[], carried = false): void {
 		const { pi } = this.#port;
 		for (const { kind, terms, reported, estimated } of charges) {
-			const what = kind === "refresh" ? { kind: "cache_warm", note: REFRESH_NOTE } : { kind: SUMMARY_USAGE };
+			const purpose = kind === "refresh" || kind === "check" ? kind : "summary";
 			if (reported && !carried)
-				pi.appendUsage({ ...what, provider: terms.model.provider, model: terms.model.id, usage: reported });
-			const charge = { estimated: true, kind: kind === "refresh" ? kind : "summary", model: terms.key } as const;
+				pi.appendUsage({
+					...BOOKED_AS[purpose],
+					provider: terms.model.provider,
+					model: terms.model.id,
+					usage: reported,
+				});
+			const charge = { estimated: true, kind: purpose, model: terms.key } as const;
 			if (estimated) store(pi, "thermos:charge", { ...charge, ...estimated });
 		}
 	}
@@ -142,6 +162,21 @@ export class Effects {
 	/** Pi sends and books these requests itself. */
 	#grantToPi(quote: Quote): void {
 		this.#port.ledger.release(this.#port.ledger.grant(quote));
+	}
+
+	async #check(plan: CheckPlan): Promise<Finding[]> {
+		const port = this.#port;
+		const grant = port.ledger.grant(plan.quote);
+		this.#checking = new AbortController();
+		const { signal } = this.#checking;
+		let findings: Finding[] = [];
+		try {
+			findings = await (await check()).runCheck(port, plan, grant, signal);
+			return findings;
+		} finally {
+			port.ledger.release(grant);
+			port.take(observeCheckEnd, plan.profile, findings);
+		}
 	}
 
 	async #refresh(plan: RefreshPlan): Promise<void> {

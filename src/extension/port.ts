@@ -1,5 +1,6 @@
 /** The loop of one open session, as hooks, effects and jobs reach it. */
 import type { ExtensionAPI, ExtensionContext, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
+import type { Finding } from "../check/findings.ts";
 import type { Observer } from "../engine/observation.ts";
 import type { Scene } from "../engine/scene.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -13,6 +14,7 @@ export interface HookAnswer {
 	replay?: true;
 	/** Work that the exit is to wait for. */
 	finishing?: Promise<void>;
+	checked?: Promise<Finding[]>;
 }
 
 export interface Port {

@@ -9,5 +9,7 @@ export const savingsIn = (agentDir: string): string => join(agentDir, FOLDER, "s
 
 export const decisionLogIn = (agentDir: string): string => join(agentDir, FOLDER, "decisions.jsonl");
 
+export const checkReportIn = (agentDir: string): string => join(agentDir, FOLDER, "check.json");
+
 /** Where a full log goes. */
 export const rotated = (log: string): string => `${log}.1`;

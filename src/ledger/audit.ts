@@ -8,7 +8,7 @@ import {
 import { callsOf, sizeOf } from "../context/view.ts";
 import { type BilledUsage, NO_USAGE, promptTokens, type Tier, tokenUsage } from "../policy/index.ts";
 import { type CardData, cardIn, wasStaged } from "../storage/card-data.ts";
-import { detailsOf, REFRESH_NOTE, SUMMARY_USAGE, storedIn } from "../storage/stored.ts";
+import { CHECK_USAGE, detailsOf, REFRESH_NOTE, SUMMARY_USAGE, storedIn } from "../storage/stored.ts";
 import {
 	afterCompaction,
 	afterRequest,
@@ -100,6 +100,7 @@ function afterEntry(books: Books, entry: SessionEntry, sources: AuditSources): B
 		case "usage": {
 			const terms = sources.termsOf(`${entry.provider}/${entry.model}`);
 			if (entry.kind === SUMMARY_USAGE) return afterOwnRequest(books, terms, "summaries", entry.usage);
+			if (entry.kind === CHECK_USAGE) return afterCheck(books, terms, entry.usage);
 			if (entry.kind !== "cache_warm" || !terms) return books;
 			if (entry.note === REFRESH_NOTE) {
 				const counted = { ...books, totals: counting(books.totals, { refreshes: 1 }) };
@@ -111,6 +112,7 @@ function afterEntry(books: Books, entry: SessionEntry, sources: AuditSources): B
 		case "custom": {
 			const charge = storedIn(entry, "thermos:charge");
 			const on = charge?.kind === "refresh" ? "refreshes" : "summaries";
+			if (charge?.kind === "check") return afterCheck(books, sources.termsOf(charge.model), charge.usage);
 			if (charge) return afterOwnRequest(books, sources.termsOf(charge.model), on, charge.usage);
 			if (storedIn(entry, "thermos:undo")) return afterRewrite(books, false);
 			// This record is written after each run, and only while we are on.
@@ -213,6 +215,13 @@ function afterOwnRequest(
 	const helped = books.baseline.pause.helped || usage.cacheRead > 0;
 	const totals = adding(books.totals, terms.tariff, { spent, [on]: spent });
 	return { ...books, totals, baseline: noting(books.baseline, { ours: true, helped }) };
+}
+
+/** A check is the user's own errand. It counts on both sides, so that it is no loss to be earned back. */
+function afterCheck(books: Books, terms: Terms | undefined, usage: BilledUsage): Books {
+	if (!terms) return books;
+	const spent = terms.tariff.cost(usage, "short");
+	return { ...books, totals: adding(books.totals, terms.tariff, { spent, baseline: spent }) };
 }
 
 function paying(books: Books, { baseline, cost }: Stepped): Books {

@@ -9,7 +9,7 @@ import { type Account, allowanceOf, NEW_ACCOUNT, type Totals } from "./totals.ts
 
 /** The price of one piece of work: a refresh, or a summary with all of its requests and its checkpoint. */
 export interface Quote {
-	kind: "summary" | "refresh" | "resend" | "long_cache";
+	kind: "summary" | "refresh" | "resend" | "long_cache" | "check";
 	tariff: Tariff;
 	cost: number;
 	/** How far it leaves us behind Pi alone if it never pays off. Undefined if Pi or the user would spend the same. */

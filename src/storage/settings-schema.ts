@@ -58,7 +58,8 @@ export const SettingsSchema = Type.Object(
 		}),
 		nativeCheckpoint: Type.Enum(["auto", "always", "never"], {
 			default: "auto",
-			description: "Whether OpenAI's own checkpoint is stored beside the portable summary, on models that offer one.",
+			description:
+				"Whether the provider's own checkpoint is stored beside the portable summary. Claude's needs `always` or a passed `/thermos check`.",
 		}),
 		summaryModel: Type.Optional(
 			Type.With(ModelName, {

@@ -90,7 +90,7 @@ const schemas = {
 	"thermos:charge": Type.Object({
 		version,
 		estimated: Type.Literal(true),
-		kind: Type.Enum(["summary", "refresh"]),
+		kind: Type.Enum(["summary", "refresh", "check"]),
 		model: Type.String(),
 		cost: Type.Number(),
 		usage: UsageSchema,
@@ -133,6 +133,7 @@ export const COMPACTION_CARD = "thermos:compaction";
 export const FOLD_CARD = "thermos:folds";
 /** The `kind` of the usage entries for summaries that have no compaction entry to carry their usage. */
 export const SUMMARY_USAGE = "thermos_summary";
+export const CHECK_USAGE = "thermos_check";
 /** Our refreshes are booked like Pi's, as `cache_warm`, with this note. */
 export const REFRESH_NOTE = "pi-thermos";
 

@@ -95,8 +95,7 @@ function answerNow(scene: ModelScene, { asked }: NextCompaction): Phrase[][] {
 }
 
 function checkpointNow({ state: { history }, profile }: ModelScene): Phrase[] {
-	if (!profile.provider.checkpoints || (profile.provider.checkpoints.needsCheck && checkpointWish(profile) === "never"))
-		return [];
+	if (!profile.provider.checkpoints || checkpointWish(profile) !== profile.settings.nativeCheckpoint) return [];
 	const stored = history.compaction && detailsOf(history.compaction)?.checkpoint !== undefined;
 	return [
 		`the provider's own checkpoint goes beside a summary ${CHECKPOINTS[profile.settings.nativeCheckpoint]}`,

@@ -6,6 +6,7 @@ import { hasModel, isOn, type Scene } from "../engine/scene.ts";
 import type { StepRecord } from "../machine/index.ts";
 import { allSessionsRows } from "./all-sessions-rows.ts";
 import type { Answer } from "./answer.ts";
+import { checkRow } from "./check-row.ts";
 import { timeOfDay, unitOf } from "./format.ts";
 import { describe, failureIn, reasonFor } from "./history.ts";
 import { outlookRows } from "./outlook-rows.ts";
@@ -31,6 +32,7 @@ export function statusReport(session: Session): Panel {
 			row("", scene.state.others.length > 0 && pausedFor(scene.state.others)),
 			...(hasModel(scene) ? outlookRows(scene, nextCompaction(scene)) : []),
 			...(hasModel(scene) && scene.profile.currency !== "time" ? section("Breaks", survivalChart(scene.profile)) : []),
+			...(hasModel(scene) ? checkRow(scene.profile) : []),
 			...sessionRows(scene),
 			...allSessionsRows(session, scene.now),
 			row("Last", last && muted(timeOfDay(last.at)), ...((last && describe(last)) ?? [])),

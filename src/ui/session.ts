@@ -1,5 +1,6 @@
 /** An open session as the terminal has it: a scene to draw, a log to follow, and a way to hand in the user's commands. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Finding } from "../check/findings.ts";
 import type { Observer } from "../engine/observation.ts";
 import type { Scene } from "../engine/scene.ts";
 import type { AllSessions } from "../ledger/all-sessions.ts";
@@ -12,7 +13,7 @@ export interface Session {
 	readonly allSessions: Pick<AllSessions, "sums">;
 	readonly closed: boolean;
 	scene(): Scene;
-	take<Input extends unknown[]>(observer: Observer<Input>, ...input: Input): unknown;
+	take<Input extends unknown[]>(observer: Observer<Input>, ...input: Input): { checked?: Promise<Finding[]> };
 	dispatch<Input extends unknown[]>(observer: Observer<Input>, ...input: Input): unknown;
 	report(error: unknown): void;
 }

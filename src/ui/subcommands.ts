@@ -23,6 +23,7 @@ const undo = lazy(() => import("./undo.ts"));
 const pins = lazy(() => import("./pins.ts"));
 const actions = lazy(() => import("./actions.ts"));
 const replay = lazy(() => import("./replay.ts"));
+const check = lazy(() => import("./check.ts"));
 const cacheFlag = lazy(() => import("./cache-flag.ts"));
 
 export const SUBCOMMANDS: Subcommand[] = [
@@ -100,6 +101,12 @@ export const SUBCOMMANDS: Subcommand[] = [
 		name: "fold",
 		description: "Fold old outputs at the next request",
 		run: async ({ session }) => (await actions()).askForFolds(session),
+	},
+	{
+		name: "check",
+		takes: "[--yes]",
+		description: "Try caching and compaction on your provider, for cents",
+		run: async ({ session }, words) => (await check()).check(session, words),
 	},
 	{
 		name: "cache-flag",

@@ -41,6 +41,13 @@ const after = (change, options) => ({
 const WAYS = {
 	internal_error: after(() => {}, breaking("session_before_compact", "buildSessionProjection")),
 	unsupported_api: after(() => {}, NO_PROOF),
+	check_failed: after(
+		(s) => {
+			s.sim.inject("cache-miss", { times: 3 });
+			return s.prompt("/thermos check --yes");
+		},
+		{ thermos: { ...ONLY_WHEN_ASKED, nativeCheckpoint: "never" } },
+	),
 	model_switched: after((s) => s.switchTo("anthropic/claude-sonnet-4-6")),
 	history_edited: after((s) => s.clock.run(s.session.navigateTree(s.entries("message").at(-2).id))),
 	cache_expired: after((s) => s.wait(6 * MINUTE)),

@@ -125,6 +125,16 @@ it.each([
 	expect([ours.length, s.sent("refresh")[0].status]).toEqual([1, 400]);
 });
 
+it("learns how often a best-effort cache is hit", async () => {
+	const model = "google/gemini-4-argon";
+	const s = await on(model);
+	await s.work(24_000, { tokensPerRound: 12_000 });
+	s.sim.inject("cache-miss", { times: 2 });
+	await s.work(5000, { tokensPerRound: 1000 });
+	await s.restart();
+	expect(learnedOf(s, model).hits).toEqual({ expected: expect.closeTo(6, 0), read: expect.closeTo(4, 0) });
+});
+
 it("puts a reply between a result and the instruction for Mistral's models on another route", async () => {
 	const s = await on("openrouter/mistralai/mistral-medium-3-5", {
 		thermos: { ...only("backgroundSummary"), maxContextTokens: 40_000 },
