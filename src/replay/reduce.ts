@@ -48,6 +48,9 @@ class Reducer {
 
 	add(entry: SessionEntry): void {
 		if (entry.type === "compaction") return;
+		// Pi passes over a type that it does not know, but this one was paid for.
+		if (entry.type !== "message" && "message" in entry && Object(entry.message).role)
+			throw new Error('it holds a message, but its type is not "message"');
 		for (const original of sessionEntryToContextMessages(entry)) {
 			for (const message of asSent(original)) {
 				const t = this.#time(entry.timestamp);

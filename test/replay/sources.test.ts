@@ -94,6 +94,7 @@ describe("reading a session file", () => {
 		["s.jsonl:3: the line must be object", withLine3("7")],
 		["s.jsonl:3: not valid JSON", withLine3("\0\0\0x")],
 		["s.jsonl:3: not a valid session entry", withEntry3({ message: { role: "assistant", content: [null] } })],
+		["s.jsonl:3: not a valid session entry: it holds a message", withEntry3({ type: "Message " })],
 		["s.jsonl:3: not a valid session entry: its message's timestamp", withEntry3({ timestamp: "2026-01-05" })],
 	])("says %s, and keeps what is before and after", (message, content) => {
 		const { shape, skipped } = sourceOf(content);
