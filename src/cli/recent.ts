@@ -24,12 +24,14 @@ export interface Update {
 	skipped: string[];
 }
 
-/** A week or two of work, and minutes of replay. */
+/** A week or two of work. */
 const RECENT_SESSIONS = 20;
 /** No further file is read after this much, which takes some seconds. */
 const RECENT_BYTES = 100 * MEGABYTE;
-/** This many messages replay in about ten seconds. If every session has more, the start of one gives a first verdict. */
-const PREVIEW_EVENTS = 600;
+/** Nor after this many messages, which take some five minutes on two cores. A session with more is replayed only so far. */
+const RECENT_EVENTS = 10_000;
+/** This many messages replay in a few seconds. If every session has more, the start of one gives a first verdict. */
+const PREVIEW_EVENTS = 300;
 /** Each worker holds a whole Pi, and the user is working meanwhile. */
 const MAX_WORKERS = 4;
 
@@ -37,18 +39,21 @@ const MAX_WORKERS = 4;
 const POLICIES = [PLAIN_PI, thermosPolicy("balanced"), thermosPolicy("context"), thermosPolicy("cost")];
 const NEEDED = 2;
 
-function readRecent(folders: string[]): { sources: Source[]; unread: string[] } {
+export function readRecent(folders: string[]): { sources: Source[]; unread: string[] } {
 	const files = [...new Set(folders.filter(existsSync).flatMap(filesAt))]
 		.map((file) => ({ file, mtimeMs: 0, size: 0, ...statSync(file, { throwIfNoEntry: false }) }))
 		.sort((a, b) => b.mtimeMs - a.mtimeMs);
 	const sources: Source[] = [];
 	const unread: string[] = [];
-	let bytes = 0;
+	let [bytes, events] = [0, 0];
 	for (const { file, size } of files) {
-		if (sources.length === RECENT_SESSIONS || bytes > RECENT_BYTES) break;
+		if (sources.length === RECENT_SESSIONS || bytes > RECENT_BYTES || events >= RECENT_EVENTS) break;
 		try {
-			sources.push(readSource(file));
+			const { shape, ...source } = readSource(file);
+			sources.push({ ...source, shape: { ...shape, events: shape.events.slice(0, RECENT_EVENTS) } });
+			if (shape.events.length > RECENT_EVENTS) unread.push(`${file}: all after its first ${RECENT_EVENTS} messages`);
 			bytes += size;
+			events += shape.events.length;
 		} catch (error) {
 			if (!(error instanceof NothingToReplay)) unread.push((error as Error).message);
 		}
