@@ -17,7 +17,7 @@ import { observeExpiry } from "./cache.ts";
 import { observeHistory } from "./history.ts";
 import { cacheLessons, type Metering, speedLessons } from "./lessons.ts";
 import { capWarning, fixedTokens } from "./limits.ts";
-import { type Chore, learn, type Observation, warn } from "./observation.ts";
+import { type Chore, learn, type Observation, store, warn } from "./observation.ts";
 import { isFree, propose } from "./proposal.ts";
 import { type Additions, observeRefusal } from "./refusals.ts";
 import { hasModel, isOn, type ModelScene, type Scene } from "./scene.ts";
@@ -53,7 +53,11 @@ export function observeResponse(scene: Scene, { reply, metering, additions }: Re
 			activity: { ...state.activity, quietSince: now },
 			exhausted: ended === "failed" ? state.exhausted : undefined,
 		},
-		chores: [...chores, ...(ended === "failed" ? [] : speedLessons(own, usage, turn.startedAt, metering))],
+		chores: [
+			...chores,
+			...(reached ? tierRecord(own, usage, metering) : []),
+			...(ended === "failed" ? [] : speedLessons(own, usage, turn.startedAt, metering)),
+		],
 		next: [
 			(later) => (refusal ? observeRefusal(later, refusal, "turn") : undefined),
 			observeHistory,
@@ -61,6 +65,14 @@ export function observeResponse(scene: Scene, { reply, metering, additions }: Re
 			(later) => observeReply(hasModel(later) ? later : { ...later, profile: turn.profile }, evidence),
 		],
 	};
+}
+
+/** The ledger reads only the session, and Pi's usage does not show every provider's dearer writes. */
+function tierRecord({ state, profile }: ModelScene, usage: AssistantMessage["usage"], metering: Metering): Chore[] {
+	const { tier = "short" } = state.cache.last ?? {};
+	const isChanged = tier !== (state.cache.before?.tier ?? "short") && usage.cacheWrite1h === undefined;
+	const isNews = metering.longWrites || (isChanged && profile.tariff.longCovers === "conversation");
+	return isNews ? [store("thermos:tier", { tier, longWrites: metering.longWrites })] : [];
 }
 
 /** The request with the provider's own figures, and what they teach. */

@@ -26,7 +26,7 @@ import {
 	withMessage,
 } from "./baseline.ts";
 import type { Terms } from "./plain-pi.ts";
-import { adding, counting, NO_TOTALS, reviewed, type Totals } from "./totals.ts";
+import { adding, counting, isDollars, NO_TOTALS, reviewed, type Totals } from "./totals.ts";
 
 export interface AuditSources {
 	/** Undefined for a model that Pi no longer knows. */
@@ -42,6 +42,8 @@ interface Books {
 	/** Of the last reply. */
 	terms?: Terms;
 	tier: Tier;
+	/** Of the next reply. */
+	longWrites?: number;
 	recallCalls: readonly string[];
 	/** Text that only the real context has, until a reply says whose tokens it is counted in. */
 	ownChars: number;
@@ -115,6 +117,8 @@ function afterEntry(books: Books, entry: SessionEntry, sources: AuditSources): B
 			if (charge?.kind === "check") return afterCheck(books, sources.termsOf(charge.model), charge.usage);
 			if (charge) return afterOwnRequest(books, sources.termsOf(charge.model), on, charge.usage);
 			if (storedIn(entry, "thermos:undo")) return afterRewrite(books, false);
+			const billed = storedIn(entry, "thermos:tier");
+			if (billed) return { ...books, tier: billed.tier, longWrites: billed.longWrites };
 			// This record is written after each run, and only while we are on.
 			const sent = storedIn(entry, "thermos:cache");
 			if (!sent) return books;
@@ -153,7 +157,7 @@ function afterReply(before: Books, reply: AssistantMessage, sources: AuditSource
 
 	const calls = callsOf(reply.content);
 	const recallCalls = calls.filter((call) => isRecall(call, sources)).map(({ id }) => id);
-	const spent = tariff.cost(usage, tier);
+	const spent = tariff.cost({ ...usage, longWrites: before.longWrites }, tier);
 	const totals = adding(counting(before.totals, { recalls: recallCalls.length }), tariff, { spent });
 	const books = { totals, baseline, terms, tier, recallCalls, ownChars: 0 };
 
@@ -166,7 +170,7 @@ function afterReply(before: Books, reply: AssistantMessage, sources: AuditSource
 	const step = afterRequest(baseline, { terms, at, usage, tier, inRun: reply.stopReason === "toolUse" });
 	// A service tier or a gateway's own price would have applied to Pi alone as well.
 	const listed = tariff.cost(tokenUsage(usage), tier);
-	const cost = listed > 0 ? (step.cost * spent) / listed : step.cost;
+	const cost = listed > 0 ? (step.cost * tariff.cost(usage, tier)) / listed : step.cost;
 	const paid = paying(books, { baseline: withMessage(step.baseline, reply), cost });
 	return { ...paid, totals: reviewed(paid.totals, tariff) };
 }
@@ -174,8 +178,8 @@ function afterReply(before: Books, reply: AssistantMessage, sources: AuditSource
 function afterRealCompaction(books: Books, entry: CompactionEntry): Books {
 	const { terms, baseline } = books;
 	if (!terms) return books;
-	// Pi's own price goes first: `summaryModel` may have written the summary, and a compaction entry names no model.
-	const billed = terms.tariff.unit === "usd" && entry.usage?.cost?.total;
+	// The entry's own price goes first: `summaryModel` may have written the summary, and a compaction entry names no model.
+	const billed = isDollars(terms.tariff) && entry.usage?.cost?.total;
 	const spent = billed || (entry.usage ? terms.tariff.cost(entry.usage, books.tier) : 0);
 	// The card that follows one of ours says what it means for Pi alone.
 	if (detailsOf(entry)) return { ...books, totals: adding(books.totals, terms.tariff, { spent, summaries: spent }) };

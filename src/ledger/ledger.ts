@@ -5,7 +5,7 @@ import type { Facts, TokenUsage } from "../machine/index.ts";
 import { NO_USAGE, promptTokens, type Tariff, type Tier } from "../policy/index.ts";
 import { Audit, type AuditSources } from "./audit.ts";
 import type { Terms } from "./plain-pi.ts";
-import { type Account, allowanceOf, NEW_ACCOUNT, type Totals } from "./totals.ts";
+import { type Account, allowanceOf, isDollars, NEW_ACCOUNT, type Totals } from "./totals.ts";
 
 /** The price of one piece of work: a refresh, or a summary with all of its requests and its checkpoint. */
 export interface Quote {
@@ -160,12 +160,20 @@ export function costOf({ charges }: Grant): number {
 function chargeFor(quote: Quote, { terms, tier, expected }: Order, { usage, whole }: Parameters<Settle>[0]): Charge {
 	// Dollars cannot be weighed against tokens, so a summary model in another unit counts at the session's rates.
 	const tariff = terms.tariff.unit === quote.tariff.unit ? terms.tariff : quote.tariff;
-	const reported = usage && promptTokens(usage) > 0 ? usage : undefined;
+	const reported = usage && promptTokens(usage) > 0 ? repriced(usage, terms.tariff, tier) : undefined;
 	const charge = { kind: quote.kind, terms, reported, cost: reported ? tariff.cost(reported, tier) : 0 };
 	// A provider that was left in mid-reply may still write, and bill, all of it.
 	const missing = reported ? { ...NO_USAGE, output: Math.max(expected.output - reported.output, 0) } : expected;
 	const cost = whole ? 0 : tariff.cost(missing, tier);
 	return cost > 0 ? { ...charge, estimated: { usage: missing, cost }, cost: charge.cost + cost } : charge;
+}
+
+/** Pi's catalog has the wrong price for some cache writes, and a compaction entry names no model to price them by. */
+function repriced(usage: Usage, tariff: Tariff, tier: Tier): Usage {
+	if (!isDollars(tariff)) return usage;
+	const { cost } = usage;
+	const total = tariff.cost(usage, tier);
+	return { ...usage, cost: { ...cost, cacheWrite: Math.max(cost.cacheWrite + total - cost.total, 0), total } };
 }
 
 export function sumUsage(usages: readonly Usage[]): Usage {

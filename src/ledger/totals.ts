@@ -48,6 +48,10 @@ export function allowanceOf({ baseline }: Account, tariff: Tariff): number {
 	return Math.max(ALLOWANCE.share * baseline, tariff.cost({ ...NO_USAGE, output: ALLOWANCE.outputTokens }, "short"));
 }
 
+export function isDollars({ unit }: Tariff): boolean {
+	return unit === "usd" || unit === "quota";
+}
+
 type Amounts<T> = Partial<Omit<T, "behind">>;
 
 function sum<T extends object>(base: T, amounts: Amounts<T>): T {

@@ -86,6 +86,12 @@ const schemas = {
 	"thermos:retired": Type.Object({ version, digest: Type.String() }),
 	/** The provider refused the thinking in the replies before this entry. */
 	"thermos:unbound": Type.Object({ version }),
+	/** What the usage of the next reply leaves out: its cache tier, and how many of its writes went to the long one. */
+	"thermos:tier": Type.Object({
+		version,
+		tier: Type.Enum(["short", "long"]),
+		longWrites: Type.Optional(Type.Number()),
+	}),
 	/** What a request is taken to have cost beyond what the provider reported, because it was cut off. */
 	"thermos:charge": Type.Object({
 		version,
