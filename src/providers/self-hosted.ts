@@ -1,5 +1,5 @@
 // Servers that people run themselves, where a request costs waiting whatever prices models.json gives it.
-import { BlockList, isIPv6 } from "node:net";
+import { BlockList, isIP, isIPv6 } from "node:net";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { Speeds } from "../policy/index.ts";
 
@@ -23,7 +23,9 @@ export interface ServerReport {
 
 export function isPrivate(url: string): boolean {
 	const host = URL.parse(url)?.hostname.replace(/^\[|\]$/g, "");
-	return !!host && (PRIVATE_NAME.test(host) || PRIVATE.check(host, isIPv6(host) ? "ipv6" : "ipv4"));
+	if (!host) return false;
+	// The list is slow to turn down what is no address.
+	return isIP(host) ? PRIVATE.check(host, isIPv6(host) ? "ipv6" : "ipv4") : PRIVATE_NAME.test(host);
 }
 
 /**
