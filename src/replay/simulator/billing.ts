@@ -13,7 +13,7 @@ export function bill(usage: SimUsage, cost: ModelLimits["cost"], write: WritePri
 	const prompt = usage.input + usage.cacheRead + usage.cacheWrite;
 	const prices = cost.tiers?.findLast((tier) => prompt > tier.inputTokensAbove) ?? cost;
 	const written = (usage.cacheWrite - usage.cacheWriteLong) * write.short + usage.cacheWriteLong * write.long;
-	return (
-		((usage.input + written) * prices.input + usage.cacheRead * prices.cacheRead + usage.output * prices.output) / 1e6
-	);
+	// A catalog that lists no price for a read promises no discount.
+	const read = prices.cacheRead || prices.input;
+	return ((usage.input + written) * prices.input + usage.cacheRead * read + usage.output * prices.output) / 1e6;
 }
