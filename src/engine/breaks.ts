@@ -132,7 +132,7 @@ function planNotice(scene: ModelScene, pause: Break, size: number): ReturnType<t
 	const wouldDo = { canRefresh: refreshPayload(scene) !== undefined, canSummarize: profile.autoCompaction };
 	if (planBreak(outlookOf(scene, { size }), { ...pause, ...wouldDo }).move === "lapse") return undefined;
 	const { changes, chores } = preferring(state, { planExplained: true });
-	const message = `on a plan, nothing is spent while you are away. A little quota now would probably save sending ${Math.round(size / 1000)}k tokens anew.\nTo allow that, set "cacheWarming": "idle" in Pi's settings.`;
+	const message = `on a plan, it spends nothing while you are away. A little quota now would probably save sending ${Math.round(size / 1000)}k tokens anew.\nTo allow that, set "cacheWarming": "idle" in Pi's settings.`;
 	return { changes, chores: [{ type: "tell", message }, ...chores] };
 }
 
