@@ -5,7 +5,7 @@ import { ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
 const FINDINGS = ["alpha 101", "beta 202", "gamma 303", "delta 404"];
 
 async function withFindings() {
-	const s = await scenario({ thermos: ONLY_WHEN_ASKED });
+	const s = await scenario({ thermos: ONLY_WHEN_ASKED, firstUse: true });
 	for (const finding of FINDINGS) s.call(`Found ${finding}.`);
 	await s.prompt();
 	return s;

@@ -8,7 +8,7 @@ const sum = (usages, field) => usages.reduce((total, usage) => total + usage[fie
 const totalOf = (usages) => Object.fromEntries(FIELDS.map((field) => [field, sum(usages, field)]));
 const isSame = (fields, a, b) => fields.every((field) => a[field] === b[field]);
 const hasTokens = (usage) => usage !== undefined && FIELDS.some((field) => usage[field] > 0);
-const isCutOff = ({ aborted, endedAt, error }) => aborted || endedAt === undefined || error !== undefined;
+export const isCutOff = ({ aborted, endedAt, error }) => aborted || endedAt === undefined || error !== undefined;
 
 /** An extension that sees every session that Pi opens. `added()` is what was appended to them since, on any branch. */
 export function watchEntries() {

@@ -1,7 +1,7 @@
 /**
  * The real Pi with the real extension, on the simulator and a virtual clock.
- * When the test ends, the scenario checks that no handler threw, that its log is a path of the TLA+ model, and
- * that the session booked what the simulator billed.
+ * When the test ends, the scenario checks that no handler threw, that its log is a path of the TLA+ model, that the
+ * session and our ledger booked what the simulator billed, and that each break kept to its budget.
  */
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -14,9 +14,19 @@ import { Filler } from "../../src/replay/filler.ts";
 import { startPi } from "../../src/replay/host.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
 import { expectBillBooked, watchEntries } from "./bill.ts";
+import { expectBreaksInBudget, expectTotalBilled, watchLedger } from "./ledger.ts";
 
 /** Pi loads it by this path, as it does for a user. */
 export const EXTENSION = join(import.meta.dirname, "../../src/index.ts");
+
+const projects = new Map();
+
+/** Pi keeps an extension's modules while its folder stays the same, and loading them takes longer than most scenarios. */
+function projectOfFile() {
+	const { testPath } = expect.getState();
+	if (!projects.has(testPath)) projects.set(testPath, mkdtempSync(join(tmpdir(), "thermos-project-")));
+	return projects.get(testPath);
+}
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -45,7 +55,8 @@ export function authorOf(request) {
 /**
  * Takes the options of `startPi`, and: `thermos` (our settings), `simulator` (its switches), `before` and `after`
  * (extensions loaded around ours), `plain: true` (Pi alone), `expectErrors` (our own errors are part of the test),
- * `logless` (no decision log can be written), `extension` (what to load in place of ours).
+ * `logless` (no decision log can be written), `extension` (what to load in place of ours), `firstUse` (Pi loads every
+ * module anew, which it otherwise does for the first scenario of a file).
  */
 export async function scenario(options = {}) {
 	const s = await openScenario(options);
@@ -56,11 +67,13 @@ export async function scenario(options = {}) {
 /** As `scenario`, for a test that runs several in a row. Call `finish()` on each. */
 export async function openScenario(options = {}) {
 	const { thermos: settings, simulator, before = [], after = [], extension = EXTENSION, ...others } = options;
-	const { plain, logless, expectErrors, ...piOptions } = others;
+	const { plain, logless, expectErrors, firstUse, ...piOptions } = others;
+	const cwd = firstUse || options.agentDir ? undefined : projectOfFile();
 	const agentDir = options.agentDir ?? mkdtempSync(join(tmpdir(), "thermos-test-"));
 	const filler = new Filler();
 	const outputs = new Map();
 	const entries = watchEntries();
+	const ledger = watchLedger(() => s.sim, readLog);
 	const clock = installClock();
 	let finishing: Promise<void> | undefined;
 
@@ -85,11 +98,12 @@ export async function openScenario(options = {}) {
 		startPi({
 			model: CLAUDE,
 			persist: true,
+			cwd,
 			...piOptions,
 			agentDir,
 			settings: { ...piOptions.settings, ...(settings && { thermos: settings }) },
 			simulator: s.sim,
-			extensions: [entries.extension, ...extensions],
+			extensions: [entries.extension, ...extensions, ...(logless ? [] : [ledger.extension])],
 			tools: [probe, ...(piOptions.tools ?? [])],
 			env: { XDG_CACHE_HOME: join(agentDir, "cache"), ...piOptions.env },
 			...changes,
@@ -158,9 +172,7 @@ export async function openScenario(options = {}) {
 		/** The decision log, as far as it has been written. */
 		async log() {
 			await clock.settle();
-			const path = join(agentDir, "thermos", "decisions.jsonl");
-			const lines = [`${path}.1`, path].filter(existsSync).flatMap((file) => readFileSync(file, "utf8").split("\n"));
-			return lines.filter(Boolean).map((line) => JSON.parse(line));
+			return readLog();
 		},
 		async effects() {
 			return (await s.log()).flatMap((record) => record.effects ?? []);
@@ -173,15 +185,27 @@ export async function openScenario(options = {}) {
 		},
 	};
 
+	function readLog() {
+		const path = join(agentDir, "thermos", "decisions.jsonl");
+		const lines = [`${path}.1`, path].filter(existsSync).flatMap((file) => readFileSync(file, "utf8").split("\n"));
+		return lines.filter(Boolean).map((line) => JSON.parse(line));
+	}
+
 	async function finish() {
 		try {
 			await close();
 			const log = await s.log();
 			if (!plain && !logless) assertPathOfModel(log);
-			expectBillBooked(entries.added(), s.sim.ledger, ({ request }) => request && authorOf(request));
+			const sender = ({ request }) => request && authorOf(request);
+			expectBillBooked(entries.added(), s.sim.ledger, sender);
+			for (const opening of ledger.openings) {
+				expectTotalBilled(opening, sender);
+				expectBreaksInBudget(opening, sender, simulator?.models);
+			}
 			if (!expectErrors) expect(log.filter((record) => record.kind === "error")).toEqual([]);
 		} finally {
 			clock.uninstall();
+			if (cwd) rmSync(cwd, { recursive: true, force: true });
 			if (!options.agentDir) rmSync(agentDir, { recursive: true, force: true });
 		}
 	}
