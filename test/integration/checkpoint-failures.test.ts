@@ -22,6 +22,8 @@ import {
 import { authorOf, HOUR, NARRATIVE } from "../support/scenario.ts";
 
 const isCheckpoint = ({ kind }) => kind === "checkpoint";
+/** A minute and a half, and the time that the model has taken to read as much. */
+const PATIENCE = expect.toSatisfy((seconds) => seconds >= 90 && seconds < 180);
 const SLOW = { simulator: { checkpointLatencyMs: 120_000 } };
 
 /** The abort signals of the requests that go out from now on. */
@@ -37,8 +39,8 @@ function watchSignals(s) {
 describe("a checkpoint that fails", () => {
 	it.each([
 		[GPT, 500, 45, "Internal server error"],
-		[GPT, "hang", 180, "no answer in 180 seconds"],
-		[OLD_GPT, "hang", 180, "no answer in 180 seconds"],
+		[GPT, "hang", PATIENCE, "no answer in"],
+		[OLD_GPT, "hang", PATIENCE, "no answer in"],
 		[OLD_GPT, "cut", 45, ""],
 		[CODEX, "stream-error", 45, "Overloaded"],
 		[CODEX, 429, 45, "limit"],
@@ -48,9 +50,10 @@ describe("a checkpoint that fails", () => {
 		s.sim.inject(fault, { when: isCheckpoint });
 		await s.compact();
 		await s.prompt();
-		const making = { source: "cached", checkpointError: expect.stringContaining(error) };
+		const source = model === OLD_GPT ? "plain" : "cached";
+		const making = { source, checkpointError: expect.stringContaining(error) };
 		expect(s.cards()).toMatchObject([{ outcome: "summary", native: false, waitedSeconds, making }]);
-		expect([s.sent("cached").length, s.sent("checkpoint").length, s.sent("pi").length]).toEqual([1, 1, 0]);
+		expect([s.sent(source).length, s.sent("checkpoint").length, s.sent("pi").length]).toEqual([1, 1, 0]);
 		expectText(s);
 	});
 
@@ -81,12 +84,12 @@ describe("a summary that fails", () => {
 	});
 
 	it("books a checkpoint that was already finished", async () => {
-		const s = await on(GPT);
+		const s = await on(GPT, { simulator: { checkpointLatencyMs: 1000 } });
 		await task(s, "one");
 		s.summarize = badSummary;
 		await s.compact();
 		const booked = s.entries("usage").map(({ usage }) => usage.cacheRead);
-		expect(booked).toEqual([...s.sent("cached"), ...s.sent("checkpoint")].map(({ usage }) => usage.cacheRead));
+		expect(booked).toEqual([...s.sent("checkpoint"), ...s.sent("cached")].map(({ usage }) => usage.cacheRead));
 	});
 
 	it("is given up with its checkpoint if nobody asked", async () => {

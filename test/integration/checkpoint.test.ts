@@ -31,7 +31,8 @@ describe("a compaction on an official surface", () => {
 	])("of %s with thinking %s gets a checkpoint from %s, and replays it", async (model, thinking, url) => {
 		const s = await compacted(model, { thinking, simulator: { checkpointLatencyMs: 30_000 } });
 		const [checkpoint] = s.sent("checkpoint");
-		const [summary] = s.sent("cached");
+		// A model that drops its reasoning would miss the cache.
+		const [summary] = s.sent(model === OLD_GPT ? "plain" : "cached");
 		expect(checkpoint.request.url.split("?")[0]).toBe(url);
 		expect(checkpoint.request.body.input.at(-1)).toEqual({ type: "compaction_trigger" });
 		expect(checkpoint.at).toBe(summary.at);
@@ -191,7 +192,10 @@ describe("replay", () => {
 	});
 
 	it("is kept warm by refreshes", async () => {
-		const s = await compacted(CODEX, { thermos: { disabledMoves: ["backgroundSummary", "idleSummary"] } });
+		const s = await compacted(CODEX, {
+			settings: { cacheWarming: "streaming" },
+			thermos: { disabledMoves: ["backgroundSummary", "idleSummary"] },
+		});
 		s.queueWork(30_000);
 		s.call("The build passed.", { ms: 12 * MINUTE });
 		await s.prompt();

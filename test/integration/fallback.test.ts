@@ -9,7 +9,7 @@ const isOurs = (request) => authorOf(request) === "cached";
 
 /** Our request gets this reply, and Pi's a good one. */
 const replying = (reply) => ({
-	sends: true,
+	sends: 1,
 	async reach(s) {
 		s.summarize = (request) => (isOurs(request) ? reply : { text: NARRATIVE });
 		await s.work(40_000);
@@ -40,6 +40,16 @@ const after = (change, options) => ({
 
 const WAYS = {
 	internal_error: after(() => {}, breaking("session_before_compact", "buildSessionProjection")),
+	overruled: {
+		options: { after: [(pi) => pi.on("session_before_compact", () => ({}))] },
+		sends: 1,
+		async reach(s) {
+			await s.work(40_000);
+			await s.compact();
+			await s.clock.run(s.session.navigateTree(s.entries("message").at(-1).id));
+			await s.compact();
+		},
+	},
 	unsupported_api: after(() => {}, NO_PROOF),
 	check_failed: after(
 		(s) => {
@@ -52,6 +62,22 @@ const WAYS = {
 	history_edited: after((s) => s.clock.run(s.session.navigateTree(s.entries("message").at(-2).id))),
 	cache_expired: after((s) => s.wait(6 * MINUTE)),
 	cache_unused: after(() => {}, { env: { PI_CACHE_RETENTION: "none" }, before: [withoutCacheMarkers] }),
+	reasoning_dropped: {
+		options: { model: "anthropic/claude-haiku-4-5" },
+		async reach(s) {
+			await s.work(40_000, { thinking: "Reading on." });
+			await s.compact();
+		},
+	},
+	not_answered: {
+		options: { thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] } },
+		sends: 2,
+		async reach(s) {
+			s.summarize = (request) => ({ text: isOurs(request) ? "OK, noted." : NARRATIVE });
+			await s.work(45_000, { tokensPerRound: 3000 });
+			await s.compact();
+		},
+	},
 	prefix_differs: after(() => {}, { before: [stampingRequests] }),
 	overflow: {
 		options: { model: SMALL_WINDOW, simulator: { models: { "claude-opus-4-5": { contextWindow: 60_000 } } } },
@@ -73,7 +99,7 @@ const WAYS = {
 			await s.compact();
 		},
 	},
-	provider_error: { ...after((s) => s.sim.inject(529, { when: isOurs })), sends: true },
+	provider_error: { ...after((s) => s.sim.inject(529, { when: isOurs })), sends: 1 },
 	summary_empty: replying({ text: "" }),
 	summary_cut_off: replying({ text: "## Goal\nFinish the par", stop: "length" }),
 	summary_refused: replying({ text: "", stop: "refusal" }),
@@ -105,7 +131,7 @@ describe("Pi's compaction", () => {
 		expect(s.cards()).toMatchObject([{ outcome: "fallback", reason, landed: true }]);
 		expect((await s.effects()).filter(({ type }) => type === "delegate")).toEqual([{ type: "delegate", reason }]);
 		expect(s.entries("compaction")).toMatchObject([{ fromHook: false }]);
-		expect(s.sent("cached")).toHaveLength(WAYS[reason].sends ? 1 : 0);
+		expect(s.sent("cached")).toHaveLength(WAYS[reason].sends ?? 0);
 		await s.prompt();
 		expect(s.sent("turn").at(-1).status).toBe(200);
 		expect(s.sent("turn").at(-1).request.contains(NARRATIVE)).toBe(true);

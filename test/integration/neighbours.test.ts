@@ -94,11 +94,11 @@ describe("beside an extension that only writes summaries", () => {
 		await s.compact();
 		await s.prompt();
 		expect(summaryIn(lastRequest(s))).toContain("Their summary.");
-		expect(s.cards()).toEqual([]);
+		expect(s.cards()).toMatchObject([{ outcome: "fallback", reason: "overruled" }]);
 
 		await s.restart();
 		await s.work(60_000, STEADY);
-		expect(s.cards()[0]).toMatchObject({ outcome: "summary", trigger: "background" });
+		expect(s.cards()[1]).toMatchObject({ outcome: "summary", trigger: "background" });
 		expect(summaryIn(lastRequest(s))).toContain("Never push.");
 		expect(warnings(s)).toEqual([]);
 	});

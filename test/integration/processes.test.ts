@@ -50,7 +50,10 @@ describe("pi -p", () => {
 		arrange(sim);
 		expect((await print(READ_ALL)).stdout).toBe("Done.\n");
 		expect(sim.sent("cached")).toHaveLength(1);
-		expect(lastStep(agentDir)).toMatchObject({ event: { type: "shutdown" }, from: { work: "compacting.cached" } });
+		expect(linesOf(decisionLogIn(agentDir)).slice(-2)).toMatchObject([
+			{ event: { type: "closing" }, from: { work: "compacting.cached" } },
+			{ event: { type: "shutdown" } },
+		]);
 	});
 });
 

@@ -31,7 +31,10 @@ describe("Codex's socket", () => {
 	});
 
 	it("continues after a refresh", async () => {
-		const { s, sockets } = await onSocket({ thermos: { disabledMoves: ["backgroundSummary", "idleSummary"] } });
+		const { s, sockets } = await onSocket({
+			settings: { cacheWarming: "streaming" },
+			thermos: { disabledMoves: ["backgroundSummary", "idleSummary"] },
+		});
 		s.queueWork(40_000);
 		s.call("The build passed.", { ms: 4.8 * MINUTE });
 		await s.prompt();

@@ -66,7 +66,7 @@ describe("a provider that an extension registers", () => {
 		const models = [{ ...model, reasoning: false, promptCache: { short: 3600 } }];
 		const acme = (pi) =>
 			pi.registerProvider("acme", { api: "openai-completions", baseUrl: "https://acme.example/v1", oauth, models });
-		const simulator = { apiKeys: ["first"], lifetimes: { shortMs: HOUR } };
+		const simulator = { apiKeys: ["first"], lifetimes: { shortMs: HOUR }, models: { [model.id]: { cost: COST } } };
 		const s = await on("acme/glm-5.3", { before: [acme], simulator });
 		setCredential(s, "acme", { type: "oauth", access: "first", refresh: "r", expires: Date.now() + 30 * MINUTE });
 		await s.restart();
