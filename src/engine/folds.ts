@@ -1,6 +1,7 @@
 /** Which tool results a request could go without. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { type Fold, type FoldScope, planFolds, planImageFolds, planOversizeFolds } from "../context/fold.ts";
+import { asShown } from "../context/masks.ts";
 import { isReply, turnsOf } from "../context/view.ts";
 import { workingSetOf } from "./assess.ts";
 import { keepRules } from "./keeping.ts";
@@ -19,7 +20,7 @@ function scopeOf(scene: ModelScene): FoldScope {
 	return {
 		...keepRules(scene),
 		view: host.view(),
-		branch: host.branch(),
+		branch: asShown(host.branch()),
 		access: host.access(),
 		protectedTools: profile.settings.protectedTools,
 	};

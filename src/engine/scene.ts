@@ -25,6 +25,8 @@ export interface Host {
 	access(): Access;
 	hasTool(name: string): boolean;
 	readFile: ReadFile;
+	/** Another extension may change a request's messages. */
+	hasContextHooks(): boolean;
 	thinkingLevel(): string;
 	systemPrompt(): string;
 	/** The requests of ours that are in flight. */

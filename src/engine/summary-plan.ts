@@ -8,6 +8,7 @@ import { splitAt, turnsOf, type View } from "../context/view.ts";
 import { NO_USAGE } from "../policy/index.ts";
 import { writerOf } from "./assess.ts";
 import { cachedRequest, estimate, stableTokens } from "./cache.ts";
+import { allowedIn } from "./hooked.ts";
 import { briefOf } from "./keeping.ts";
 import { measure } from "./measure.ts";
 import type { ModelScene } from "./scene.ts";
@@ -25,8 +26,9 @@ const LEFT_OUT = [
 	{ type: "text" as const, text: "[This output stays in the context, so it is not part of the summary.]" },
 ];
 
-export function draftSummary(scene: ModelScene, scope: Scope, preparation?: PiPreparation): Draft {
+export function draftSummary(scene: ModelScene, asked: Scope, preparation?: PiPreparation): Draft {
 	const { profile } = scene;
+	const scope = { ...asked, view: allowedIn(scene, asked.view) };
 	const last = cachedRequest(scene);
 	const brief = briefOf(scene);
 	const instruction = summaryInstruction(scope.view, scope.firstKeptEntryId, scope.focus, brief);

@@ -3,6 +3,7 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
 import { sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
 import { isValidCut } from "../context/cut.ts";
+import { asShown } from "../context/masks.ts";
 import { type Additions, type ComposedSummary, composeSummary } from "../context/summary.ts";
 import { lastSignature } from "../context/thinking.ts";
 import { replacedChars, splitAt, turnsOf, type View } from "../context/view.ts";
@@ -35,7 +36,7 @@ export function additionsFor(
 			other: toChars(profile, profile.learned.summaryTokens),
 		}),
 		...keepRules(scene, focus),
-		branch: host.branch(),
+		branch: asShown(host.branch()),
 		access: host.access(),
 		readFile: host.readFile,
 		protectedTools: profile.settings.protectedTools,

@@ -41,6 +41,7 @@ function registration(register: () => () => void): (wanted: boolean) => void {
 function storeDrafts(port: Port, { entries }: TurnEndEvent): BoundaryResult {
 	const edited = new Set(entries.flatMap((draft) => (draft.type === "context_edit" ? draft.targetId : [])));
 	const { drafts } = port.dispatch(observeBoundary, true);
+	port.announcer.expectDrafts();
 	// The latest edit of an entry wins, and another extension's must stand.
 	return {
 		entries: [...entries, ...drafts.filter((draft) => draft.type !== "context_edit" || !edited.has(draft.targetId))],

@@ -1,5 +1,6 @@
 /** Turns each of Pi's hooks into inputs for the loop of the session that is open. */
 import { statSync } from "node:fs";
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import {
 	type ExtensionAPI,
 	type ExtensionContext,
@@ -10,6 +11,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { observeWarmer } from "../engine/breaks.ts";
 import { observeAbort, observeCompacted, observeCompaction, observeOverruling } from "../engine/compaction.ts";
+import { observeHookedMessages } from "../engine/hooked.ts";
 import { warn } from "../engine/observation.ts";
 import { observeOthers } from "../engine/preferences.ts";
 import { observeHeldSummary, observeLastRequest } from "../engine/recovery.ts";
@@ -23,9 +25,10 @@ import { installUi } from "../ui/index.ts";
 import { notify } from "../ui/notify.ts";
 import { recallRow } from "../ui/recall-row.ts";
 import { Loop } from "./loop.ts";
+import { Neighbours, type Surround } from "./neighbours.ts";
 import { findOtherManagers } from "./other-managers.ts";
 import { purgeRecallFiles, serveRecallFiles } from "./recall-files.ts";
-import { registerRecall } from "./recall-tool.ts";
+import { freeRecallName, registerRecall } from "./recall-tool.ts";
 import { TurnWire } from "./turn-wire.ts";
 
 export function install(pi: ExtensionAPI): void {
@@ -33,23 +36,51 @@ export function install(pi: ExtensionAPI): void {
 	let loop: Loop | undefined;
 	let wire: TurnWire | undefined;
 	let compactions = 0;
+	let recallName = "";
+	let removeHook: (() => void) | undefined;
 	const guarded = <T>(work: Promise<T> | undefined): Promise<T | undefined> | undefined =>
 		work?.catch((error) => void loop?.report(error));
 
 	const close = async (exits: boolean): Promise<void> => {
 		const closing = loop;
 		loop = wire = undefined;
+		removeHook?.();
 		await Promise.all([closing && closeSession(closing, exits), ui.close()]);
+		closing?.neighbours.close();
 	};
+	const beginTurn = (messages: AgentMessage[]): AgentMessage[] => {
+		if (!loop) return messages;
+		loop.dispatch(observeBoundary);
+		loop.take(observeTurnLeft);
+		loop.take(observeRequest, messages);
+		const { turn, cache } = loop.scene().state;
+		wire = turn && cache.last && new TurnWire(loop, turn, cache.last.tier);
+		return (wire && cache.last?.transcript?.messages) ?? messages;
+	};
+	const steps: Surround = {
+		beforeMessages: beginTurn,
+		afterMessages: (messages) => loop?.take(observeHookedMessages, messages),
+		afterPayload: (payload, before) => wire?.onHooked(payload as Payload, before),
+		report: (error) => loop?.report(error),
+	};
+
 	pi.on("session_start", async (event, ctx) => {
 		await close(false);
 		try {
-			loop = openSession(pi, ctx, event);
+			recallName = freeRecallName(pi);
+			loop = openSession(pi, ctx, event, () => recallName);
+			if (!loop.neighbours.surround(steps)) {
+				removeHook = pi.on("context_with_system", ({ messages }) => ({ messages: beginTurn(messages) }));
+			}
 			ui.open(loop);
 			void guarded(purgeRecallFiles());
 		} catch (error) {
 			notify(ctx, `pi-thermos could not start, so Pi works as it does without it: ${safeError(error)}`, "warning");
 		}
+	});
+	// The first hook after everyone's `session_start`.
+	pi.on("resources_discover", () => {
+		recallName = registerRecall(pi, recallRow);
 	});
 	pi.on("session_shutdown", ({ reason }) => close(reason === "quit"));
 	pi.on("model_select", () => void loop?.take(session.observeModelSwitch));
@@ -62,27 +93,25 @@ export function install(pi: ExtensionAPI): void {
 		if (!wire) loop?.take((scene) => observeOthers(scene, findOtherManagers(pi)));
 		await guarded(loop?.host.lookAtKey());
 	});
-	pi.on("context_with_system", ({ messages }) => {
-		if (!loop) return undefined;
-		loop.dispatch(observeBoundary);
-		loop.take(observeTurnLeft);
-		loop.take(observeRequest, messages);
-		const { turn, cache } = loop.scene().state;
-		wire = turn && cache.last && new TurnWire(loop, turn, cache.last.tier);
-		return wire && { messages: cache.last?.transcript?.messages };
-	});
+	pi.on("turn_start", () => guarded(loop?.announcer.announceStored()));
 	pi.on("before_provider_headers", ({ headers }, { model }) =>
 		guarded(model && loop?.side.headers.keep(model, headers)),
 	);
-	pi.on("before_provider_request", ({ payload }) => guarded(wire?.edit(payload as Payload)));
+	pi.on("before_provider_request", ({ payload }) =>
+		loop?.neighbours.isHookingOurs() ? undefined : guarded(wire?.edit(payload as Payload)),
+	);
 	pi.on("after_provider_response", ({ status }) => wire?.onResponse(status));
 	pi.on("provider_stream_event", ({ data }) => wire?.onStreamEvent(data));
-	pi.on("message_end", ({ message: reply }) => {
+	pi.on("message_end", async ({ message: reply }) => {
 		if (reply.role !== "assistant" || !wire) return;
 		loop?.take(observeResponse, { reply, metering: wire.metering, additions: wire.editor ?? {} });
+		await guarded(loop?.announcer.announceStaged(reply));
 	});
 	pi.on("tool_call", (event, ctx) => guarded(serveRecallFiles(event, ctx).then(() => undefined)));
-	pi.on("agent_end", () => void loop?.dispatch(observeBoundary));
+	pi.on("agent_end", async () => {
+		loop?.dispatch(observeBoundary);
+		await guarded(loop?.announcer.announceStored());
+	});
 	pi.on("agent_settled", () => {
 		loop?.dispatch(observeBoundary);
 		loop?.take(session.observeRunEnd);
@@ -92,9 +121,10 @@ export function install(pi: ExtensionAPI): void {
 	pi.on("cache_warming_decision", () => (loop?.take(observeWarmer).stopWarmer ? { action: "stop" } : undefined));
 
 	pi.on("session_before_compact", (event) => loop && askForCompaction(loop, ++compactions, event));
-	pi.on("session_compact", ({ compactionEntry }) => {
-		loop?.take(observeOverruling, compactionEntry);
-		loop?.take(observeCompacted, compactionEntry);
+	pi.on("session_compact", (event) => {
+		if (!loop || loop.neighbours.isOurAnnouncement(event)) return;
+		loop.take(observeOverruling, event.compactionEntry);
+		loop.take(observeCompacted, event.compactionEntry);
 	});
 
 	// For other extensions and scripts: the figures of `/thermos`, in the selected model's unit.
@@ -110,10 +140,11 @@ function openSession(
 	pi: ExtensionAPI,
 	ctx: ExtensionContext,
 	{ reason, previousSessionFile }: SessionStartEvent,
+	recallName: () => string,
 ): Loop {
 	const agentDir = getAgentDir();
 	const { settings, problems } = loadSettings(agentDir);
-	const loop = new Loop({ pi, ctx, agentDir, settings, recallName: registerRecall(pi, recallRow) });
+	const loop = new Loop({ pi, ctx, agentDir, settings, recallName, neighbours: new Neighbours(ctx) });
 	// A fork shares its parent's prefix, which the parent's last request renewed.
 	const parent = reason === "fork" && previousSessionFile && statSync(previousSessionFile, { throwIfNoEntry: false });
 	loop.take(() => ({ chores: problems.map((problem) => warn(problem)) }));

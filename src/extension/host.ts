@@ -11,6 +11,7 @@ import { providerFor } from "../providers/index.ts";
 import { isPrivate } from "../providers/self-hosted.ts";
 import type { LearnedStore } from "../storage/learned-store.ts";
 import { readGlobalSettings, type Settings } from "../storage/settings.ts";
+import type { Neighbours } from "./neighbours.ts";
 import { readFile } from "./read-file.ts";
 import { currentAccess } from "./recall-tool.ts";
 
@@ -19,7 +20,8 @@ export interface HostParts {
 	ctx: ExtensionContext;
 	agentDir: string;
 	settings: Settings;
-	recallName: string;
+	recallName(): string;
+	neighbours: Neighbours;
 	learned: LearnedStore<Learned>;
 	sideRequests: Host["sideRequests"];
 }
@@ -111,11 +113,15 @@ export class PiHost implements Host {
 
 	access(): Access {
 		const { pi, ctx, recallName } = this.#parts;
-		return currentAccess(pi, ctx, recallName);
+		return currentAccess(pi, ctx, recallName());
 	}
 
 	hasTool(name: string): boolean {
 		return this.#parts.pi.getActiveTools().includes(name);
+	}
+
+	hasContextHooks(): boolean {
+		return this.#parts.neighbours.hasContextHooks();
 	}
 
 	thinkingLevel(): string {

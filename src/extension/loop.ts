@@ -26,9 +26,11 @@ import { openSavings } from "../storage/savings.ts";
 import type { Settings } from "../storage/settings.ts";
 import { VERSION } from "../storage/stored.ts";
 import { notify } from "../ui/notify.ts";
+import { Announcer } from "./announcer.ts";
 import { onPiBoundaries } from "./boundaries.ts";
 import { Effects } from "./effects.ts";
 import { PiHost } from "./host.ts";
+import type { Neighbours } from "./neighbours.ts";
 import type { HookAnswer, Port } from "./port.ts";
 import { recallDirectory } from "./recall-files.ts";
 import { SideRequests } from "./side-request.ts";
@@ -38,7 +40,8 @@ export interface LoopOptions {
 	ctx: ExtensionContext;
 	agentDir: string;
 	settings: Settings;
-	recallName: string;
+	recallName(): string;
+	neighbours: Neighbours;
 }
 
 /** After these the session has all that was charged so far, so their records carry its total. */
@@ -51,6 +54,8 @@ export class Loop implements Port {
 	readonly ledger: Ledger;
 	readonly allSessions: AllSessions;
 	readonly side: SideRequests;
+	readonly neighbours: Neighbours;
+	readonly announcer: Announcer = new Announcer(this);
 	readonly effects: Effects = new Effects(this);
 	readonly log: DecisionLog;
 	readonly learned: LearnedStore<Learned>;
@@ -70,6 +75,7 @@ export class Loop implements Port {
 		const warn = (message: string): void => this.#tell({ message, level: "warning", once: "files" });
 		this.pi = pi;
 		this.ctx = ctx;
+		this.neighbours = options.neighbours;
 		this.log = new DecisionLog(openLog({ agentDir, warn }), session);
 		this.#runner = new Runner({
 			observe: (step, index, evidence) => this.log.step(step, index, evidence),
@@ -85,7 +91,7 @@ export class Loop implements Port {
 			opened: { at: Date.now(), entries: ctx.sessionManager.getEntries().length },
 		});
 		this.allSessions = new AllSessions(this.ledger, openSavings(agentDir, warn));
-		this.side = new SideRequests(ctx, this.ledger);
+		this.side = new SideRequests(ctx, this.ledger, this.neighbours);
 		this.#syncBoundaries = onPiBoundaries(this);
 	}
 

@@ -4,6 +4,7 @@ import type { Finding } from "../check/findings.ts";
 import type { Observer } from "../engine/observation.ts";
 import type { Scene } from "../engine/scene.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import type { Neighbours } from "./neighbours.ts";
 import type { SideRequests } from "./side-request.ts";
 
 /** What effects hand back to the hook whose input caused them. */
@@ -22,6 +23,8 @@ export interface Port {
 	readonly ctx: ExtensionContext;
 	readonly ledger: Ledger;
 	readonly side: SideRequests;
+	readonly neighbours: Neighbours;
+	readonly announcer: { expectDrafts(): void };
 	scene(): Scene;
 	/** Runs one input through the loop. It never throws, and after `shutdown` it does nothing. */
 	take<Input extends unknown[]>(observer: Observer<Input>, ...input: Input): HookAnswer;

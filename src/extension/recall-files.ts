@@ -7,6 +7,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
 import { imageFileName, jsonFileName, textFileName } from "../context/access.ts";
 import { findOriginal, type Original, originalsOf } from "../context/handles.ts";
+import { asShown } from "../context/masks.ts";
 import type { Branch } from "../context/view.ts";
 
 /** The tools that can get at a file's content. */
@@ -60,7 +61,7 @@ export async function serveRecallFiles(event: ToolCallEvent, ctx: ExtensionConte
 	const { path, command }: Record<string, unknown> = { ...event.input };
 	const mentions = new Map(Array.from(`${path} ${command}`.matchAll(MENTION), (match) => [match[0], match]));
 	if (mentions.size === 0 || !ctx.sessionManager.getSessionFile()) return;
-	const branch = ctx.sessionManager.getBranch();
+	const branch = asShown(ctx.sessionManager.getBranch());
 	for (const [, folder = "", handle] of mentions.values()) {
 		const originals = wanted(branch, handle).filter((original) => SAFE_HANDLE.test(original.handle));
 		if (originals.length === 0) continue;

@@ -3,6 +3,7 @@ import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-w
 import { Type } from "typebox";
 import type { Access } from "../context/access.ts";
 import { RECALL_TOOL_NAMES, type RecallDetails } from "../context/handles.ts";
+import { asShown } from "../context/masks.ts";
 import { lazy } from "../lazy.ts";
 import { readFile } from "./read-file.ts";
 import { canWriteTo, FILE_TOOLS, recallDirectory } from "./recall-files.ts";
@@ -28,14 +29,19 @@ export type RecallRenderers = Pick<
 	"renderCall" | "renderResult" | "renderShell"
 >;
 
-/**
- * Registers the tool and returns its name. Call it from `session_start`: only then can other extensions' tools be
- * seen, and Pi exits when two extensions register one name while loading.
- */
-export function registerRecall(pi: ExtensionAPI, renderers: RecallRenderers = {}): string {
+/** The name that no other extension's tool has so far. */
+export function freeRecallName(pi: ExtensionAPI): string {
 	const [preferred, fallback] = RECALL_TOOL_NAMES;
 	const isTaken = pi.getAllTools().some(({ name }) => name === preferred) && !isOurs(pi, preferred);
-	const name = isTaken ? fallback : preferred;
+	return isTaken ? fallback : preferred;
+}
+
+/**
+ * Registers the tool and returns its name. Call it after every `session_start` handler: the first extension with a
+ * name hides the others' tools, and Pi exits when two register one name while loading.
+ */
+export function registerRecall(pi: ExtensionAPI, renderers: RecallRenderers = {}): string {
+	const name = freeRecallName(pi);
 	pi.registerTool({
 		name,
 		label: "Recall",
@@ -44,7 +50,7 @@ export function registerRecall(pi: ExtensionAPI, renderers: RecallRenderers = {}
 		annotations: { readOnlyHint: true, openWorldHint: false },
 		async execute(_id, args, _signal, _onUpdate, ctx) {
 			const { recall } = await recallModule();
-			return recall(ctx.sessionManager.getBranch(), args, { cwd: ctx.cwd, readFile });
+			return recall(asShown(ctx.sessionManager.getBranch()), args, { cwd: ctx.cwd, readFile });
 		},
 		...renderers,
 	});

@@ -6,6 +6,7 @@ import type { Grant, Ledger, Order } from "../ledger/ledger.ts";
 import { type Patience, patienceWith } from "../policy/index.ts";
 import type { SendOptions } from "../providers/index.ts";
 import { SessionHeaders } from "./headers.ts";
+import type { Neighbours } from "./neighbours.ts";
 
 /** Pi's own words, which a request must repeat to hit the cache. */
 const BLOCKED_IMAGE = "Image reading is disabled.";
@@ -30,11 +31,13 @@ export class SideRequests {
 	readonly headers: SessionHeaders;
 	readonly #ctx: ExtensionContext;
 	readonly #ledger: Ledger;
+	readonly #neighbours: Neighbours;
 	readonly #flights = new Set<Flight>();
 
-	constructor(ctx: ExtensionContext, ledger: Ledger) {
+	constructor(ctx: ExtensionContext, ledger: Ledger, neighbours: Neighbours) {
 		this.#ctx = ctx;
 		this.#ledger = ledger;
+		this.#neighbours = neighbours;
 		this.headers = new SessionHeaders(ctx.modelRegistry);
 	}
 
@@ -103,8 +106,9 @@ export class SideRequests {
 				signal,
 				headers: ours,
 				transformHeaders: (fresh: ProviderHeaders) => this.headers.addTo(fresh, profile.model, ours),
-				async onPayload(payload, model) {
-					const changed = await options.onPayload?.(payload, model);
+				onPayload: async (built, model) => {
+					const payload = await this.#hooked(built, profile);
+					const changed = (await options.onPayload?.(payload, model)) ?? payload;
 					sent = !signal.aborted;
 					return changed;
 				},
@@ -130,6 +134,14 @@ export class SideRequests {
 			// pi-claude-bridge holds on to a query until it is aborted.
 			flight.cutOff();
 		}
+	}
+
+	/** Hooks take a payload to be for the selected model. They would add its provider's fields to another's request. */
+	async #hooked(payload: unknown, { model }: Profile): Promise<unknown> {
+		const selected = this.#ctx.model;
+		return model.provider === selected?.provider && model.api === selected.api
+			? this.#neighbours.hook(payload)
+			: payload;
 	}
 }
 

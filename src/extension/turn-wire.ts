@@ -1,5 +1,8 @@
 /** One turn's request on the wire: its payload, its stream, and the refreshes that Pi's warmer makes of it. */
+
+import { stringsIn } from "../context/masks.ts";
 import { observePiRefresh } from "../engine/breaks.ts";
+import { observeHookedStrings } from "../engine/hooked.ts";
 import type { Metering } from "../engine/lessons.ts";
 import { observePayload } from "../engine/request.ts";
 import { isOn } from "../engine/scene.ts";
@@ -17,6 +20,7 @@ export class TurnWire {
 	readonly #tier: Tier;
 	/** When a refresh by Pi's warmer went out, until the provider answers it. */
 	#piRefreshAt: number | undefined;
+	#sent = false;
 
 	constructor(port: Port, turn: Turn, tier: Tier) {
 		this.#port = port;
@@ -34,6 +38,14 @@ export class TurnWire {
 		const edited = this.editor.edit(payload);
 		this.#port.take(observePayload, edited);
 		return edited;
+	}
+
+	/** The payload as it leaves the last hook, which is what the provider caches. */
+	onHooked(payload: Payload, before: string[]): void {
+		if (this.#sent) return;
+		this.#sent = true;
+		this.#port.take(observePayload, payload);
+		this.#port.take(observeHookedStrings, before, stringsIn(payload));
 	}
 
 	onStreamEvent(data: unknown): void {

@@ -31,7 +31,7 @@ import { adding, counting, isDollars, NO_TOTALS, reviewed, type Totals } from ".
 export interface AuditSources {
 	/** Undefined for a model that Pi no longer knows. */
 	termsOf(key: string): Terms | undefined;
-	recallName: string;
+	recallName(): string;
 	/** Where originals are read when the tool is hidden. */
 	recallDirectory: string;
 }
@@ -137,7 +137,7 @@ function afterMessage(books: Books, entry: SessionEntry, sources: AuditSources):
 	if (message.role === "toolResult" && books.recallCalls.includes(message.toolCallId)) {
 		return { ...books, ownChars: books.ownChars + sizeOf(message) };
 	}
-	const tool = message.role === "system" && message.toolsAdded?.find(({ name }) => name === sources.recallName);
+	const tool = message.role === "system" && message.toolsAdded?.find(({ name }) => name === sources.recallName());
 	// A run's last look at Pi's threshold comes before the next prompt.
 	const ended = books.baseline.last?.inRun === false ? paying(books, atThreshold(books.baseline)) : books;
 	const ownChars = books.ownChars + (tool ? JSON.stringify(tool).length : 0);
@@ -235,5 +235,5 @@ function paying(books: Books, { baseline, cost }: Stepped): Books {
 
 function isRecall(call: ToolCall, { recallName, recallDirectory }: AuditSources): boolean {
 	const namesFile = (value: unknown): boolean => typeof value === "string" && value.includes(recallDirectory);
-	return call.name === recallName || Object.values(call.arguments).some(namesFile);
+	return call.name === recallName() || Object.values(call.arguments).some(namesFile);
 }

@@ -82,6 +82,11 @@ const schemas = {
 		tokensBefore: Type.Number(),
 		tokensAfter: Type.Number(),
 	}),
+	/** Texts that another extension's hook changed or removed, by length and digest, and what was sent in their place. */
+	"thermos:masked": Type.Object({
+		version,
+		texts: Type.Array(Type.Object({ chars: Type.Number(), digest: Type.String(), shown: Type.String() })),
+	}),
 	/** A native checkpoint that the provider rejected. */
 	"thermos:retired": Type.Object({ version, digest: Type.String() }),
 	/** The provider refused the thinking in the replies before this entry. */

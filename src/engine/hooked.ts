@@ -1,0 +1,41 @@
+/** What other extensions' hooks make of our requests, and what follows from that for requests of our own. */
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import { findMasks, masksOn, textsIn, viewAsShown } from "../context/masks.ts";
+import type { View } from "../context/view.ts";
+import { amended } from "./cache.ts";
+import { type Chore, type Observation, store } from "./observation.ts";
+import { isOn, type Scene } from "./scene.ts";
+
+/** The turn's messages as they leave the last hook. */
+export function observeHookedMessages(scene: Scene, messages: AgentMessage[]): Observation | undefined {
+	const { turn, cache } = scene.state;
+	const transcript = turn && cache.last?.transcript;
+	if (!cache.last || !transcript) return undefined;
+	return {
+		seen: { cache: amended(cache, cache.last.number, { transcript: { ...transcript, messages } }) },
+		chores: maskRecords(scene, transcript.messages, textsIn(transcript.messages), textsIn(messages)),
+	};
+}
+
+/** The strings of the turn's payload before the first hook and after the last. */
+export function observeHookedStrings(scene: Scene, before: string[], after: string[]): Observation {
+	if (before.length === after.length && before.every((text, index) => text === after[index])) return {};
+	const messages = scene.state.cache.last?.transcript?.messages ?? [];
+	return { chores: maskRecords(scene, messages, before, after) };
+}
+
+/** A hook may word its mask differently each time, so a text is recorded again only when less of it is shown. */
+function maskRecords(scene: Scene, messages: AgentMessage[], before: string[], after: string[]): Chore[] {
+	const found = isOn(scene) ? findMasks(messages, before, after) : [];
+	if (found.length === 0) return [];
+	const known = masksOn(scene.host.branch());
+	const texts = found.filter(({ digest, shown }) => shown.length < (known.get(digest)?.shown.length ?? Infinity));
+	return texts.length > 0 ? [store("thermos:masked", { texts })] : [];
+}
+
+/** What a request of ours may hold of the context. Pi runs no `context` hook for it. */
+export function allowedIn({ host, state }: Scene, view: View): View {
+	const masks = masksOn(host.branch());
+	if (masks.size === 0 && !host.hasContextHooks()) return view;
+	return viewAsShown(view, masks, new Set(host.after(state.history.requestLeaf)?.map(({ id }) => id)));
+}
