@@ -28,6 +28,8 @@ export interface Additions extends Omit<KeepRules, "cwd">, Partial<Disk> {
 	maxKeptChars?: number;
 	/** For the summary without instructions and pins, where the window leaves less than what it replaces. */
 	maxChars?: number;
+	/** The text that they are added to lists the files already. */
+	hasFileLists?: boolean;
 	access: Access;
 	protectedTools: readonly string[];
 }
@@ -91,7 +93,10 @@ export function withAdditions(
 	const hidden = hiddenIn(branch);
 	const isReplaced = (output: Output): boolean => output.index < cut;
 	const listChars = (most: number): number => Math.max(0, Math.min(most, room * LIST_SHARE));
-	const { readFiles, modifiedFiles } = fileLists(history.outputs.filter(isReplaced), listChars(FILE_LIST_CHARS));
+	const { readFiles, modifiedFiles } = fileLists(
+		input.hasFileLists ? [] : history.outputs.filter(isReplaced),
+		listChars(FILE_LIST_CHARS),
+	);
 	const files =
 		section("read-files", readFiles.map(listedPath)) + section("modified-files", modifiedFiles.map(listedPath));
 	const work = workDone(

@@ -46,6 +46,7 @@ export function pathOf(scene: ModelScene, size: number, known: Partial<Facts> = 
 	const hidden = last?.model === key && last.transcript !== undefined && !provable;
 	return cachedPath({
 		observed: true,
+		lastWord: scene.profile.lastWord,
 		supported: provider.proof !== "none" && !hidden,
 		passed: !failedCheck(scene.profile, "summary"),
 		overflowed: false,

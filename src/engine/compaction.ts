@@ -50,7 +50,7 @@ export function observeCompaction(scene: Scene, id: number, asked: SessionBefore
 		const { event, path, outlook, plan, summary } = assess(scene, question);
 		const evidence = { ...evidenceOf(scene, outlook.situation.size), trigger, path };
 		const later = trigger === "threshold" ? putOff(scene, outlook, event.enough) : undefined;
-		return waiting(later ?? { event, evidence, seen: { summary }, plan: { summarize: plan } });
+		return waiting(later ?? { event, evidence, seen: { summary, focus }, plan: { summarize: plan } });
 	} catch (error) {
 		const path = cachedPath({ observed: false } as Required<Facts>);
 		const closed = { instructions: false, enough: false, plain: false, native: false };
@@ -140,6 +140,7 @@ export function observeCompacted(scene: Scene, entry: CompactionEntry | undefine
 		evidence: entry?.usage && !answer ? { cost: profile?.tariff.cost(entry.usage, "short") } : undefined,
 		seen: {
 			...(answer && { summary: undefined }),
+			...((answer || !landed) && { focus: undefined }),
 			...(landed && { history: caughtUp(scene), cache: markEdited(state.cache), foldFailed: undefined }),
 			fallback: undefined,
 		},

@@ -30,9 +30,11 @@ function withEntry(history: History, entry: SessionEntry): History {
 		return entry.message.role === "assistant" ? { ...history, lastReplyAt: entry.message.timestamp } : history;
 	}
 	if (entry.type === "compaction")
-		return { ...history, compaction: entry, rewrittenAt: lastReplyAt + 1, restored: undefined };
+		return { ...history, compaction: entry, supplement: undefined, rewrittenAt: lastReplyAt + 1, restored: undefined };
 	const undo = storedIn(entry, "thermos:undo");
 	if (undo) return { ...history, rewrittenAt: lastReplyAt + 1, restored: undo.tokensAfter };
+	const supplement = storedIn(entry, "thermos:supplement")?.text;
+	if (supplement !== undefined) return { ...history, supplement };
 	if (storedIn(entry, "thermos:unbound")) return { ...history, rewrittenAt: lastReplyAt + 1, unbound: true };
 	// The last reply was already written on what such a card stands for.
 	const card = cardIn(entry);

@@ -3,8 +3,15 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { findMasks, masksOn, textsIn, viewAsShown } from "../context/masks.ts";
 import type { View } from "../context/view.ts";
 import { amended } from "./cache.ts";
-import { type Chore, type Observation, store } from "./observation.ts";
+import { type Chore, type Observation, store, warn } from "./observation.ts";
 import { isOn, type Scene } from "./scene.ts";
+
+const BYPASS_NOTICE =
+	"making no summaries or refreshes, because they could bypass another extension that changes your requests. Pi compacts as it does alone.";
+
+export function observeLastWord(scene: Scene): Observation | undefined {
+	return isOn(scene) && scene.profile?.lastWord === false ? { chores: [warn(BYPASS_NOTICE, "lastWord")] } : undefined;
+}
 
 /** The turn's messages as they leave the last hook. */
 export function observeHookedMessages(scene: Scene, messages: AgentMessage[]): Observation | undefined {

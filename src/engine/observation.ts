@@ -35,6 +35,7 @@ export interface Plans {
 	/** The state with the request as it goes out on the summary, or with the folds. */
 	stage: Changes;
 	stageFolds: Changes;
+	supplement: Stored<"thermos:supplement">;
 	useLongCache: Quote;
 	withdraw: { changes: Changes; chores: Chore[] };
 	resend: Quote;

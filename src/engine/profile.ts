@@ -17,6 +17,7 @@ const WINDOW_SHARE = 0.12;
 /** What is known of a provider's hits weighs as much as about one run of the user's own. */
 const PRIOR_REQUESTS = 10;
 const PROBE_OF: Partial<Record<Move, Probe>> = { longCache: "cache", refresh: "refresh", fold: "fold" };
+const SENDING_MOVES: Move[] = ["refresh", "backgroundSummary", "idleSummary"];
 const VIRTUAL_API = "pi-virtual";
 
 /** What a profile is made from, beside the model. */
@@ -31,6 +32,8 @@ export interface Surroundings {
 	onPlan: boolean;
 	/** Pi knows the provider at a public address. */
 	proxied: boolean;
+	/** Requests of ours can meet every other extension's hooks. Default: true. */
+	lastWord?: boolean;
 	learned: ModelRecord;
 }
 
@@ -54,6 +57,7 @@ export interface Profile extends Terms {
 	awaitsConsent: boolean;
 	/** The server takes one request at a time. */
 	serial: boolean;
+	lastWord: boolean;
 	piSettings: Surroundings["piSettings"];
 }
 
@@ -107,6 +111,7 @@ export function profileOf(model: Model<Api>, around: Surroundings): Profile {
 		warming: awaitsConsent ? "off" : (around.warming ?? "idle"),
 		awaitsConsent,
 		serial: learned.serial ?? currency === "time",
+		lastWord: around.lastWord ?? true,
 		piSettings,
 		pi: {
 			threshold: enabled ? room : Infinity,
@@ -122,6 +127,7 @@ export function failedCheck({ learned }: Profile, probe: Probe): boolean {
 }
 
 export function allows(profile: Profile, move: Move): boolean {
+	if (!profile.lastWord && SENDING_MOVES.includes(move)) return false;
 	const probe = PROBE_OF[move];
 	return !profile.settings.disabledMoves.includes(move) && !(probe && failedCheck(profile, probe));
 }

@@ -2,11 +2,13 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { CompactionEntry } from "@earendil-works/pi-coding-agent";
 import { recounted } from "../context/recount.ts";
+import { withSupplement } from "../context/supplement.ts";
 import { withPause } from "../policy/index.ts";
 import type { Payload } from "../providers/index.ts";
 import { detailsOf } from "../storage/stored.ts";
 import { evidenceOf } from "./assess.ts";
 import { amended, cachedRequest, estimate, markEdited } from "./cache.ts";
+import { hasPinned } from "./keeping.ts";
 import { ceilingOf } from "./limits.ts";
 import { measure, measureAfter } from "./measure.ts";
 import { type Changes, type Chore, learn, type Observation } from "./observation.ts";
@@ -20,7 +22,7 @@ import { planView, type Request, type ViewPlan } from "./views.ts";
 export function observeRequest(scene: Scene, given: AgentMessage[]): Observation | undefined {
 	if (!hasModel(scene)) return undefined;
 	const { state, host, profile, now, position } = scene;
-	const messages = sendable(scene, given);
+	const messages = sendable(scene, withSupplement(given, state.history.supplement));
 	const size = measureAfter(cachedRequest(scene), messages);
 	const request = { messages, size, tokens: estimate(scene, size.chars) };
 	const { plan, chores } = tryPlanning(scene, request);
@@ -39,8 +41,9 @@ export function observeRequest(scene: Scene, given: AgentMessage[]): Observation
 	const shrunk = plan.move === "keep" ? undefined : goingOut(scene, shrunkRequest(scene, plan), plan);
 	// Without the recall tool or files, the plan holds only outputs that the read tool gives back unchanged.
 	const wayBack = plan.move === "fold" && (host.access().via !== "none" || host.hasTool("read"));
+	const pinned = plan.folding !== undefined && hasPinned(scene, plan.folding.folds);
 	return {
-		event: { type: "request", returning, move: plan.move, wayBack, serial: profile.serial },
+		event: { type: "request", returning, move: plan.move, wayBack, serial: profile.serial, pinned },
 		evidence: { ...evidenceOf(scene, request.tokens), alternatives: plan.alternatives },
 		seen: { ...plan.seen, ...goingOut(scene, request), activity, history, foldWanted: undefined },
 		plan: { stage: shrunk && { ...shrunk, summary: plan.summary }, stageFolds: shrunk },

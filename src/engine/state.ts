@@ -29,6 +29,8 @@ export interface SessionState {
 	summary?: Summary;
 	/** Those that wait for their answer, oldest first. */
 	requests: readonly CompactionRequest[];
+	/** What followed the last `/compact`, until its summary has our additions. */
+	focus?: string;
 	/** Shown when Pi's compaction ends. */
 	fallback?: Omit<FallbackCard, "landed">;
 	/** Why the next request is to fold: the user asked, or Pi's compaction was declined for it. */
@@ -54,6 +56,8 @@ export interface History {
 	requestLeaf: string | null;
 	/** The newest on the branch. */
 	compaction?: CompactionEntry;
+	/** Our additions to it, if it is not ours. */
+	supplement?: string;
 	lastReplyAt: number;
 	/** Replies from before this time were written on a context that has been rewritten since. */
 	rewrittenAt: number;

@@ -59,6 +59,11 @@ const updaters: { [Type in Effect["type"]]?: Updater<Type> } = {
 		const { turn, ...changes } = planFor("stageFolds", cause.observation);
 		return { changes: { ...changes, turn: turn?.folding && { ...turn, foldCard: foldCard(cause, turn.folding) } } };
 	},
+	supplement({ history }, { observation }) {
+		const supplement = planFor("supplement", observation);
+		const changes = { history: { ...history, supplement: supplement.text } };
+		return { changes, chores: [store("thermos:supplement", supplement)] };
+	},
 	useLongCache: ({ cache }) => ({
 		changes: { cache: { ...cache, last: cache.last && { ...cache.last, tier: "long" } } },
 	}),
@@ -88,7 +93,7 @@ const updaters: { [Type in Effect["type"]]?: Updater<Type> } = {
 };
 
 /** The effects that change nothing but the state. Each of the others has a handler in src/extension/effects.ts. */
-export type StateEffect = "warn" | "hold" | "drop" | "stage" | "stageFolds" | "withdraw" | "report";
+export type StateEffect = "warn" | "hold" | "drop" | "stage" | "stageFolds" | "supplement" | "withdraw" | "report";
 
 export function update(state: SessionState, effect: Effect, cause: Cause): { state: SessionState; chores: Chore[] } {
 	const { changes, chores = [] } = updaters[effect.type]?.(state, cause, effect as never) ?? {};

@@ -28,8 +28,7 @@ export interface Performance {
 
 /** The runner aborts a cancelled job, and logs why one was given up. */
 type RunnersEffect = "cancel" | "giveUp";
-type Unhandled = "supplement";
-type OwnEffect = Exclude<Effect["type"], StateEffect | RunnersEffect | Unhandled>;
+type OwnEffect = Exclude<Effect["type"], StateEffect | RunnersEffect>;
 type Handler<Type> = (performance: Performance, effect: Extract<Effect, { type: Type }>) => void;
 type CompactionAnswer = SessionBeforeCompactResult | undefined;
 

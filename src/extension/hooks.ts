@@ -11,7 +11,8 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { observeWarmer } from "../engine/breaks.ts";
 import { observeAbort, observeCompacted, observeCompaction, observeOverruling } from "../engine/compaction.ts";
-import { observeHookedMessages } from "../engine/hooked.ts";
+import { observeForeign } from "../engine/foreign.ts";
+import { observeHookedMessages, observeLastWord } from "../engine/hooked.ts";
 import { warn } from "../engine/observation.ts";
 import { observeOthers } from "../engine/preferences.ts";
 import { observeHeldSummary, observeLastRequest } from "../engine/recovery.ts";
@@ -52,6 +53,8 @@ export function install(pi: ExtensionAPI): void {
 		if (!loop) return messages;
 		loop.dispatch(observeBoundary);
 		loop.take(observeTurnLeft);
+		loop.take(observeForeign);
+		loop.take(observeLastWord);
 		loop.take(observeRequest, messages);
 		const { turn, cache } = loop.scene().state;
 		wire = turn && cache.last && new TurnWire(loop, turn, cache.last.tier);
@@ -125,6 +128,7 @@ export function install(pi: ExtensionAPI): void {
 		if (!loop || loop.neighbours.isOurAnnouncement(event)) return;
 		loop.take(observeOverruling, event.compactionEntry);
 		loop.take(observeCompacted, event.compactionEntry);
+		loop.take(observeForeign);
 	});
 
 	// For other extensions and scripts: the figures of `/thermos`, in the selected model's unit.

@@ -3,6 +3,7 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import { getBuiltinProviders } from "@earendil-works/pi-ai/providers/all";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Access } from "../context/access.ts";
+import { supplemented } from "../context/supplement.ts";
 import type { Branch, View } from "../context/view.ts";
 import { keyOf, type Profile, profileOf, type Surroundings } from "../engine/profile.ts";
 import type { Host } from "../engine/scene.ts";
@@ -89,7 +90,7 @@ export class PiHost implements Host {
 	}
 
 	view(): View {
-		return this.#sessions.buildSessionProjection().entries;
+		return supplemented(this.#sessions.buildSessionProjection().entries);
 	}
 
 	after(id: string | null): SessionEntry[] | undefined {
@@ -154,6 +155,7 @@ export class PiHost implements Host {
 			retention: process.env.PI_CACHE_RETENTION,
 			onPlan: providerFor(model).isPlan({ subscription }) || this.#planKeys.get(model.provider) === true,
 			proxied: isPrivate(model.baseUrl) && HOSTED.has(model.provider),
+			lastWord: this.#parts.neighbours.lastWord(),
 			learned,
 		});
 		this.#profiles.set(model, profile);

@@ -87,6 +87,8 @@ const schemas = {
 		version,
 		texts: Type.Array(Type.Object({ chars: Type.Number(), digest: Type.String(), shown: Type.String() })),
 	}),
+	/** Our additions to a compaction that is not ours. */
+	"thermos:supplement": Type.Object({ version, compactionId: Type.String(), text: Type.String() }),
 	/** A native checkpoint that the provider rejected. */
 	"thermos:retired": Type.Object({ version, digest: Type.String() }),
 	/** The provider refused the thinking in the replies before this entry. */

@@ -4,7 +4,7 @@ import { Type } from "typebox";
 import { describe, expect, it } from "vitest";
 import { lines } from "../context/session.ts";
 import { foldAll, handlesOf, lastRequest, SMALL, sectionOf, summarizeAll, use, useAll } from "../support/originals.ts";
-import { HOUR, scenario } from "../support/scenario.ts";
+import { CLAUDE, EXTENSION, HOUR, scenario } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
 
 const read = (s, ...paths) =>
@@ -20,6 +20,40 @@ function project(files, { thermos = {}, ...options } = {}) {
 	const disabledMoves = [...SMALL.thermos.disabledMoves, "workingSet"];
 	return scenario({ ...SMALL, cwd: scratchFolder(files), thermos: { disabledMoves, ...thermos }, ...options });
 }
+
+describe("after Pi's own compaction", () => {
+	it.each([CLAUDE, "google/gemini-3.1-pro-preview"])("%s has the additions, in bytes that then stay", async (model) => {
+		const s = await scenario({ ...SMALL, model, thermos: { ...SMALL.thermos, protectedTools: ["probe"] } });
+		for (const rule of ["Never push.", "Use tabs."]) {
+			await s.work(30_000, { prompt: rule, tokensPerRound: 1000 });
+			await moveOn(s);
+			await s.wait(8 * HOUR);
+			await s.compact();
+		}
+		await s.prompt();
+		const summary = summaryIn(lastRequest(s));
+		expect(s.entries("compaction")).toMatchObject([{ fromHook: false }, { fromHook: false }]);
+		expect(sectionOf(summary, "user-requests")).toMatch(/Never push\..*Use tabs\./s);
+		for (const tag of ["earlier-outputs", "working-set"]) expect(sectionOf(summary, tag)).toMatch(/^\[\w+\] probe/m);
+
+		await s.restart();
+		await s.work(10_000);
+		expect(summaryIn(lastRequest(s))).toBe(summary);
+		await moveOn(s);
+		await s.restart();
+		await s.compact();
+		expect(s.cards().at(-1)).toMatchObject({ making: { source: "cached" } });
+	});
+
+	it("a context that the model has already answered on is left as it is", async () => {
+		const s = await scenario({ ...SMALL, plain: true });
+		await s.work(10_000, { prompt: "Never push." });
+		const summary = await summarizeAll(s);
+		await s.restart({ extensions: [EXTENSION] });
+		await s.prompt();
+		expect(summaryIn(lastRequest(s))).toBe(summary);
+	});
+});
 
 describe("instructions", () => {
 	const question = {
@@ -66,7 +100,10 @@ describe("files that the user wants kept", () => {
 		},
 	);
 
-	it.each([["warm", 0]])("are carried when /compact names them, on a %s cache", async (_, pause) => {
+	it.each([
+		["warm", 0],
+		["cold", 8 * HOUR],
+	])("are carried when /compact names them, on a %s cache", async (_, pause) => {
 		const s = await project(FILES);
 		await read(s, ...Object.keys(FILES));
 		await s.work(10_000);

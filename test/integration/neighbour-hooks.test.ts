@@ -1,7 +1,7 @@
 import { Type } from "typebox";
 import { describe, expect, it } from "vitest";
 import { lines } from "../context/session.ts";
-import { MASKERS, MEMORY, readGuard, remembering, SECRET, stamping } from "../support/neighbours.ts";
+import { MASKERS, MEMORY, outermost, readGuard, remembering, SECRET, stamping } from "../support/neighbours.ts";
 import {
 	expectToExtend,
 	handlesOf,
@@ -20,7 +20,7 @@ const PLACES = ["before", "after"];
 const EAGER = { maxContextTokens: 30_000 };
 const STEADY = { tokensPerRound: 3000, ms: 10_000 };
 const ENV = `token=${SECRET}\n${lines("env")}`;
-const leaks = (s) => s.sent().filter(({ request }) => request.contains(SECRET)).length;
+const leaks = (s) => s.sent().filter(({ request }) => request?.contains(SECRET)).length;
 const inEachPlace = (kinds) => Object.keys(kinds).flatMap((kind) => PLACES.map((place) => [kind, place]));
 
 describe("what another extension hides", () => {
@@ -65,6 +65,16 @@ describe("what another extension hides", () => {
 		await s.prompt();
 		expect(s.sent("refresh")).not.toEqual([]);
 		expect(s.sent("cached")).not.toEqual([]);
+		expect(leaks(s)).toBe(0);
+	});
+
+	it("out of our reach stops our own requests, and that is said once", async () => {
+		const s = await scenario({ thermos: EAGER, after: [outermost] });
+		s.call(ENV, { ms: 6 * MINUTE });
+		await s.work(60_000, STEADY);
+		await s.wait(HOUR);
+		expect([...s.sent("cached"), ...s.sent("plain"), ...s.entries("usage").filter(({ note }) => note)]).toEqual([]);
+		expect(s.host.notifications.map(({ message }) => message)).toEqual([expect.stringContaining("could bypass")]);
 		expect(leaks(s)).toBe(0);
 	});
 

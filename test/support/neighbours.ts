@@ -1,5 +1,7 @@
 /** Stand-ins for the kinds of extension that people run beside ours. */
 
+import { runnerOf } from "../../src/extension/neighbours.ts";
+
 export const SECRET = "hunter2";
 export const MEMORY = "Remember: the user likes tabs.";
 
@@ -18,6 +20,15 @@ export const MASKERS = {
 			Object.assign(payload, JSON.parse(JSON.stringify(payload, maskResult)));
 		}),
 };
+
+/** Hides `SECRET` from outside Pi's hooks, where no request of ours can pass through it. */
+export function outermost(pi) {
+	pi.on("session_start", (_, ctx) => {
+		const runner = runnerOf(ctx);
+		const emit = runner.emitBeforeProviderRequest.bind(runner);
+		runner.emitBeforeProviderRequest = async (payload) => masked(await emit(payload));
+	});
+}
 
 /** Puts `MEMORY` before the conversation in every request. */
 export function remembering(pi) {
