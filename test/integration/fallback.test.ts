@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { fallbackReasons } from "../../spec/reasons.ts";
 import thermos from "../../src/index.ts";
+import { outermost } from "../support/neighbours.ts";
 import { authorOf, MINUTE, NARRATIVE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
 import { NO_PROOF } from "../support/stand-ins.ts";
 
@@ -18,12 +19,12 @@ const replying = (reply) => ({
 });
 
 /** Makes one of the session manager's methods throw while our handler for this event runs. */
-function breaking(event, method) {
+function breaking(event, method, from = event) {
 	const broken = () => {
 		throw new Error("Planted fault");
 	};
 	return {
-		before: [(pi) => pi.on(event, (_, ctx) => void Object.assign(ctx.sessionManager, { [method]: broken }))],
+		before: [(pi) => pi.on(from, (_, ctx) => void Object.assign(ctx.sessionManager, { [method]: broken }))],
 		after: [(pi) => pi.on(event, (_, ctx) => void delete ctx.sessionManager[method])],
 		expectErrors: true,
 	};
@@ -50,6 +51,7 @@ const WAYS = {
 			await s.compact();
 		},
 	},
+	later_hook: after(() => {}, { after: [outermost] }),
 	unsupported_api: after(() => {}, NO_PROOF),
 	check_failed: after(
 		(s) => {
@@ -78,7 +80,7 @@ const WAYS = {
 			await s.compact();
 		},
 	},
-	prefix_differs: after(() => {}, { before: [stampingRequests] }),
+	prefix_differs: after((s) => s.wait(MINUTE), { before: [stampingRequests] }),
 	overflow: {
 		options: { model: SMALL_WINDOW, simulator: { models: { "claude-opus-4-5": { contextWindow: 60_000 } } } },
 		reach: (s) => s.work(60_000),
@@ -113,8 +115,10 @@ function withoutCacheMarkers(pi) {
 }
 
 function stampingRequests(pi) {
+	const start = Date.now();
+	const minute = () => Math.floor((Date.now() - start) / MINUTE);
 	pi.on("before_provider_request", ({ payload }) =>
-		JSON.parse(JSON.stringify(payload).replace("Go on.", "[Mon] Go on.")),
+		JSON.parse(JSON.stringify(payload).replace("Go on.", `[${minute()}] Go on.`)),
 	);
 }
 
@@ -146,8 +150,8 @@ describe("Pi's compaction", () => {
 
 	it("is told apart from ours by where the prefix differs", async () => {
 		const [{ mismatch }] = (await fallBack(WAYS.prefix_differs)).cards();
-		expect(mismatch).toMatchObject({ where: expect.stringContaining("messages[0]"), rebuilt: "Go on." });
-		expect(mismatch.sent).toContain("[Mon]");
+		expect(mismatch).toMatchObject({ where: expect.stringContaining("messages[0]"), rebuilt: "[1] Go on." });
+		expect(mismatch.sent).toContain("[0]");
 	});
 
 	it.each([
@@ -170,11 +174,11 @@ describe("Pi's compaction", () => {
 
 describe("an error of our own", () => {
 	it.each([
-		["context_with_system", "getLeafId"],
+		["context", "getLeafId", "turn_start"],
 		["before_provider_request", "getSessionId"],
 		["message_end", "getLeafId"],
-	])("in %s breaks no turn, and is reported once", async (event, method) => {
-		const s = await scenario(breaking(event, method));
+	])("in %s breaks no turn, and is reported once", async (event, method, from?) => {
+		const s = await scenario(breaking(event, method, from));
 		await s.work(20_000);
 
 		expect(s.sent("turn").map(({ status }) => status)).toEqual([200, 200, 200]);

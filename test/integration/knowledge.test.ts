@@ -3,7 +3,18 @@ import { join } from "node:path";
 import { Type } from "typebox";
 import { describe, expect, it } from "vitest";
 import { lines } from "../context/session.ts";
-import { foldAll, handlesOf, lastRequest, SMALL, sectionOf, summarizeAll, use, useAll } from "../support/originals.ts";
+import {
+	foldAll,
+	handlesOf,
+	lastRequest,
+	moveOn,
+	SMALL,
+	sectionOf,
+	summarizeAll,
+	summaryIn,
+	use,
+	useAll,
+} from "../support/originals.ts";
 import { CLAUDE, EXTENSION, HOUR, scenario } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
 

@@ -9,7 +9,7 @@ import {
 	storedCheckpoint,
 	task,
 } from "../support/providers.ts";
-import { CLAUDE, HOUR, MINUTE } from "../support/scenario.ts";
+import { CLAUDE, HOUR } from "../support/scenario.ts";
 
 const changing = (change) => (pi) => pi.on("before_provider_request", ({ payload }) => change(payload));
 
@@ -50,24 +50,12 @@ describe("our changes to a payload", () => {
 describe("another extension's change to a payload", () => {
 	const priority = changing((payload) => ({ ...payload, service_tier: "priority" }));
 
-	it("is repeated by the summary and the checkpoint if it is made before ours", async () => {
-		const s = await compacted(GPT, { before: [priority] });
+	it.each(["before", "after"])("is repeated by the summary and the checkpoint, made %s ours", async (place) => {
+		const s = await compacted(GPT, { [place]: [priority] });
 		for (const exchange of [...s.sent("cached"), ...s.sent("checkpoint")]) {
 			expect(exchange.request.body.service_tier).toBe("priority");
 			expect(readShare(exchange)).toBeGreaterThan(0.95);
 		}
-	});
-
-	it("is not seen if it is made after ours: the summary is right, and its miss is shown and not repeated for ever", async () => {
-		const s = await compacted(GPT, { after: [priority], thermos: { nativeCheckpoint: "never" } });
-		expect(s.cards()).toMatchObject([{ outcome: "summary", making: { usage: { cacheRead: 0 } } }]);
-		for (const name of ["two", "three"]) {
-			await task(s, name);
-			await s.wait(MINUTE / 2);
-			await s.compact();
-		}
-		expect(s.sent("cached")).toHaveLength(2);
-		expect(s.entries("compaction")).toHaveLength(3);
 	});
 });
 
