@@ -5,10 +5,15 @@
 import { hash } from "node:crypto";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { type Stored, storedIn } from "../storage/stored.ts";
 import { type Branch, type Content, isRecord, type View } from "./view.ts";
 
-export type Mask = Stored<"thermos:masked">["texts"][number];
+/** A text, by its length and digest, and what was sent in its place. */
+export interface Mask {
+	chars: number;
+	digest: string;
+	shown: string;
+}
+
 type Rewrite = (text: string) => string;
 
 const WORD = /[\p{L}\p{N}]+/gu;
@@ -69,20 +74,12 @@ function digestOf(text: string): string {
 	return hash("sha256", text, "base64url");
 }
 
-/** The masks in force on a branch, by digest. */
-export function masksOn(branch: Branch): Map<string, Mask> {
-	const masks = branch.flatMap((entry) => storedIn(entry, "thermos:masked")?.texts ?? []);
-	return new Map(masks.map((mask) => [mask.digest, mask]));
-}
-
 function masking(masks: ReadonlyMap<string, Mask>): Rewrite {
 	const lengths = new Set(masks.values().map(({ chars }) => chars));
 	return (text) => (lengths.has(text.length) ? (masks.get(digestOf(text))?.shown ?? text) : text);
 }
 
-/** The branch with each text as the model was shown it. */
-export function asShown(branch: Branch): Branch {
-	const masks = masksOn(branch);
+export function maskedBranch(branch: Branch, masks: ReadonlyMap<string, Mask>): Branch {
 	if (masks.size === 0) return branch;
 	const mask = masking(masks);
 	return branch.map((entry): SessionEntry => {
@@ -91,8 +88,8 @@ export function asShown(branch: Branch): Branch {
 	});
 }
 
-/** The same for the context. Nobody knows yet what would be hidden in the entries `unseen`, so all of it is. */
-export function viewAsShown(view: View, masks: ReadonlyMap<string, Mask>, unseen: ReadonlySet<string>): View {
+/** Nobody knows yet what would be hidden in the entries `unseen`, so all of it is. */
+export function maskedView(view: View, masks: ReadonlyMap<string, Mask>, unseen: ReadonlySet<string>): View {
 	const mask = masking(masks);
 	return view.map((entry) => ({
 		...entry,

@@ -4,7 +4,6 @@
  */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { buildSessionProjection, type CompactionEntry } from "@earendil-works/pi-coding-agent";
-import { storedIn } from "../storage/stored.ts";
 import { type Additions, withAdditions } from "./summary.ts";
 import type { Branch, View } from "./view.ts";
 
@@ -38,13 +37,4 @@ export function withSupplement(messages: AgentMessage[], text: string | undefine
 	return messages.map((message) =>
 		message.role === "compactionSummary" ? { ...message, summary: message.summary + text } : message,
 	);
-}
-
-/** Pi's projection, as requests carry it. */
-export function supplemented(view: View): View {
-	const [first] = view;
-	if (first?.sourceEntry.type !== "compaction") return view;
-	const stored = view.flatMap(({ sourceEntry }) => storedIn(sourceEntry, "thermos:supplement") ?? []);
-	const text = stored.find(({ compactionId }) => compactionId === first.sourceEntry.id)?.text;
-	return text ? view.with(0, { ...first, messages: withSupplement(first.messages, text) }) : view;
 }

@@ -1,9 +1,9 @@
 /** Which tool results a request could go without. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { type Fold, type FoldScope, planFolds, planImageFolds, planOversizeFolds } from "../context/fold.ts";
-import { asShown } from "../context/masks.ts";
 import { isReply, turnsOf } from "../context/view.ts";
 import { workingSetOf } from "./assess.ts";
+import { asShown } from "./hooked.ts";
 import { keepRules } from "./keeping.ts";
 import { measure } from "./measure.ts";
 import { allows, type Profile, tailChars, toChars, toTokens } from "./profile.ts";

@@ -1,10 +1,21 @@
 /** Compactions that Pi or another extension wrote. */
-import { sidesOf, supplementFor } from "../context/supplement.ts";
-import { charsOf, isReply } from "../context/view.ts";
-import { detailsOf } from "../storage/stored.ts";
+import { sidesOf, supplementFor, withSupplement } from "../context/supplement.ts";
+import { charsOf, isReply, type View } from "../context/view.ts";
+import { detailsOf, supplementTo } from "../storage/stored.ts";
 import type { Observation } from "./observation.ts";
 import { hasModel, isOn, type Scene } from "./scene.ts";
 import { additionsFor } from "./summary.ts";
+
+/** Pi's projection, as requests carry it. */
+export function supplemented(view: View): View {
+	const [first] = view;
+	if (first?.sourceEntry.type !== "compaction") return view;
+	const text = supplementTo(
+		first.sourceEntry.id,
+		view.map(({ sourceEntry }) => sourceEntry),
+	);
+	return text ? view.with(0, { ...first, messages: withSupplement(first.messages, text) }) : view;
+}
 
 /** Only until the model has replied on it: after that, a change would cost the cache and the later thinking. */
 export function observeForeign(scene: Scene): Observation | undefined {

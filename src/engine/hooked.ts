@@ -1,7 +1,8 @@
 /** What other extensions' hooks make of our requests, and what follows from that for requests of our own. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { findMasks, masksOn, textsIn, viewAsShown } from "../context/masks.ts";
-import type { View } from "../context/view.ts";
+import { findMasks, type Mask, maskedBranch, maskedView, textsIn } from "../context/masks.ts";
+import type { Branch, View } from "../context/view.ts";
+import { storedIn } from "../storage/stored.ts";
 import { amended } from "./cache.ts";
 import { type Chore, type Observation, store, warn } from "./observation.ts";
 import { isOn, type Scene } from "./scene.ts";
@@ -40,9 +41,20 @@ function maskRecords(scene: Scene, messages: AgentMessage[], before: string[], a
 	return texts.length > 0 ? [store("thermos:masked", { texts })] : [];
 }
 
+/** By digest. */
+function masksOn(branch: Branch): Map<string, Mask> {
+	const masks = branch.flatMap((entry) => storedIn(entry, "thermos:masked")?.texts ?? []);
+	return new Map(masks.map((mask) => [mask.digest, mask]));
+}
+
+/** The branch with each text as the model was shown it. Whatever the model gets back is taken from this. */
+export function asShown(branch: Branch): Branch {
+	return maskedBranch(branch, masksOn(branch));
+}
+
 /** What a request of ours may hold of the context. Pi runs no `context` hook for it. */
 export function allowedIn({ host, state }: Scene, view: View): View {
 	const masks = masksOn(host.branch());
 	if (masks.size === 0 && !host.hasContextHooks()) return view;
-	return viewAsShown(view, masks, new Set(host.after(state.history.requestLeaf)?.map(({ id }) => id)));
+	return maskedView(view, masks, new Set(host.after(state.history.requestLeaf)?.map(({ id }) => id)));
 }

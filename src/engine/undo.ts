@@ -9,7 +9,7 @@ import { isPlaceholder } from "../context/placeholder.ts";
 import { type Branch, latestEdits, textOf } from "../context/view.ts";
 import { onUndo } from "../machine/index.ts";
 import { foldsIn } from "../storage/card-data.ts";
-import { detailsOf, storedIn, VERSION } from "../storage/stored.ts";
+import { detailsOf, storedIn, supplementTo, VERSION } from "../storage/stored.ts";
 import { evidenceOf } from "./assess.ts";
 import { estimate } from "./cache.ts";
 import { MAX_IMAGE_BYTES } from "./folds.ts";
@@ -96,7 +96,14 @@ function earlierCompaction(
 	const { summary = NO_SUMMARY, firstKeptEntryId = branch[0]?.id ?? "", details } = before ?? {};
 	const ours = (before && detailsOf(before)) ?? { version: VERSION, additionsAt: summary.length };
 	const thermos = { ...ours, restored: true };
-	return { type: "compaction", summary, firstKeptEntryId, tokensBefore, details: { ...Object(details), thermos } };
+	const whole = summary + ((before && supplementTo(before.id, branch)) ?? "");
+	return {
+		type: "compaction",
+		summary: whole,
+		firstKeptEntryId,
+		tokensBefore,
+		details: { ...Object(details), thermos },
+	};
 }
 
 /** An edit that another extension has made since then stands. */

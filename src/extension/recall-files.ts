@@ -7,8 +7,8 @@ import { dirname, isAbsolute, join } from "node:path";
 import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
 import { imageFileName, jsonFileName, textFileName } from "../context/access.ts";
 import { findOriginal, type Original, originalsOf } from "../context/handles.ts";
-import { asShown } from "../context/masks.ts";
 import type { Branch } from "../context/view.ts";
+import { asShown } from "../engine/hooked.ts";
 
 /** The tools that can get at a file's content. */
 export const FILE_TOOLS: readonly string[] = ["read", "grep", "bash"];

@@ -3,7 +3,7 @@ import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-w
 import { Type } from "typebox";
 import type { Access } from "../context/access.ts";
 import { RECALL_TOOL_NAMES, type RecallDetails } from "../context/handles.ts";
-import { asShown } from "../context/masks.ts";
+import { asShown } from "../engine/hooked.ts";
 import { lazy } from "../lazy.ts";
 import { readFile } from "./read-file.ts";
 import { canWriteTo, FILE_TOOLS, recallDirectory } from "./recall-files.ts";

@@ -124,6 +124,11 @@ export function store<Kind extends StateKind>(pi: ExtensionAPI, kind: Kind, data
 	pi.appendEntry(kind, { ...data, version: VERSION });
 }
 
+export function supplementTo(compactionId: string, entries: readonly SessionEntry[]): string | undefined {
+	const stored = entries.flatMap((entry) => storedIn(entry, "thermos:supplement") ?? []);
+	return stored.find((supplement) => supplement.compactionId === compactionId)?.text;
+}
+
 const DetailsSchema = Type.Object({
 	thermos: Type.Object({
 		version,

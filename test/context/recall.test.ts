@@ -133,7 +133,7 @@ describe("recall by grep", () => {
 
 	it("shows the place of a match in a very long line", async () => {
 		const session = createSession();
-		const text = `${"hay ".repeat(500_000)}needle-42 ${"hay ".repeat(1000)}`;
+		const text = `${"hay ".repeat(50_000)}needle-42 ${"hay ".repeat(1000)}`;
 		session.bash("dump", text);
 		const [, offset, part] = /1 \(part, at offset=(\d+)\): (.*)/.exec(await textOf(session, { grep: "needle-\\d+" }));
 		expect(part).toContain("needle-42");

@@ -56,6 +56,21 @@ describe("after Pi's own compaction", () => {
 		expect(s.cards().at(-1)).toMatchObject({ making: { source: "cached" } });
 	});
 
+	it("the additions come back with it when a later summary is undone", async () => {
+		const s = await scenario(SMALL);
+		await s.work(10_000, { prompt: "Never push." });
+		await moveOn(s);
+		await s.wait(8 * HOUR);
+		await s.compact();
+		await s.work(10_000);
+		const summary = summaryIn(lastRequest(s));
+		expect(await summarizeAll(s)).not.toBe(summary);
+		await s.prompt("/thermos undo --yes");
+		await s.prompt();
+		expect(summary).toContain("Never push.");
+		expect(summaryIn(lastRequest(s))).toBe(summary);
+	});
+
 	it("a context that the model has already answered on is left as it is", async () => {
 		const s = await scenario({ ...SMALL, plain: true });
 		await s.work(10_000, { prompt: "Never push." });
