@@ -4,6 +4,7 @@ import { lines } from "../context/session.ts";
 import { MASKERS, MEMORY, outermost, readGuard, remembering, SECRET, stamping } from "../support/neighbours.ts";
 import {
 	expectToExtend,
+	foldAll,
 	handlesOf,
 	lastRequest,
 	moveOn,
@@ -17,7 +18,7 @@ import { HOUR, MINUTE, scenario } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
 
 const PLACES = ["before", "after"];
-const EAGER = { maxContextTokens: 30_000 };
+const EAGER = { maxContextTokens: 30_000, disabledMoves: ["fold"] };
 const STEADY = { tokensPerRound: 3000, ms: 10_000 };
 const ENV = `token=${SECRET}\n${lines("env")}`;
 const leaks = (s) => s.sent().filter(({ request }) => request?.contains(SECRET)).length;
@@ -57,7 +58,7 @@ describe("what another extension hides", () => {
 	});
 
 	it.each(Object.keys(MASKERS))("in %s stays out of refreshes, and of summaries made as it arrives", async (kind) => {
-		const s = await scenario({ thermos: { maxContextTokens: 60_000 }, after: [MASKERS[kind]] });
+		const s = await scenario({ thermos: { ...EAGER, maxContextTokens: 60_000 }, after: [MASKERS[kind]] });
 		for (let round = 0; round < 8; round++) {
 			s.queueWork(10_000, { ms: round === 3 ? 6 * MINUTE : 10_000 });
 			s.replies.at(-1).toolCalls.push({ name: "bash", arguments: { command: "echo token=hunter$((1+1))" } });
@@ -102,6 +103,15 @@ describe("what another extension adds", () => {
 		expectToExtend(turns[first + 1], turns[first]);
 	});
 
+	it.each(PLACES)("is in the first request after a fold, when it loads %s us", async (place) => {
+		const s = await scenario({ ...SMALL, [place]: [remembering, stamping] });
+		await s.work(10_000);
+		expect(await foldAll(s)).toHaveLength(1);
+		expect([MEMORY, "[Mon]"].filter((text) => !lastRequest(s).contains(text))).toEqual([]);
+		await s.prompt();
+		expectToExtend(...s.sent("turn").slice(-2).reverse());
+	});
+
 	it("does not keep /compact from the cache", async () => {
 		const s = await scenario({ ...SMALL, after: [stamping] });
 		await s.work(20_000);
@@ -130,7 +140,7 @@ describe("a summary that we apply by ourselves", () => {
 	});
 
 	it("lets the very first reply read a lost file again", async () => {
-		const s = await scenario({ cwd: cwd(), thermos: { maxContextTokens: 60_000 }, after: [readGuard()] });
+		const s = await scenario({ cwd: cwd(), thermos: { ...EAGER, maxContextTokens: 60_000 }, after: [readGuard()] });
 		await use(s, "read", { path: "a.ts" });
 		await s.work(70_000);
 		await s.wait(8 * HOUR);
