@@ -34,7 +34,8 @@ export function observeHookedStrings(scene: Scene, before: string[], after: stri
 
 /** A hook may word its mask differently each time, so a text is recorded again only when less of it is shown. */
 function maskRecords(scene: Scene, messages: AgentMessage[], before: string[], after: string[]): Chore[] {
-	const found = isOn(scene) ? findMasks(messages, before, after) : [];
+	// Recall works while we are off. What a context manager leaves out is no secret, and recall is there to return it.
+	const found = scene.state.others.length > 0 ? [] : findMasks(messages, before, after);
 	if (found.length === 0) return [];
 	const known = masksOn(scene.host.branch());
 	const texts = found.filter(({ digest, shown }) => shown.length < (known.get(digest)?.shown.length ?? Infinity));

@@ -4,7 +4,8 @@ import { expect, it } from "vitest";
 import { states as allStates } from "../../spec/vocabulary.ts";
 import thermos from "../../src/index.ts";
 import { actionsOn } from "../support/actions.ts";
-import { CHARS_PER_TOKEN, HOUR, MINUTE, openScenario } from "../support/scenario.ts";
+import { MASKERS, MEMORY, readGuard, remembering, SECRET, stamping } from "../support/neighbours.ts";
+import { authorOf, CHARS_PER_TOKEN, HOUR, MINUTE, openScenario } from "../support/scenario.ts";
 import { expectSound, watchFiles } from "../support/soundness.ts";
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 25);
@@ -59,13 +60,29 @@ const setups = fc.record({
 		disabledMoves: oneOf([[], [], ["backgroundSummary"], ["backgroundSummary", "idleSummary"]]),
 	}),
 	settings: fc.record({ compaction: oneOf([{}, { keepRecentTokens: 2000 }]) }),
+	neighbours: fc.record({
+		place: oneOf(["before", "after"]),
+		masker: oneOf([undefined, "results in context", "results in context_with_system", "a copy of the payload"]),
+		adding: fc.boolean(),
+	}),
 });
 
+/** Pi's own summary request bypasses every hook. */
+function expectHooksHeld(s, { masker, adding }) {
+	const ours = s.sent().flatMap(({ request }) => (request && authorOf(request) !== "pi" ? request : []));
+	if (masker) expect(ours.filter((request) => request.contains(SECRET)).map(authorOf)).toEqual([]);
+	const turns = ours.filter((request) => authorOf(request) === "turn");
+	if (adding) expect(turns.filter((request) => !request.contains(MEMORY)).length).toBe(0);
+}
+
 /** Returns the statechart's steps. */
-async function play(setup, sequence) {
+async function play({ neighbours, ...setup }, sequence) {
+	const heard = [];
+	const { place, masker, adding } = neighbours;
+	const others = { [place]: [readGuard(heard), MASKERS[masker] ?? [], adding ? [remembering, stamping] : []].flat() };
 	const env = { DEEPSEEK_API_KEY: "sk-simulated" };
 	// Loaded once for all sequences, which halves their time.
-	const s = await openScenario({ ...setup, simulator: SIMULATOR, env, extension: thermos });
+	const s = await openScenario({ ...setup, ...others, simulator: SIMULATOR, env, extension: thermos });
 	try {
 		const actions = actionsOn(s);
 		const checkFiles = watchFiles(s);
@@ -76,8 +93,13 @@ async function play(setup, sequence) {
 		}
 		await expectSound(s, actions);
 		checkFiles();
+		expectHooksHeld(s, neighbours);
+		const stored = s.entries("compaction").filter(({ details }) => !details?.thermos?.restored);
+		expect(heard.map(({ compactionEntry }) => compactionEntry.summary)).toEqual(
+			expect.arrayContaining(stored.map(({ summary }) => summary)),
+		);
 		const log = await s.log();
-		// Nothing here changes a payload, so a proof may fail only on the settings of a resumed session.
+		// The neighbours change each request alike, so a proof may fail only on the settings of a resumed session.
 		expect(log.filter(({ mismatch }) => mismatch && mismatch.where !== "fingerprint")).toEqual([]);
 		return log.filter(({ kind }) => kind === "step");
 	} finally {

@@ -3,6 +3,7 @@
  * or a compaction to end, so any of them can come in the middle of another.
  */
 import { readFileSync, writeFileSync } from "node:fs";
+import { SECRET } from "./neighbours.ts";
 import { authorOf, HOUR } from "./scenario.ts";
 
 /** Pi's own words for a compaction that it would not or could not carry out. */
@@ -71,7 +72,8 @@ export function actionsOn(s) {
 		},
 		/** A prompt that is answered with tool rounds, each of which gives this much output after `ms`. */
 		work(rounds, chars, ms) {
-			for (let round = 0; round < rounds; round++) s.call(s.filler.output(chars, chars / 100).text, { ms });
+			for (let round = 0; round < rounds; round++)
+				s.call(`token=${SECRET}\n${s.filler.output(chars, chars / 100).text}`, { ms });
 			return this.prompt();
 		},
 		fault(fault, author, times = 1) {

@@ -5,7 +5,7 @@ import { runnerOf } from "../../src/extension/neighbours.ts";
 export const SECRET = "hunter2";
 export const MEMORY = "Remember: the user likes tabs.";
 
-const masked = (value) => JSON.parse(JSON.stringify(value).replaceAll(SECRET, "[hidden]"));
+export const masked = (value) => JSON.parse(JSON.stringify(value).replaceAll(SECRET, "[hidden]"));
 const inResults = (messages) => messages.map((message) => (message.role === "toolResult" ? masked(message) : message));
 const maskResult = (_key, value) => (value?.type === "tool_result" ? masked(value) : value);
 

@@ -1,6 +1,7 @@
 /** What must hold of a session whatever happened to it. */
 import { existsSync, readFileSync } from "node:fs";
 import { expect } from "vitest";
+import { masked } from "./neighbours.ts";
 import { asksForSummary } from "./scenario.ts";
 
 const SUMMARY_OPENING = "The conversation history before this point was compacted";
@@ -46,7 +47,7 @@ async function expectRecallable({ session }) {
 			undefined,
 			session.extensionRunner.createContext(),
 		);
-		expect(content.some(({ text }) => text?.includes(message.content[0].text))).toBe(true);
+		expect(content.some(({ text }) => masked(text ?? "").includes(masked(message.content[0].text)))).toBe(true);
 	}
 }
 
