@@ -175,6 +175,7 @@ export class Effects {
 		} finally {
 			port.ledger.release(grant);
 			port.take(observeCheckEnd, plan.profile, findings);
+			await port.learned.flush();
 		}
 	}
 

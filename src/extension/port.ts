@@ -25,6 +25,7 @@ export interface Port {
 	readonly side: SideRequests;
 	readonly neighbours: Neighbours;
 	readonly announcer: { expectDrafts(): void };
+	readonly learned: { flush(): Promise<void> };
 	scene(): Scene;
 	/** Runs one input through the loop. It never throws, and after `shutdown` it does nothing. */
 	take<Input extends unknown[]>(observer: Observer<Input>, ...input: Input): HookAnswer;

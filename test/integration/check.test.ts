@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { describe, expect, it } from "vitest";
+import { LOCAL, LOCAL_MODEL, LOCAL_SPEED, localModels } from "../../src/replay/local.ts";
 import { CODEX, compacted, expectText, GPT, intercept, lastTurn, on, task, totalCost } from "../support/providers.ts";
 import { asksForSummary, CLAUDE, HOUR, MINUTE, ONLY_WHEN_ASKED } from "../support/scenario.ts";
 
@@ -107,6 +108,17 @@ describe("/thermos check", () => {
 		expect(s.sent()).toHaveLength(2);
 	});
 
+	it("gives way to a prompt on a server that takes one request at a time", async () => {
+		const server = { [LOCAL.id]: { ...LOCAL, local: { ...LOCAL_SPEED, slots: "one" } } };
+		const s = await on(LOCAL_MODEL, { models: localModels({}), simulator: { models: server } });
+		const running = s.session.prompt("/thermos check --yes");
+		await s.wait(1000);
+		await s.prompt();
+		await s.clock.run(running);
+		expect(s.sent().map(({ aborted }) => aborted)).toEqual([true, false]);
+		expect(shown(s)).toMatch(/Cache write and hit: not tested .* the check was ended/);
+	});
+
 	it("stops short of its limit, however much the provider bills", async () => {
 		const s = await on(CLAUDE, { simulator: { charsPerToken: 1 } });
 		s.sim.inject("cache-miss", { times: Infinity });
@@ -119,6 +131,7 @@ describe("/thermos check", () => {
 		const s = await on(CLAUDE);
 		await check(s);
 		expect(shown(s)).toContain("native checkpoints are on for this model");
+		expect(JSON.parse(fileOf(s, "learned.json")).models[CLAUDE].check).toMatchObject({ version: 1 });
 		await s.restart();
 		await task(s, "one");
 		await s.compact();

@@ -45,7 +45,7 @@ describe.each([
 
 	it("summarizes in a break, and starts from that summary on a late return", async () => {
 		const s = await on(model, { thermos: { ...only("idleSummary"), priority: "cost" } });
-		await s.work(160_000, { tokensPerRound: 20_000 });
+		await s.work(160_000, { tokensPerRound: 5000 });
 		await s.wait(2 * HOUR);
 		await s.prompt();
 		expect(s.cards()).toMatchObject([{ trigger: "return", making: { source: "cached" } }]);
@@ -63,7 +63,7 @@ describe.each([
 	});
 
 	it("folds after a break, recalls an original, and summarizes the folded context from the cache", async () => {
-		const s = await on(model, { thermos: only("fold") });
+		const s = await on(model, { thermos: { ...only("fold"), priority: "cost" } });
 		await s.work(150_000, { thinking: "Next part." });
 		await s.wait(2 * HOUR);
 		await s.prompt();
