@@ -10,6 +10,14 @@ const only = (...moves) => ({
 });
 const refusals = (s) => s.sent().flatMap(({ status }) => (status === 200 ? [] : status));
 
+/** The first late returns teach a lifetime that nobody states, and that this user stays away. */
+async function returnLate(s) {
+	for (let count = 0; count < 4; count++) {
+		await s.wait(2 * HOUR);
+		await s.prompt();
+	}
+}
+
 // Gemini reads only most of a prefix that it holds.
 describe.each([
 	["google/gemini-4-argon", 0.8],
@@ -45,10 +53,9 @@ describe.each([
 
 	it("summarizes in a break, and starts from that summary on a late return", async () => {
 		const s = await on(model, { thermos: { ...only("idleSummary"), priority: "cost" } });
-		await s.work(160_000, { tokensPerRound: 5000 });
-		await s.wait(2 * HOUR);
-		await s.prompt();
-		expect(s.cards()).toMatchObject([{ trigger: "return", making: { source: "cached" } }]);
+		await s.work(160_000, { tokensPerRound: 20_000 });
+		await returnLate(s);
+		expect(s.cards()[0]).toMatchObject({ trigger: "return", making: { source: "cached" } });
 		expect(readShare(s.sent("cached")[0])).toBeGreaterThan(share);
 		expectText(s);
 	});
@@ -65,8 +72,7 @@ describe.each([
 	it("folds after a break, recalls an original, and summarizes the folded context from the cache", async () => {
 		const s = await on(model, { thermos: { ...only("fold"), priority: "cost" } });
 		await s.work(150_000, { thinking: "Next part." });
-		await s.wait(2 * HOUR);
-		await s.prompt();
+		await returnLate(s);
 		const folded = lastTurn(s).request;
 		const [{ handle }] = s.entries("thermos:folds")[0].data.folds;
 		const original = s.session.sessionManager.getEntry(handle).message.content[0].text;
