@@ -39,9 +39,11 @@ export function textsIn(messages: readonly AgentMessage[]): string[] {
 
 /** A mask for each text of the messages that was in `before` and is not in `after`, not even as a part. */
 export function findMasks(messages: readonly AgentMessage[], before: string[], after: string[]): Mask[] {
+	// This runs at every request, and most hooks only add.
+	const inOrder = after.reduce((count, text) => count + Number(text === before[count]), 0);
+	if (inOrder === before.length) return [];
 	const kept = new Set(after);
 	const lost = before.filter((text) => !kept.has(text));
-	if (lost.length === 0) return [];
 	const gained = [...kept.difference(new Set(before))];
 	const isIn = (texts: string[], text: string): boolean =>
 		texts.includes(text) || texts.some((whole) => whole.includes(text));

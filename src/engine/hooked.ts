@@ -18,7 +18,7 @@ export function observeLastWord(scene: Scene): Observation | undefined {
 export function observeHookedMessages(scene: Scene, messages: AgentMessage[]): Observation | undefined {
 	const { turn, cache } = scene.state;
 	const transcript = turn && cache.last?.transcript;
-	if (!cache.last || !transcript) return undefined;
+	if (!cache.last || !transcript || !scene.host.hasContextHooks()) return undefined;
 	return {
 		seen: { cache: amended(cache, cache.last.number, { transcript: { ...transcript, messages } }) },
 		chores: maskRecords(scene, transcript.messages, textsIn(transcript.messages), textsIn(messages)),
@@ -27,7 +27,6 @@ export function observeHookedMessages(scene: Scene, messages: AgentMessage[]): O
 
 /** The strings of the turn's payload before the first hook and after the last. */
 export function observeHookedStrings(scene: Scene, before: string[], after: string[]): Observation {
-	if (before.length === after.length && before.every((text, index) => text === after[index])) return {};
 	const messages = scene.state.cache.last?.transcript?.messages ?? [];
 	return { chores: maskRecords(scene, messages, before, after) };
 }
