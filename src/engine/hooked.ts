@@ -18,10 +18,11 @@ export function observeLastWord(scene: Scene): Observation | undefined {
 export function observeHookedMessages(scene: Scene, messages: AgentMessage[]): Observation | undefined {
 	const { turn, cache } = scene.state;
 	const transcript = turn && cache.last?.transcript;
-	if (!cache.last || !transcript || !scene.host.hasContextHooks()) return undefined;
+	if (!cache.last || !transcript) return undefined;
+	const given = transcript.messages;
 	return {
 		seen: { cache: amended(cache, cache.last.number, { transcript: { ...transcript, messages } }) },
-		chores: maskRecords(scene, transcript.messages, textsIn(transcript.messages), textsIn(messages)),
+		chores: scene.host.hasContextHooks() ? maskRecords(scene, given, textsIn(given), textsIn(messages)) : [],
 	};
 }
 

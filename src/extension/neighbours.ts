@@ -69,7 +69,8 @@ export class Neighbours {
 		};
 		this.#surrounding = {
 			emitContext: async (given) => {
-				const messages = await emitContext.call(runner, guarded(() => steps.beforeMessages(given)) ?? given);
+				// Pi goes on adding to its own list.
+				const messages = await emitContext.call(runner, guarded(() => steps.beforeMessages([...given])) ?? given);
 				guarded(() => steps.afterMessages(messages));
 				return messages;
 			},

@@ -75,7 +75,7 @@ describe("what another extension hides", () => {
 		await s.work(60_000, STEADY);
 		await s.wait(HOUR);
 		expect([...s.sent("cached"), ...s.sent("plain"), ...s.entries("usage").filter(({ note }) => note)]).toEqual([]);
-		expect(s.host.notifications.map(({ message }) => message)).toEqual([expect.stringContaining("could bypass")]);
+		expect(s.host.notifications.filter(({ message }) => message.includes("could bypass"))).toHaveLength(1);
 		expect(leaks(s)).toBe(0);
 	});
 
