@@ -85,6 +85,8 @@ export async function createUser() {
 
 	/** Talks to the `pi` executable until there is enough to compact, then compacts. */
 	async function expectCachedCompaction(args: string[] = []) {
+		// Pi compiles the extension at its first start, which on a busy machine outlasts RpcClient's patience.
+		expect((await exec(PI, [...args, "-p", "/thermos help"])).stderr).toContain("/thermos <command>");
 		const pi = new RpcClient({ cliPath: PI, cwd, args, env: { ...HIDDEN, ...env } });
 		await pi.start();
 		try {
