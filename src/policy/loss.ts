@@ -15,11 +15,12 @@ const LEAST_READ_SHARE = 0.04;
 const WAIT_IN_READS = 15_000;
 /** Later work mostly needs recent output, so the first tokens dropped are the dearest: this many carry half the loss. */
 const HALF_LOSS_TOKENS = 5000;
-/** A summary drops about one expected use. The estimate for one summary is noisy, so it moves the loss only a little. */
+/** A summary drops about one expected use. */
 export const USUAL_LOST_USES = 1;
-const ESTIMATE_WEIGHT = 0.2;
-/** An estimate of many uses is no noise: a fast-growing context drops results that are still new. */
-const LARGE_ESTIMATE_WEIGHT = 0.8;
+/** The next shrink would have dropped some of the same, so only this share of a usual loss is this one's doing. */
+const OWN_SHARE = 0.6;
+/** The estimate for one shrink is noisy, so up to twice the usual it counts little. A fast-growing context loses far more. */
+const ESTIMATE = { noise: 2, weightWithin: 0.2, weightBeyond: 0.6 };
 /** About how many requests a carried result is re-read before the next shrink, if the window and the session last. */
 const CARRIED_REQUESTS = 70;
 /** Fixed caps, so that summaries never grow. They seldom bind: most results do not earn their place. */
@@ -49,7 +50,8 @@ export function waitingPrice(situation: Situation): number {
 }
 
 export function expectedUses(lostUses: number): number {
-	return Math.max(USUAL_LOST_USES + ESTIMATE_WEIGHT * (lostUses - USUAL_LOST_USES), LARGE_ESTIMATE_WEIGHT * lostUses);
+	const usual = USUAL_LOST_USES + ESTIMATE.weightWithin * (Math.min(lostUses, ESTIMATE.noise) - USUAL_LOST_USES);
+	return OWN_SHARE * usual + ESTIMATE.weightBeyond * Math.max(lostUses - ESTIMATE.noise, 0);
 }
 
 export function lossOf(terms: Terms, droppedTokens: number, lostUses: number): number {
