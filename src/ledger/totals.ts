@@ -40,9 +40,9 @@ export const NO_TOTALS: Totals = {
 /**
  * Every saving starts as a loss: a summary and a rewrite are paid before the smaller context earns them back. So the
  * session may fall behind Pi alone by this share of Pi's bill, and always by the price of this much output, which is
- * about one summary.
+ * about a summary and a few refreshes.
  */
-const ALLOWANCE = { share: 0.09, outputTokens: 5000 };
+const ALLOWANCE = { share: 0.09, outputTokens: 8000 };
 
 export function allowanceOf({ baseline }: Account, tariff: Tariff): number {
 	return Math.max(ALLOWANCE.share * baseline, tariff.cost({ ...NO_USAGE, output: ALLOWANCE.outputTokens }, "short"));

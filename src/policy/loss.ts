@@ -1,4 +1,4 @@
-/** The prices of what is not money: lost context, which is what the `priority` setting chooses, and waiting. */
+/** The prices of what is not money: lost context and waiting. The `priority` setting chooses them. */
 import { MISS_LIMIT } from "./learning.ts";
 import { rateAt } from "./prices.ts";
 import type { Priority, Situation } from "./situation.ts";
@@ -9,10 +9,10 @@ import type { Priority, Situation } from "./situation.ts";
  * the same balance on all of them. Balanced is about fourteen requests on a context of 100k tokens.
  */
 const PRICE_IN_READS: Record<Priority, number> = { context: 10_000_000, balanced: 1_400_000, cost: 350_000 };
-/** Where re-reading is all but free, as on a local model, these prices count a read as this share of a write. */
+/** Where re-reading is all but free, as on a local model, a read counts as this share of a write. */
 const LEAST_READ_SHARE = 0.04;
-/** A second of the user's waiting, in tokens re-read: about ten dollars an hour at the price of a large model. */
-const WAIT_IN_READS = 15_000;
+/** Waiting this long is as bad as a lost use. Balanced, that is about ten dollars an hour at a large model's prices. */
+const SECONDS_PER_USE = 100;
 /** Later work mostly needs recent output, so the first tokens dropped are the dearest: this many carry half the loss. */
 const HALF_LOSS_TOKENS = 5000;
 /** A summary drops about one expected use. */
@@ -36,17 +36,14 @@ export function rentAt({ rates, learned }: Terms, size: number): number {
 	return learned.misses.turn >= MISS_LIMIT.turn ? write : read;
 }
 
-function priceOfRead(terms: Terms): number {
-	return Math.max(rentAt(terms, 0), LEAST_READ_SHARE * rateAt(terms.rates, 0).write);
-}
-
 function priceOfUse(terms: Terms): number {
-	return PRICE_IN_READS[terms.priority] * priceOfRead(terms);
+	const read = Math.max(rentAt(terms, 0), LEAST_READ_SHARE * rateAt(terms.rates, 0).write);
+	return PRICE_IN_READS[terms.priority] * read;
 }
 
 /** Of one second. Where the cost is time, a request's price is its waiting already. */
 export function waitingPrice(situation: Situation): number {
-	return situation.unit === "seconds" ? 0 : WAIT_IN_READS * priceOfRead(situation);
+	return situation.unit === "seconds" ? 0 : priceOfUse(situation) / SECONDS_PER_USE;
 }
 
 export function expectedUses(lostUses: number): number {

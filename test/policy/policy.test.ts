@@ -1,8 +1,10 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import {
+	chooseAtThreshold,
 	chooseSummary,
 	chooseView,
+	isWorthFinishing,
 	learnedLifetime,
 	NO_PAUSES,
 	Outlook,
@@ -83,6 +85,42 @@ describe("chooseSummary", () => {
 		const size = threshold({ priority: "context", ceiling: 180_000, minSize: 500_000 });
 		expect(size).toBeGreaterThan(120_000);
 		expect(size).toBeLessThan(170_000);
+	});
+});
+
+describe("the ways of shrinking", () => {
+	const FAST = { learned: { ...PRIORS, growth: 6000, requestSeconds: 6 }, ceiling: 112_000, requests: 30, runs: 1 };
+
+	it("waits for Pi's threshold where a summary ahead of it would land nearly as large", () => {
+		expect(threshold({ ...FAST, fixed: 20_000 })).toBeGreaterThan(100_000);
+		expect(threshold({ ...FAST, fixed: 20_000, learned: PRIORS })).toBeLessThan(104_000);
+	});
+
+	it("starts earlier after bursts", () => {
+		const near = { ceiling: 180_000, requests: 30, runs: 1 };
+		expect(threshold({ ...near, learned: { ...PRIORS, burst: 50_000 } })).toBeLessThan(threshold(near));
+	});
+
+	it("shrinks earlier where breaks let the cache expire", () => {
+		expect(threshold({ coldShare: 0.05 })).toBeLessThan(threshold({}));
+	});
+
+	it("folds at the threshold if that frees as much, and summarizes if it frees little", () => {
+		const outlook = createOutlook({ ...FAST, size: 112_000 });
+		expect(chooseAtThreshold(outlook, 112_000, outlook.floor).move).toBe("fold");
+		expect(chooseAtThreshold(outlook, 112_000, 95_000).move).toBe("summarize");
+	});
+
+	it("writes no summary that a fold would make needless", () => {
+		const atCap = { size: 100_000, maxSize: 100_000 };
+		expect(chooseSummary(createOutlook(atCap)).move).toBe("summarize");
+		expect(chooseSummary(createOutlook({ ...atCap, fold: { share: 0.95, kept: 25_000 } })).move).toBe("wait");
+	});
+
+	it("holds up an exit only for a summary that a later process gains from", () => {
+		expect(isWorthFinishing(createOutlook({ size: 400_000 }), 30)).toBe(true);
+		expect(isWorthFinishing(createOutlook({ size: 400_000, runs: 1 }), 30)).toBe(false);
+		expect(isWorthFinishing(createOutlook({ size: 60_000 }), 30)).toBe(false);
 	});
 });
 
