@@ -7,6 +7,8 @@ import { floorOf, horizonOf, leadOf, requestsPerSummary, type Situation } from "
 const INSTRUCTION = 500;
 /** A plain request cuts each tool result short, which leaves about half of a context. */
 const PLAIN_SHARE = 0.5;
+/** That a burst comes while a summary is written: about one round in eight has large outputs, and it takes three. */
+const BURST_CHANCE = 0.35;
 
 export interface Step {
 	cost: number;
@@ -64,7 +66,8 @@ function landingSize(situation: Situation, arrived: number): number {
 /** How much of a summary's time is spent waiting at the ceiling: for certain at the usual growth, or after a burst. */
 function shareAtCeiling(situation: Situation, room: number): number {
 	const usual = situation.learned.growth * requestsPerSummary(situation);
-	return Math.max(1 - room / usual, Math.max(1 - room / leadOf(situation), 0) ** 2);
+	const certain = Math.max(1 - room / usual, 0);
+	return certain + (1 - certain) * BURST_CHANCE * Math.max(1 - room / leadOf(situation), 0);
 }
 
 /** The same for a process that exits with its run, which is as likely to end at one request as at the next. */

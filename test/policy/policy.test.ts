@@ -92,13 +92,14 @@ describe("the ways of shrinking", () => {
 	const FAST = { learned: { ...PRIORS, growth: 6000, requestSeconds: 6 }, ceiling: 112_000, requests: 30, runs: 1 };
 
 	it("waits for Pi's threshold where a summary ahead of it would land nearly as large", () => {
-		expect(threshold({ ...FAST, fixed: 20_000 })).toBeGreaterThan(100_000);
-		expect(threshold({ ...FAST, fixed: 20_000, learned: PRIORS })).toBeLessThan(104_000);
+		expect(threshold({ ...FAST, fixed: 20_000 })).toBeGreaterThanOrEqual(112_000);
+		expect(threshold({ ...FAST, fixed: 20_000, learned: PRIORS })).toBeLessThanOrEqual(108_000);
 	});
 
-	it("starts earlier after bursts", () => {
-		const near = { ceiling: 180_000, requests: 30, runs: 1 };
-		expect(threshold({ ...near, learned: { ...PRIORS, burst: 50_000 } })).toBeLessThan(threshold(near));
+	it("counts on a wait sooner after bursts", () => {
+		const near = { size: 150_000, ceiling: 180_000 };
+		const afterBursts = createOutlook({ ...near, learned: { ...PRIORS, burst: 50_000 } });
+		expect(afterBursts.summarizing()).toBeGreaterThan(createOutlook(near).summarizing());
 	});
 
 	it("shrinks earlier where breaks let the cache expire", () => {
