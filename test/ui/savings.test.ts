@@ -41,6 +41,12 @@ const STORIES = {
 	"/compact, warm and cold": [
 		{ thermos: ONLY_WHEN_ASKED, settings: { cacheWarming: "off" } },
 		async (s) => {
+			const { summarize } = s;
+			// As in recorded sessions, Pi's summary of the start of a split turn is a fifth of a whole one.
+			s.summarize = (request) => ({
+				...summarize(request),
+				...(request.lastUserText.includes("## Original Request") && { outputTokens: 700 }),
+			});
 			for (const minutes of [1, 20]) {
 				await s.work(60_000, { tokensPerRound: 2000 });
 				await s.wait(minutes * MINUTE);
@@ -59,6 +65,14 @@ const STORIES = {
 				s.replies.push({ toolCalls: [{ name: "recall", arguments: { handle } }] });
 			}
 			await s.work(20_000);
+		},
+	],
+	"an undo": [
+		{ thermos: { cacheRetention: "short", maxContextTokens: 50_000 } },
+		async (s, withUs) => {
+			await tasks(s, 52_000, [1]);
+			if (withUs) expect(await run(s, "undo --yes")).toContain("Done");
+			await s.work(12_000, { tokensPerRound: 4000 });
 		},
 	],
 	"slow tools": [
@@ -111,6 +125,21 @@ describe("the net saving", () => {
 		const report = await run(s);
 		expect(report).toContain(`$${billOf(s.sent("cached")).toFixed(2)} on summaries Net lost`);
 		expect(report).toMatch(/Errors [12], the newest: The reply held no summary/);
+	});
+
+	it("says once, in two short lines, that it spends, and says when losses have stopped that", async () => {
+		const s = await scenario({ thermos: { maxContextTokens: 40_000, cacheRetention: "short" } });
+		s.summarize = () => ({ text: "", outputTokens: 30_000 });
+		await s.work(50_000);
+		await s.wait(MINUTE);
+		await s.prompt();
+		const [notice, ...others] = s.host.notifications.filter(({ type }) => type === "info");
+		expect(notice.message).toMatch(/^[^/\n]{1,78}\n\/thermos [^/\n]{1,70}$/);
+		expect(others).toEqual([]);
+
+		const report = await run(s);
+		expect(report).toMatch(/Net lost .* Stopped This session is too far behind Pi alone/);
+		expect(report).not.toContain("will summarize");
 	});
 
 	it("claims nothing while it is off, though Pi's warmer works", async () => {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { compacted, expectReplay, GPT, storedCheckpoint, task } from "../support/providers.ts";
 import { HOUR, MINUTE, NARRATIVE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
 import { drawEntry, flat, run } from "./screen.ts";
 
@@ -68,6 +69,17 @@ describe("/thermos undo", () => {
 		// What was brought back can be folded again.
 		await run(s, "fold");
 		expect(await sees(s, second.slice(0, 1))).toEqual([false]);
+	});
+
+	it("replays the earlier checkpoint where the provider has its own", async () => {
+		const s = await compacted(GPT, { thermos: { nativeCheckpoint: "always" } });
+		const earlier = storedCheckpoint(s);
+		await task(s, "two");
+		await s.compact();
+		await run(s, "undo --yes");
+		await s.prompt();
+		expect(storedCheckpoint(s)).toBe(earlier);
+		expectReplay(s);
 	});
 
 	it("does not shrink again at once, whatever the limits and after a break, but does later", async () => {
