@@ -5,6 +5,7 @@ import { chooseSummary, chooseView, foldedSize, NO_USAGE } from "../policy/index
 import { outlookOf } from "./assess.ts";
 import { estimate } from "./cache.ts";
 import { assess } from "./compaction.ts";
+import { mayFold } from "./folds.ts";
 import { closedView } from "./history.ts";
 import { measureView } from "./measure.ts";
 import { toTokens } from "./profile.ts";
@@ -20,8 +21,8 @@ export interface NextCompaction {
 	size: number;
 	/** The answer to `/compact`. Undefined while Pi would find nothing to compact. */
 	asked?: { path: Decision<"cachedPath">; answer: Decision<"whenAsked">; cost: number; piCost: number };
-	/** Where the context would next shrink by itself, by a summary or a fold. Undefined if it would not. */
-	startsAt?: number;
+	/** Where the context would next shrink by itself, and how. Undefined if it would not. */
+	starts?: { size: number; move: "summarize" | "fold" };
 }
 
 export function nextCompaction(scene: ModelScene): NextCompaction {
@@ -29,18 +30,18 @@ export function nextCompaction(scene: ModelScene): NextCompaction {
 	const view = closedView(scene);
 	const measured = measureView(view);
 	const size = estimate(scene, measured.chars);
-	const startsAt = startingSize(scene, size, measured);
+	const starts = nextShrink(scene, size, measured);
 	const firstKeptEntryId = findCut(view, profile.pi.keptChars);
-	if (!firstKeptEntryId) return { size, startsAt };
+	if (!firstKeptEntryId) return { size, starts };
 
 	const { event, path, plan } = assess(scene, { trigger: "manual", firstKeptEntryId });
 	// `/compact` ends a running turn first.
 	const answer = whenAsked({ ...stateFacts(scene), turnOpen: false, ...event });
 	const pis = { ...NO_USAGE, input: toTokens(profile, plan.piChars), output: plan.expected.output };
-	return { size, startsAt, asked: { path, answer, cost: plan.quote.cost, piCost: profile.tariff.cost(pis, "short") } };
+	return { size, starts, asked: { path, answer, cost: plan.quote.cost, piCost: profile.tariff.cost(pis, "short") } };
 }
 
-function startingSize(scene: ModelScene, from: number, measured: Measure): number | undefined {
+function nextShrink(scene: ModelScene, from: number, measured: Measure): NextCompaction["starts"] {
 	const { profile, state } = scene;
 	if (!isOn(scene) || !profile.autoCompaction) return undefined;
 	const last = state.forecasts.summary;
@@ -49,8 +50,9 @@ function startingSize(scene: ModelScene, from: number, measured: Measure): numbe
 		const outlook = outlookOf(scene, { size, measured, forecast });
 		const { situation } = outlook;
 		const limit = Math.min(situation.ceiling, situation.maxSize);
-		if (size >= limit) return Math.max(limit, from);
-		const folds = chooseView(outlook, size, { folded: foldedSize(situation, size) }).move === "fold";
-		if (folds || (situation.ahead && chooseSummary(outlook).move === "summarize")) return size;
+		const folds = mayFold(scene) && chooseView(outlook, size, { folded: foldedSize(situation, size) }).move === "fold";
+		const move = folds ? "fold" : "summarize";
+		if (size >= limit) return { size: Math.max(limit, from), move };
+		if (folds || (situation.ahead && chooseSummary(outlook).move === "summarize")) return { size, move };
 	}
 }

@@ -15,7 +15,9 @@ export interface NextRequest {
 
 export function nextRequest(scene: ModelScene): NextRequest {
 	const messages = scene.host.view().flatMap((entry) => entry.messages);
-	const { event, seen, plan } = observeRequest(scene, messages) ?? {};
+	// Unlike the messages that Pi hands over, the view has the supplement already.
+	const history = { ...scene.state.history, supplement: undefined };
+	const { event, seen, plan } = observeRequest({ ...scene, state: { ...scene.state, history } }, messages) ?? {};
 	const move = event?.type === "request" ? event.move : "keep";
 	const state = { ...scene.state, ...seen, ...plan?.stage };
 	const { tokens = 0, tier = "short" } = state.cache.last ?? {};

@@ -10,6 +10,7 @@ const SPENDING_NOTICE =
 
 /** An undo pays to send the whole context anew, so it has to buy a stretch of work. */
 const GROWTH_AFTER_UNDO = 1.5;
+const SHRINKING_MOVES = ["backgroundSummary", "idleSummary", "fold"] as const;
 
 export function preferring(state: SessionState, chosen: Preferences): { changes: Changes; chores: Chore[] } {
 	const preferences = { ...state.preferences, ...chosen };
@@ -28,22 +29,23 @@ export function observePreferences({ state }: Scene, chosen: Preferences): Obser
 	return { seen: { ...changes, forecasts: {} }, chores, next: [observeSwitch] };
 }
 
-/** The size below which nothing is shrunk unasked, after an undo has brought the context back to `restored`. */
-export function keptUpTo(restored: number): number {
-	return Math.round(restored * GROWTH_AFTER_UNDO);
+/** The size below which nothing is shrunk unasked since an undo. Undefined once a request has reached it. */
+export function keptUpTo({
+	history: { restored },
+	cache,
+}: Pick<SessionState, "history" | "cache">): number | undefined {
+	const size = restored && Math.round(restored * GROWTH_AFTER_UNDO);
+	return size && (cache.last?.tokens ?? 0) < size ? size : undefined;
 }
 
 /** The profile with what the user chose in this session in place of the settings. */
-export function asPreferred(profile: Profile | undefined, { preferences, history }: SessionState): Profile | undefined {
-	if (!profile || !(preferences.priority || history.restored)) return profile;
-	const { priority, minContextTokens, maxContextTokens } = profile.settings;
-	const least = keptUpTo(history.restored ?? 0);
-	const chosen = {
-		priority: preferences.priority ?? priority,
-		minContextTokens: Math.max(minContextTokens, least),
-		maxContextTokens: maxContextTokens && Math.max(maxContextTokens, least),
-	};
-	return { ...profile, settings: { ...profile.settings, ...chosen } };
+export function asPreferred(profile: Profile | undefined, state: SessionState): Profile | undefined {
+	const isKept = keptUpTo(state) !== undefined;
+	if (!profile || !(state.preferences.priority || isKept)) return profile;
+	const { priority = profile.settings.priority } = state.preferences;
+	// A least size would not do: near Pi's threshold the policy sets that aside.
+	const disabledMoves = [...profile.settings.disabledMoves, ...(isKept ? SHRINKING_MOVES : [])];
+	return { ...profile, settings: { ...profile.settings, priority, disabledMoves } };
 }
 
 export function observeFoldWish(_scene: Scene, wanted: boolean): Observation {

@@ -13,14 +13,12 @@ import { safeError } from "../storage/decision-log.ts";
 import { makeFolderFor, PRIVATE_FILE_MODE } from "../storage/private-files.ts";
 import type { Answer } from "./answer.ts";
 import { checkRow, PROBE_NAMES } from "./check-row.ts";
-import { amount } from "./format.ts";
+import { amount, ECHO_CHARS } from "./format.ts";
 import { notify } from "./notify.ts";
 import { muted, type Panel, type Row, row, type Span, span } from "./panel.ts";
 import type { Session } from "./session.ts";
 
 const AGREED = "--yes";
-/** Enough to recognize what was typed. */
-const ECHO_CHARS = 40;
 
 const RESULTS: Record<Outcome["result"], Span> = {
 	works: span("success", "works"),

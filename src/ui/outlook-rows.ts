@@ -2,8 +2,9 @@
 import { cachedRequest, isTrusted } from "../engine/cache.ts";
 import type { NextCompaction } from "../engine/next-compaction.ts";
 import { type NextRequest, nextRequest } from "../engine/next-request.ts";
+import { keptUpTo } from "../engine/preferences.ts";
 import { checkpointWish } from "../engine/profile.ts";
-import { isOn, type ModelScene, stateFacts } from "../engine/scene.ts";
+import { isOn, type ModelScene, type Scene, stateFacts } from "../engine/scene.ts";
 import type { Lifetime } from "../providers/index.ts";
 import { detailsOf } from "../storage/stored.ts";
 import { countdown, runningClock } from "./footer.ts";
@@ -61,17 +62,27 @@ function cacheNow(scene: ModelScene, request: NextRequest | undefined): Phrase[]
 	];
 }
 
+export function keptSinceUndo({ state, profile }: Scene): string | undefined {
+	const size = keptUpTo(state);
+	if (!size) return undefined;
+	const isBeyond = profile?.autoCompaction && size >= profile.ceiling;
+	return `kept as it is until ${isBeyond ? "Pi asks for a compaction" : `it reaches ${tokens(size)} tokens`}`;
+}
+
 /** What will happen to the context without being asked for. */
-function intention(scene: ModelScene, { size, startsAt }: NextCompaction, request: NextRequest | undefined): Phrase {
+function intention(scene: ModelScene, { size, starts }: NextCompaction, request: NextRequest | undefined): Phrase {
 	const { ledger, profile, position, state, now } = scene;
 	if (request && request.move !== "keep") {
 		const how = request.move === "fold" ? "folds old outputs" : "starts from the summary";
 		return `the next message ${how}, at about ${tokens(request.tokens)}`;
 	}
+	const kept = keptSinceUndo(scene);
+	if (kept) return muted(`since your undo, ${kept}`);
 	const isHeldBack =
 		ledger.standing(profile.tariff, now).behind || state.exhausted === profile.key || stateFacts(scene).tired;
-	if (!startsAt || position.work !== "idle" || isHeldBack) return undefined;
-	return muted(startsAt <= size ? "will summarize after the next reply" : `will summarize near ${tokens(startsAt)}`);
+	if (!starts || position.work !== "idle" || isHeldBack) return undefined;
+	const move = starts.move === "fold" ? "fold old outputs" : "summarize";
+	return muted(`will ${move} ${starts.size <= size ? "soon after the next reply" : `near ${tokens(starts.size)}`}`);
 }
 
 function answerNow(scene: ModelScene, { asked }: NextCompaction): Phrase[][] {

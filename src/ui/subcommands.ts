@@ -105,7 +105,8 @@ export const SUBCOMMANDS: Subcommand[] = [
 	{
 		name: "check",
 		takes: "[--yes]",
-		description: "Try caching and compaction on your provider, for cents",
+		description: "Try your provider's cache, for cents",
+		choices: () => [{ value: "--yes", description: "Without asking" }],
 		run: async ({ session }, words) => (await check()).check(session, words),
 	},
 	{

@@ -1,13 +1,13 @@
 /** `/thermos undo`: says what it would bring back and at what price, and does it once the user agrees. */
 import { ratesOf } from "../engine/assess.ts";
 import { nextRequest } from "../engine/next-request.ts";
-import { keptUpTo } from "../engine/preferences.ts";
 import { hasModel, type ModelScene } from "../engine/scene.ts";
 import { observeUndo, planUndo, type UndoPlan, undoOutcome } from "../engine/undo.ts";
 import { promptCost } from "../policy/index.ts";
 import type { Answer } from "./answer.ts";
 import { UNDONE } from "./card-panels.ts";
 import { amount, tokens } from "./format.ts";
+import { keptSinceUndo } from "./outlook-rows.ts";
 import type { Session } from "./session.ts";
 import { burdenOf } from "./words.ts";
 
@@ -30,11 +30,8 @@ export async function undo(session: Session, words: string): Promise<Answer> {
 	session.dispatch(observeUndo, now.plan);
 	if (session.scene().state.history.restored !== tokensAfter)
 		return { warning: "The undo failed. /thermos log says why." };
-	const until =
-		keptUpTo(tokensAfter) < now.plan.limit
-			? `it reaches ${tokens(keptUpTo(tokensAfter))} tokens`
-			: "the window is nearly full";
-	return `${words ? `${offer.terms}\n` : ""}Done. It is not shrunk unasked until ${until}.`;
+	const kept = keptSinceUndo(session.scene());
+	return `${words ? `${offer.terms}\n` : ""}Done. The context is ${kept}.`;
 }
 
 function offerIn(session: Session): { plan: UndoPlan; terms: string } | { warning: string } {

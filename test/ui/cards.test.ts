@@ -48,7 +48,7 @@ describe("a compaction's card", () => {
 	});
 
 	it("expands to the evidence and the alternatives weighed", async () => {
-		const s = await scenario({ thermos: { maxContextTokens: 40_000 } });
+		const s = await scenario({ thermos: { maxContextTokens: 40_000, disabledMoves: ["fold"] } });
 		await s.work(40_000);
 		await s.wait(MINUTE);
 		await s.prompt();

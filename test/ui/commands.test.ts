@@ -23,7 +23,7 @@ describe("/thermos", () => {
 
 	it("changes nothing by looking, at any moment", async () => {
 		async function story(looks) {
-			const s = await openScenario({ thermos: { cacheRetention: "short" } });
+			const s = await openScenario({ thermos: { cacheRetention: "short", disabledMoves: ["fold"] } });
 			for (const minutes of [0.2, 6, 40]) {
 				await s.work(50_000);
 				for (const share of [0.5, 0.5]) {
@@ -61,12 +61,17 @@ describe("/thermos", () => {
 		expect(authorOf(s.sent().at(-1).request)).toBe(author);
 	});
 
-	it("says at what size a summary will start, and one starts near it", async () => {
-		const s = await scenario({ thermos: { cacheRetention: "short", maxContextTokens: 60_000 } });
+	it.each([
+		["summarize", ["fold"]],
+		["fold old outputs", []],
+	])("says at what size it will %s, and does so near it", async (move, disabledMoves) => {
+		const s = await scenario({ thermos: { cacheRetention: "short", maxContextTokens: 60_000, disabledMoves } });
 		await s.work(30_000, { tokensPerRound: 3000 });
-		const [, thousands] = /will summarize near (\d+)k/.exec(await run(s));
+		const [, thousands] = new RegExp(`will ${move} near (\\d+)k`).exec(await run(s));
 		await s.work(45_000, { tokensPerRound: 3000 });
-		expect(Math.abs(s.sent("cached")[0].promptTokens / 1000 / thousands - 1)).toBeLessThan(0.15);
+		const size =
+			move === "summarize" ? s.sent("cached")[0].promptTokens : s.entries("thermos:folds")[0].data.tokensBefore;
+		expect(Math.abs(size / 1000 / thousands - 1)).toBeLessThan(0.15);
 	});
 
 	it("gives the rules and the costs weighed, and the log with its file", async () => {

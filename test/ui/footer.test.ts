@@ -70,7 +70,9 @@ describe("the footer", () => {
 	});
 
 	it("shows a summary while it is written and while it is held", async () => {
-		const s = await scenario({ thermos: { cacheRetention: "short", maxContextTokens: 40_000 } });
+		const s = await scenario({
+			thermos: { cacheRetention: "short", maxContextTokens: 40_000, disabledMoves: ["fold"] },
+		});
 		await s.work(40_000);
 		expect(footer(s)).toBe("● cache expires in 5m · writing a summary…");
 		await s.wait(50 * SECOND);

@@ -96,11 +96,17 @@ describe("the net saving", () => {
 		const { shown, real, plain } = await bothWays(...STORIES[name]);
 		expect(Math.abs(shown.real - real)).toBeLessThan(0.01);
 		expect(Math.abs(shown.net - (plain - real)) / plain).toBeLessThan(0.05);
-		expect(Math.sign(shown.net)).toBe(Math.abs(real / plain - 1) < 0.01 ? 0 : Math.sign(plain - real));
+		// "About even" may stand for a small difference, but a loss never passes for a saving.
+		if (shown.net === 0) expect(Math.abs(real / plain - 1)).toBeLessThan(0.03);
+		else expect(Math.sign(shown.net)).toBe(Math.sign(plain - real));
 	});
 
 	it("shows a summary that was never used as a loss, also after a resume", async () => {
-		const thermos = { cacheRetention: "short", compactBeforeExpiry: true, disabledMoves: ["backgroundSummary"] };
+		const thermos = {
+			cacheRetention: "short",
+			compactBeforeExpiry: true,
+			disabledMoves: ["backgroundSummary", "fold"],
+		};
 		const { s, report, shown, real, plain } = await bothWays(
 			{ thermos, settings: { cacheWarming: "off" } },
 			async (s) => {
@@ -118,7 +124,9 @@ describe("the net saving", () => {
 	});
 
 	it("counts a summary that failed", async () => {
-		const s = await scenario({ thermos: { maxContextTokens: 40_000, cacheRetention: "short" } });
+		const s = await scenario({
+			thermos: { maxContextTokens: 40_000, cacheRetention: "short", disabledMoves: ["fold"] },
+		});
 		s.summarize = () => ({ text: "", outputTokens: 5000 });
 		await s.work(50_000);
 		await s.wait(MINUTE);
@@ -128,7 +136,9 @@ describe("the net saving", () => {
 	});
 
 	it("says once, in two short lines, that it spends, and says when losses have stopped that", async () => {
-		const s = await scenario({ thermos: { maxContextTokens: 40_000, cacheRetention: "short" } });
+		const s = await scenario({
+			thermos: { maxContextTokens: 40_000, cacheRetention: "short", disabledMoves: ["fold"] },
+		});
 		s.summarize = () => ({ text: "", outputTokens: 30_000 });
 		await s.work(50_000);
 		await s.wait(MINUTE);

@@ -43,7 +43,9 @@ describe("/thermos context", () => {
 
 describe("/thermos preview", () => {
 	it("shows the waiting summary after a resume, and what it says stays and goes does so", async () => {
-		const s = await scenario({ thermos: { cacheRetention: "short", maxContextTokens: 40_000 } });
+		const s = await scenario({
+			thermos: { cacheRetention: "short", maxContextTokens: 40_000, disabledMoves: ["fold"] },
+		});
 		expect(await run(s, "preview")).toContain("too little to summarize");
 		const outputs = await s.work(24_000, { tokensPerRound: 4000 });
 		expect(await run(s, "preview")).toMatch(/^thermos If a summary were written now 2\dk → about/);
@@ -115,7 +117,7 @@ describe("/thermos pin", () => {
 describe("/thermos priority", () => {
 	it("steers this session's decisions, also after a resume, until it is set back", async () => {
 		const s = await scenario({ thermos: { cacheRetention: "short" } });
-		const startsAt = async () => numberOf(/will summarize near (\S+)/.exec(await run(s))[1]);
+		const startsAt = async () => numberOf(/will [a-z ]+ near (\S+)/.exec(await run(s))[1]);
 		await s.work(10_000);
 		const usual = await startsAt();
 		expect(await run(s, "priority fast")).toContain("Expected context, balanced, cost or default");

@@ -7,6 +7,10 @@ import { drawEntry, flat, run } from "./screen.ts";
 const ASKED = { thermos: ONLY_WHEN_ASKED, settings: { cacheWarming: "off" } };
 const SMALL = { tokensPerRound: 4000 };
 
+const windowOf = (contextWindow) => ({
+	providers: { anthropic: { modelOverrides: { "claude-opus-5-5": { contextWindow } } } },
+});
+
 /** Sends a prompt, and says of each list of texts whether the model got all of it. */
 async function sees(s, ...lists) {
 	await s.prompt();
@@ -87,7 +91,7 @@ describe("/thermos undo", () => {
 		const outputs = await s.work(52_000, SMALL);
 		await s.wait(MINUTE);
 		expect(await sees(s, outputs)).toEqual([false]);
-		expect(await run(s, "undo --yes")).toMatch(/not shrunk unasked until it reaches 8\dk tokens/);
+		expect(await run(s, "undo --yes")).toMatch(/kept as it is until it reaches 8\dk tokens/);
 		await s.restart();
 		await s.work(8000, SMALL);
 		await s.wait(HOUR);
@@ -97,9 +101,22 @@ describe("/thermos undo", () => {
 		expect(await sees(s, outputs)).toEqual([false]);
 	});
 
+	it("holds just below Pi's threshold too, where the rule would shrink at once", async () => {
+		const s = await scenario({ thermos: { cacheRetention: "short" }, models: windowOf(90_000) });
+		await run(s, "off");
+		const outputs = await s.work(68_000, SMALL);
+		await s.compact();
+		await run(s, "on");
+		expect(await run(s, "undo --yes")).toContain("until Pi asks for a compaction");
+		for (let turn = 0; turn < 2; turn++) {
+			expect(await sees(s, outputs)).toEqual([true]);
+			await s.wait(MINUTE);
+		}
+		expect(await run(s)).toContain("since your undo, kept as it is");
+	});
+
 	it("refuses what would not fit, and while the model works", async () => {
-		const models = { providers: { anthropic: { modelOverrides: { "claude-opus-5-5": { contextWindow: 90_000 } } } } };
-		const s = await scenario({ ...ASKED, models });
+		const s = await scenario({ ...ASKED, models: windowOf(90_000) });
 		await s.work(48_000, SMALL);
 		await s.compact();
 		s.call("slow", { ms: MINUTE });
