@@ -48,12 +48,13 @@ export function whyReport(session: Session, words: string): Answer {
 	if (!hasModel(scene)) return { title: titleOf(scene), rows: [] };
 	const next = nextCompaction(scene);
 	const { asked } = next;
-	const obstacle = asked && asked.path.outcome !== "ready" ? explain(asked.path.outcome) : undefined;
+	const isInTheWay = asked && asked.path.outcome !== "ready" && scene.position.work === "idle";
+	const obstacle = isInTheWay ? explain(asked.path.outcome) : undefined;
 	return {
 		title: ["What comes next, and the reasons for the latest choices"],
 		rows: [
 			...outlookRows(scene, next),
-			row("Remedy", isOn(scene) && obstacle?.remedy),
+			row("Remedy", obstacle?.remedy),
 			row("Rules", ...rules(words && asked ? [asked.path, asked.answer] : [])),
 			...latestChoices(session, words !== ""),
 		],

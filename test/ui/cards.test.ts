@@ -97,13 +97,11 @@ describe("a compaction's card", () => {
 });
 
 describe("the estimate of Pi's own compaction", () => {
-	// Breaks that outlast half an hour are too rare to pay for a summary of this size.
-	const SHORT_LIVED = { providers: { openai: { modelOverrides: { "gpt-5.5": { promptCache: { short: 300 } } } } } };
 	const SESSIONS = {
 		"large outputs": [{}, (s) => s.work(90_000, { tokensPerRound: 8000 })],
 		"small outputs": [{}, (s) => s.work(70_000, { tokensPerRound: 800 })],
-		"several prompts and long answers, on OpenAI": [
-			{ model: "openai/gpt-5.5", models: SHORT_LIVED, simulator: { charsPerToken: 4.2 } },
+		"several prompts and long answers, with another tokenizer": [
+			{ simulator: { charsPerToken: 4.2 } },
 			async (s) => {
 				for (let prompt = 0; prompt < 9; prompt++) {
 					await s.work(9000, { tokensPerRound: 3000, text: s.filler.prose(3000), prompt: s.filler.prose(800) });

@@ -116,21 +116,20 @@ describe("/thermos pin", () => {
 
 describe("/thermos priority", () => {
 	it("steers this session's decisions, also after a resume, until it is set back", async () => {
-		const s = await scenario({ thermos: { cacheRetention: "short" } });
-		const startsAt = async () => numberOf(/will [a-z ]+ near (\S+)/.exec(await run(s))[1]);
-		await s.work(10_000);
-		const usual = await startsAt();
+		const s = await scenario({ thermos: { cacheRetention: "short", priority: "cost" } });
+		const shrinks = () => s.sent("cached").length + s.entries("thermos:folds").length;
+		await s.prompt();
 		expect(await run(s, "priority fast")).toContain("Expected context, balanced, cost or default");
 		expect(await complete(s, "priority co")).toEqual(["priority context", "priority cost"]);
 		expect(await run(s, "priority context")).toContain("The priority is context, for this session.");
 		await s.restart();
 		expect(await run(s)).toContain("priority context");
-		await s.work(usual * 1.5, { tokensPerRound: 20_000 });
-		expect(s.sent("cached")).toEqual([]);
+		await s.work(300_000, { tokensPerRound: 20_000 });
+		expect(shrinks()).toBe(0);
 
-		expect(await run(s, "priority default")).toContain("The priority is balanced, from your settings.");
+		expect(await run(s, "priority default")).toContain("The priority is cost, from your settings.");
 		await s.work(4000, { tokensPerRound: 2000 });
 		await s.wait(MINUTE);
-		expect(s.sent("cached").length + s.entries("thermos:folds").length).toBeGreaterThan(0);
+		expect(shrinks()).toBeGreaterThan(0);
 	});
 });
