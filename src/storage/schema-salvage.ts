@@ -62,6 +62,7 @@ export function describe(schema: TSchema): string {
 	if (title) return title;
 	if (Type.IsEnum(schema)) return `one of ${schema.enum.map(quote).join(", ")}`;
 	if (Type.IsBoolean(schema)) return "true or false";
+	if (Type.IsString(schema)) return "text";
 	if (Type.IsInteger(schema)) return `a whole number, ${minimum} or more`;
 	if (Type.IsArray(schema)) return `a list, each ${describe(schema.items)}`;
 	return "an object";

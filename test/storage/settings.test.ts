@@ -120,6 +120,12 @@ describe("loadSettings", () => {
 		});
 	});
 
+	it("asks for text where a setting takes text", () => {
+		expect(load({ summaryInstructions: 5 }).problems).toEqual([
+			expect.stringContaining("thermos.summaryInstructions: expected text, got 5"),
+		]);
+	});
+
 	it("gives valid settings and printable messages for any JSON", () => {
 		const key = fc.oneof(fc.constantFrom(...Object.keys(SettingsSchema.properties), "\x1b[2J\x9b"), fc.string());
 		fc.assert(
