@@ -64,7 +64,7 @@ export interface RefreshPlan {
 	quote: Quote;
 }
 
-/** Bookkeeping. It is free and never changes what the model sees, so it needs no effect. */
+/** Bookkeeping. It is free, so an observer may ask for it. One that changes what the model sees comes from an effect. */
 export type Chore =
 	| { type: "learn"; model: string; change: (old: ModelRecord) => ModelRecord }
 	| { type: "store"; kind: string; data: object }

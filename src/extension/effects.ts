@@ -1,4 +1,7 @@
-/** Carries out the statechart's effects. Nothing else spends, changes the history or answers a compaction. */
+/**
+ * Carries out the statechart's effects, after src/engine/update.ts has changed the state for each. Only effects spend,
+ * change the history or answer a compaction.
+ */
 import { convertToLlm, type SessionBeforeCompactResult, type SessionManager } from "@earendil-works/pi-coding-agent";
 import type { Finding } from "../check/findings.ts";
 import { observeRefreshed } from "../engine/breaks.ts";

@@ -49,6 +49,7 @@ export function install(pi: ExtensionAPI): void {
 		await Promise.all([closing && closeSession(closing, exits), ui.close()]);
 		closing?.neighbours.close();
 	};
+	/** Returns the messages that the request goes out on: Pi's, or those with a summary or folds laid over them. */
 	const beginTurn = (messages: AgentMessage[]): AgentMessage[] => {
 		if (!loop) return messages;
 		loop.dispatch(observeBoundary);
@@ -87,10 +88,12 @@ export function install(pi: ExtensionAPI): void {
 	});
 	pi.on("session_shutdown", ({ reason }) => close(reason === "quit"));
 	pi.on("model_select", () => void loop?.take(session.observeModelSwitch));
+	// The ledger follows one branch, so it reads this one to its end before that is left.
 	pi.on("session_before_tree", () => void loop?.ledger.totals(Date.now()));
 	pi.on("session_tree", () => void loop?.take(session.observeTreeJump));
 
-	// One turn, in the order in which Pi calls its hooks.
+	// One turn, in the order in which Pi calls its hooks. `beginTurn` runs after `turn_start`, and boundaries.ts
+	// has `turn_end`.
 	pi.on("before_agent_start", async () => {
 		// An extension that loads after us may register its tools and commands only when the session starts.
 		if (!wire) loop?.take((scene) => observeOthers(scene, findOtherManagers(pi)));
@@ -177,7 +180,7 @@ async function save(loop: Loop): Promise<void> {
 	await Promise.all([loop.learned.flush(), loop.allSessions.save(Date.now()).catch((error) => loop.report(error))]);
 }
 
-/** The answer comes from an effect. */
+/** The effect `answer`, `decline`, `delegate` or `standAside` resolves this, at once or when a job has ended. */
 function askForCompaction(
 	loop: Loop,
 	id: number,

@@ -34,8 +34,8 @@ export class SummaryJob {
 	readonly #signal: AbortSignal;
 	readonly #editor: Promise<PayloadEditor>;
 	readonly #replies: AssistantMessage[] = [];
-	/** How the statechart lets it send. A cached job has no leave before its proof. */
-	#leave: Source | undefined;
+	/** How the statechart lets it send. A cached job may not send before its proof. */
+	#allowed: Source | undefined;
 	#checkpoint: Promise<CheckpointResult> | undefined;
 
 	constructor(port: Port, record: JobRecord, source: Source, cancelled: AbortSignal) {
@@ -43,7 +43,7 @@ export class SummaryJob {
 		this.#port = port;
 		this.#record = record;
 		this.#signal = AbortSignal.any([cancelled, this.#giveUp.signal]);
-		this.#leave = source === "plain" ? source : undefined;
+		this.#allowed = source === "plain" ? source : undefined;
 		this.#editor = editorFor(
 			port,
 			profile,
@@ -60,7 +60,7 @@ export class SummaryJob {
 	}
 
 	allow(source: Source): void {
-		this.#leave = source;
+		this.#allowed = source;
 	}
 
 	/** The checkpoint covers what the summary covers, so the kept messages follow either one as they are. */
@@ -85,7 +85,7 @@ export class SummaryJob {
 	async #write(source: Source): Promise<Written> {
 		const editor = await this.#editor;
 		const cached = source === "cached" ? await this.#cached(editor) : undefined;
-		const verdict = cached ?? (this.#leave === "plain" && !this.#signal.aborted ? await this.#plain() : CANCELLED);
+		const verdict = cached ?? (this.#allowed === "plain" && !this.#signal.aborted ? await this.#plain() : CANCELLED);
 		if ("flaw" in verdict) this.#giveUp.abort();
 		return { verdict, source: cached ? "cached" : "plain", replies: this.#replies, checkpoint: await this.#checkpoint };
 	}
@@ -104,7 +104,7 @@ export class SummaryJob {
 				const proof = this.#compare(last, editor.edit(rebuilt as Payload));
 				if (!proved) port.dispatch(observeProof, this.#record, "mismatch" in proof ? proof.mismatch : undefined);
 				proved = true;
-				if (this.#leave === "cached" && "payload" in proof) {
+				if (this.#allowed === "cached" && "payload" in proof) {
 					startedAt = Date.now();
 					port.take(observeRenewal, last, startedAt);
 					return proof.payload;

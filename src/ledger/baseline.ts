@@ -1,6 +1,6 @@
 /**
  * The same conversation in Pi alone. It is told what really happened, in order, and works out what each request would
- * have cost there. Every function gives a new baseline. docs/decisions.md states the method.
+ * have cost there. Every function gives a new baseline. docs/commands.md states the method.
  */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { sizeOf } from "../context/view.ts";
