@@ -1,0 +1,103 @@
+/** Sessions in which working ahead once cost more than Pi alone. The benchmark's grid has the wide view. */
+import { describe, expect, it } from "vitest";
+import { totalCost, warnings } from "../support/providers.ts";
+import { HOUR, NARRATIVE, openScenario, scenario } from "../support/scenario.ts";
+
+const NO_FOLDS = { disabledMoves: ["fold"] };
+const sizes = (s) => s.sent("turn").map(({ promptTokens }) => promptTokens);
+const summaries = (s) => [...s.sent("cached"), ...s.sent("plain")];
+const inWindow = (contextWindow) => ({
+	models: { providers: { anthropic: { modelOverrides: { "claude-opus-5-5": { contextWindow } } } } },
+	simulator: { models: { "claude-opus-5-5": { contextWindow } } },
+});
+const systemPromptOf = (tokens) => (pi) =>
+	pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: systemPrompt + " A rule.".repeat(tokens * 0.4) }));
+
+/** Plays the same work with Pi alone and with us. */
+async function bothWays(options, play) {
+	const outcomes = [];
+	for (const plain of [true, false]) {
+		const s = await openScenario({ ...options, plain });
+		const start = s.clock.now();
+		await play(s).finally(() => s.finish());
+		outcomes.push({ s, cost: totalCost(s.sent()), ms: s.clock.now() - start });
+	}
+	return { pi: outcomes[0], ours: outcomes[1] };
+}
+
+describe("a finished summary", () => {
+	it("is applied before another starts, though the context is over the cap again", async () => {
+		const s = await scenario({ thermos: { ...NO_FOLDS, maxContextTokens: 50_000 } });
+		await s.work(240_000, { tokensPerRound: 6000, ms: 1000 });
+		expect(summaries(s).length).toBeGreaterThan(1);
+		expect(s.entries("compaction").length).toBeGreaterThanOrEqual(summaries(s).length - 1);
+		expect(Math.max(...sizes(s))).toBeLessThan(130_000);
+	});
+
+	it("is not written at all for a cap that cannot be met, which gets one message", async () => {
+		const s = await scenario({ thermos: { maxContextTokens: 30_000 }, before: [systemPromptOf(30_000)] });
+		await s.work(60_000, { tokensPerRound: 6000 });
+		await s.work(30_000, { tokensPerRound: 6000 });
+		await s.wait(HOUR);
+		expect(summaries(s)).toEqual([]);
+		console.log(sizes(s), JSON.stringify(s.entries("message").slice(0,1)).length, s.entries("thermos:cache")[0]?.data);
+		expect(warnings(s)).toEqual([expect.stringContaining("maxContextTokens (30k) cannot be met")]);
+	});
+});
+
+describe("fast growth in a 128k window", () => {
+	const play = (s) => s.work(240_000, { tokensPerRound: 6000, ms: 1000 });
+
+	it("is folded at Pi's threshold, for less and with no wait", async () => {
+		const { pi, ours } = await bothWays(inWindow(128_000), play);
+		expect(summaries(ours.s)).toEqual([]);
+		expect(ours.s.sent("pi")).toEqual([]);
+		expect(ours.cost).toBeLessThan(pi.cost);
+		expect(ours.ms).toBeLessThan(pi.ms);
+	});
+
+	it("is summarized when Pi would, where nothing can be folded", async () => {
+		const { pi, ours } = await bothWays({ ...inWindow(128_000), thermos: NO_FOLDS }, play);
+		expect(ours.s.sent("cached")).toHaveLength(2);
+		expect(ours.cost).toBeLessThan(1.1 * pi.cost);
+		expect(ours.ms).toBeLessThanOrEqual(pi.ms);
+	});
+});
+
+it("a burst past the window is folded, and the reply keeps room for its output", async () => {
+	const s = await scenario(inWindow(128_000));
+	s.queueWork(100_000, { ms: 1000 });
+	await s.work(40_000, { tokensPerRound: 40_000 });
+	expect([...s.sent("pi"), ...summaries(s)]).toEqual([]);
+	expect(s.sent("turn")).toHaveLength(12);
+	expect(s.session.messages.at(-1).stopReason).toBe("stop");
+});
+
+it.each([16_000, 32_000])("a window of %i tokens works with no settings", async (window) => {
+	const s = await scenario(inWindow(window));
+	const outputs = await s.work(window * 1.5, { tokensPerRound: 1500 });
+	expect(s.sent("turn")).toHaveLength(outputs.length + 1);
+	expect(s.sent("pi")).toEqual([]);
+	expect(s.session.messages.at(-1).stopReason).toBe("stop");
+});
+
+it("a script that exits after each prompt pays for no summary that the exit cuts off", async () => {
+	const s = await scenario({ mode: "print" });
+	for (let prompt = 0; prompt < 16; prompt++) {
+		await s.prompt(s.filler.prose(12_000 * 3.2));
+		await s.restart();
+	}
+	expect(summaries(s)).toEqual([]);
+});
+
+it("the guard stops unasked spending in a session that is behind Pi alone, and /thermos says so", async () => {
+	const s = await scenario({ thermos: { ...NO_FOLDS, maxContextTokens: 80_000 } });
+	s.summarize = () => ({ text: NARRATIVE, outputTokens: 12_000, latencyMs: 5000 });
+	await s.work(120_000);
+	const { length: before } = s.sent();
+	await s.wait(HOUR);
+	expect(s.sent().slice(before)).toEqual([]);
+	expect((await s.log()).findLast(({ grant }) => grant).grant.outcome).toBe("behind");
+	await s.prompt("/thermos");
+	expect(s.host.notifications.at(-1).message).toContain("too far behind Pi alone");
+});
