@@ -148,7 +148,7 @@ export function outlookOf(scene: ModelScene, sizes: Sizes, source?: Source): Out
 	const { provider, settings, learned, tariff, tailTokens } = profile;
 	const { size, measured = state.cache.last?.size ?? NOTHING } = sizes;
 	const rates = expectedRates(scene);
-	const fixed = toTokens(profile, measured.fixedChars);
+	const fixed = fixedTokens(scene, measured);
 	const keptAtMost =
 		tailTokens + toTokens(profile, workingSetOf(scene, { messages: toChars(profile, size - fixed) }).workingSetChars);
 	const usual = { kept: tailTokens + Math.min(USUAL_ADDITIONS, size / 5), lostUses: USUAL_LOST_USES };

@@ -65,7 +65,9 @@ export function isTrusted({ profile, now }: ModelScene): boolean {
 export function estimate(scene: ModelScene, chars: number): number {
 	const last = cachedRequest(scene);
 	const known =
-		last && chars >= last.size.chars ? { tokens: last.tokens, chars: last.size.chars } : { tokens: 0, chars: 0 };
+		last && chars >= last.size.chars
+			? { tokens: last.tokens, chars: last.size.chars }
+			: { tokens: 0, chars: -scene.state.unrecordedChars };
 	return known.tokens + toTokens(scene.profile, chars - known.chars);
 }
 

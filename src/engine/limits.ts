@@ -3,6 +3,7 @@ import { isWorthIt } from "../policy/index.ts";
 import { type Chore, warn } from "./observation.ts";
 import { type Profile, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
+import type { Measure } from "./state.ts";
 
 /** Pi holds back this much of the window from the output cap. */
 export const HELD_BACK_TOKENS = 4096;
@@ -11,9 +12,12 @@ const REPLY = { tokens: 4096, share: 1 / 8 };
 /** Where the window is unknown, decisions assume that there is this much room left. */
 const UNKNOWN_ROOM = 200_000;
 
-/** The system prompt and the tools, as of the last request. */
-export function fixedTokens({ profile, state }: ModelScene): number {
-	return toTokens(profile, state.cache.last?.size.fixedChars ?? 0);
+/** The system prompt and the tools, by default as of the last request. */
+export function fixedTokens(
+	{ profile, state }: ModelScene,
+	size: Measure | undefined = state.cache.last?.size,
+): number {
+	return toTokens(profile, (size?.fixedChars ?? 0) + state.unrecordedChars);
 }
 
 /**

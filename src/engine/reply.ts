@@ -98,7 +98,7 @@ function answered(
 
 	const extended = before?.model === sent.model && !before.edited ? before : undefined;
 	const samples = {
-		tokensPerChar: tokens / sent.size.chars,
+		tokensPerChar: tokens / (sent.size.chars + scene.state.unrecordedChars),
 		growth: extended ? tokens - extended.tokens : 0,
 		requestSeconds: extended && !returning ? (startedAt - extended.at) / 1000 : 0,
 	};

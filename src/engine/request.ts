@@ -1,5 +1,6 @@
 /** The two ends of a turn: its request, and the boundary after its tools. reply.ts has what lies between. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import { getCurrentSystemPrompt } from "@earendil-works/pi-ai";
 import type { CompactionEntry } from "@earendil-works/pi-coding-agent";
 import { recounted } from "../context/recount.ts";
 import { withSupplement } from "../context/supplement.ts";
@@ -9,10 +10,9 @@ import { detailsOf } from "../storage/stored.ts";
 import { evidenceOf } from "./assess.ts";
 import { amended, cachedRequest, estimate, markEdited } from "./cache.ts";
 import { hasPinned } from "./keeping.ts";
-import { ceilingOf } from "./limits.ts";
+import { ceilingOf, fixedTokens } from "./limits.ts";
 import { measure, measureAfter } from "./measure.ts";
 import { type Changes, type Chore, learn, type Observation } from "./observation.ts";
-import { toTokens } from "./profile.ts";
 import { observeTier } from "./retention.ts";
 import { hasModel, isOn, type ModelScene, type Scene } from "./scene.ts";
 import { sendable } from "./sendable.ts";
@@ -38,6 +38,7 @@ export function observeRequest(scene: Scene, given: AgentMessage[]): Observation
 		quietSince: now,
 	};
 	const history = { ...state.history, requestLeaf: host.leafId() };
+	const unrecordedChars = Math.max(host.systemPrompt().length - getCurrentSystemPrompt(given).length, 0);
 	const shrunk = plan.move === "keep" ? undefined : goingOut(scene, shrunkRequest(scene, plan), plan);
 	// Without the recall tool or files, the plan holds only outputs that the read tool gives back unchanged.
 	const wayBack = plan.move === "fold" && (host.access().via !== "none" || host.hasTool("read"));
@@ -45,7 +46,7 @@ export function observeRequest(scene: Scene, given: AgentMessage[]): Observation
 	return {
 		event: { type: "request", returning, move: plan.move, wayBack, serial: profile.serial, pinned },
 		evidence: { ...evidenceOf(scene, request.tokens), alternatives: plan.alternatives },
-		seen: { ...plan.seen, ...goingOut(scene, request), activity, history, foldWanted: undefined },
+		seen: { ...plan.seen, ...goingOut(scene, request), activity, history, unrecordedChars, foldWanted: undefined },
 		plan: { stage: shrunk && { ...shrunk, summary: plan.summary }, stageFolds: shrunk },
 		chores: [...chores, ...(returning ? pauseLesson(scene) : [])],
 		next: [(later) => observeTier(later, position.cache === "cold")],
@@ -73,7 +74,7 @@ function goingOut(scene: ModelScene, { messages, size, tokens }: Request, plan?:
 	const { state, host, profile, now, position } = scene;
 	const { cache, activity } = state;
 	const extended = !plan && position.cache !== "cold" ? cachedRequest(scene) : undefined;
-	const ceiling = ceilingOf(profile, toTokens(profile, size.fixedChars), tokens);
+	const ceiling = ceilingOf(profile, fixedTokens(scene, size), tokens);
 	const last: LastRequest = {
 		number: activity.requests + 1,
 		model: profile.key,

@@ -22,6 +22,8 @@ export interface SessionState {
 	activity: Activity;
 	cache: Cache;
 	turn?: Turn;
+	/** What extensions add to the system prompt for a run. Pi sends it, but no message holds it. */
+	unrecordedChars: number;
 	/** The last look at what each way of shrinking would keep and lose. */
 	forecasts: Partial<Record<"summary" | "fold", Forecast & { size: number; runs: number }>>;
 	job?: { plan: SummaryPlan; startedAt: number };
@@ -215,6 +217,7 @@ export const NEW_STATE: SessionState = {
 	history: { leafId: null, requestLeaf: null, lastReplyAt: 0, rewrittenAt: 0, unbound: false },
 	activity: { requests: 0, runs: 0, runsHere: 0, requestsInRun: 0, running: false },
 	cache: {},
+	unrecordedChars: 0,
 	forecasts: {},
 	requests: [],
 };

@@ -40,7 +40,6 @@ describe("a finished summary", () => {
 		await s.work(30_000, { tokensPerRound: 6000 });
 		await s.wait(HOUR);
 		expect(summaries(s)).toEqual([]);
-		console.log(sizes(s), JSON.stringify(s.entries("message").slice(0,1)).length, s.entries("thermos:cache")[0]?.data);
 		expect(warnings(s)).toEqual([expect.stringContaining("maxContextTokens (30k) cannot be met")]);
 	});
 });
