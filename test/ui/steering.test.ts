@@ -124,11 +124,11 @@ describe("/thermos priority", () => {
 		expect(await run(s, "priority context")).toContain("The priority is context, for this session.");
 		await s.restart();
 		expect(await run(s)).toContain("priority context");
-		await s.work(300_000, { tokensPerRound: 20_000 });
+		await s.work(300_000, { tokensPerRound: 5000 });
 		expect(shrinks()).toBe(0);
 
 		expect(await run(s, "priority default")).toContain("The priority is cost, from your settings.");
-		await s.work(4000, { tokensPerRound: 2000 });
+		await s.work(20_000, { tokensPerRound: 2000 });
 		await s.wait(MINUTE);
 		expect(shrinks()).toBeGreaterThan(0);
 	});
