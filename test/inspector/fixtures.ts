@@ -78,6 +78,11 @@ export const BACKGROUND_SUMMARY = [
 
 export const FOLD = [request("fold", { contextTokens: 90_000 }), reply("none", { contextTokens: 40_000 }), BOUNDARY];
 
+export const THRESHOLD = [
+	{ type: "threshold" },
+	{ ...MODEL, trigger: "threshold", ...weighed({ fold: 1, summarize: 2 }) },
+];
+
 export const cool = (wish, costs = {}) => [
 	{ type: "cool", wish, ready: true, permitted: true, affordable: true, native: false },
 	{ ...MODEL, trigger: "idle", ...weighed(costs) },

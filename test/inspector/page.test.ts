@@ -5,7 +5,19 @@ import { readPageData, renderPage, serveInspector } from "../../src/inspector/in
 import { REASONS } from "../../src/machine/index.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
 import { expectLegible, SCREENS, skipped, useBrowser } from "./browser.ts";
-import { cool, eventful, FALLBACK, liveSource, logOf, START, sessionFile, story, turn } from "./fixtures.ts";
+import {
+	cool,
+	eventful,
+	FALLBACK,
+	FOLD,
+	liveSource,
+	logOf,
+	START,
+	sessionFile,
+	story,
+	THRESHOLD,
+	turn,
+} from "./fixtures.ts";
 
 const { visit, show } = skipped ? {} : useBrowser();
 const open = (data, options?) => show(renderPage({ title: "log", ...data }), options);
@@ -70,6 +82,14 @@ describe.skipIf(skipped)("the inspector page", () => {
 		expect(await text("#detail")).toContain("ruled the cheapest out");
 		expect(await text("#detail")).toContain(`Yes: ${facts.permitted.doc}`);
 		expect(await text("#detail")).toContain("meet this expiry: refresh");
+	});
+
+	it("traces a fold back to the threshold at which it was weighed", async () => {
+		const { text, texts } = await open({ records: logOf([THRESHOLD, ...FOLD]) });
+		expect(await texts(".card button")).toEqual(["0", "1", "3"]);
+		expect(await texts(".card .chosen")).toEqual(["Fold old outputschosen$1.00"]);
+		expect(await text(".card")).toMatch(/Pi's threshold.*40,000 tokens.*from 90,000/s);
+		expect(await text(".card")).not.toContain("ruled");
 	});
 
 	it("selects the mark that is clicked, whatever lies beside it or the filter hides", async () => {

@@ -66,9 +66,9 @@ function chosenMove({ record }: Moment): string | undefined {
 	const moves = record.alternatives?.map(({ move }) => move) ?? [];
 	if (!isStep(record)) return moves[0];
 	const wasMade = (move: string): boolean => record.effects.some(({ type }) => type === EFFECT_OF_MOVE.get(move));
-	// Only a request can be sent on a summary, so in other steps `apply` is a plan for the next one.
+	// Only a request can be made smaller, so in other steps these are plans for the next one.
 	const needsNoEffect = (move: string): boolean =>
-		!EFFECT_OF_MOVE.has(move) || (move === "apply" && record.event.type !== "request");
+		!EFFECT_OF_MOVE.has(move) || (["apply", "fold"].includes(move) && record.event.type !== "request");
 	return moves.find(wasMade) ?? moves.find(needsNoEffect);
 }
 

@@ -49,6 +49,8 @@ class Gatherer {
 	/** A cancelled job's bill can arrive after the next job has begun. */
 	readonly #jobs = new Map<number, Work>();
 	#awaitingReply: Work[] = [];
+	/** At Pi's threshold a fold is decided on, and the next request carries it out. */
+	#foldDecidedAt: Moment | undefined;
 
 	add(moment: Moment): void {
 		const { record } = moment;
@@ -60,6 +62,8 @@ class Gatherer {
 		if (record.index === 0) this.#jobs.clear();
 		this.#takeEvent(record, moment);
 		for (const effect of record.effects) this.#takeEffect(effect, record, moment);
+		if (record.event.type === "threshold" && record.alternatives) this.#foldDecidedAt = moment;
+		if (record.event.type === "request") this.#foldDecidedAt = undefined;
 	}
 
 	#takeEvent({ event, from, to }: PageStep, moment: Moment): void {
@@ -85,8 +89,9 @@ class Gatherer {
 
 	#takeEffect(effect: Effect, { to }: PageStep, moment: Moment): void {
 		const [starts, advances] = [STARTS.get(effect.type), ADVANCES.get(effect.type)];
+		const start = (starts === "fold" && this.#foldDecidedAt) || moment;
 		const work = starts
-			? this.#join(this.#begin(starts, moment), moment)
+			? this.#join(this.#join(this.#begin(starts, start), start), moment)
 			: advances && this.#advance(...advances, moment);
 		if (!work) return;
 		if (starts === "summary") this.#jobs.set(to.job, work);
