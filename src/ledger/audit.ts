@@ -17,6 +17,7 @@ import {
 	type Baseline,
 	changing,
 	EMPTY_CONTEXT,
+	isFetchedAgain,
 	NEW_BASELINE,
 	noting,
 	type PiContext,
@@ -44,7 +45,10 @@ interface Books {
 	tier: Tier;
 	/** Of the next reply. */
 	longWrites?: number;
+	/** The last reply's calls that Pi alone would not have made. */
 	recallCalls: readonly string[];
+	/** Those of the next reply that only fetch again what we took out. */
+	refetches?: readonly string[];
 	/** Text that only the real context has, until a reply says whose tokens it is counted in. */
 	ownChars: number;
 }
@@ -54,7 +58,7 @@ export class Audit {
 	#books: Books = { totals: NO_TOTALS, baseline: NEW_BASELINE, tier: "short", recallCalls: [], ownChars: 0 };
 	/** After a tree jump, Pi alone has the context that it had at that entry. */
 	readonly #contextAt = new Map<string | null, PiContext>();
-	/** A summary or a fold is stored after the turn that went out on it, so its card has that turn read again. */
+	/** It is read again when a card shows that it went out on a summary or folds, or a result that it made up for one. */
 	#lastTurn = { before: this.#books, entries: [] as SessionEntry[] };
 
 	constructor(sources: AuditSources) {
@@ -64,11 +68,10 @@ export class Audit {
 	/** Takes the entries of every branch, in the order in which they were written: an abandoned one was paid for too. */
 	read(entry: SessionEntry): void {
 		const card = cardIn(entry);
-		if (card && wasStaged(card)) {
-			const { before, entries } = this.#lastTurn;
-			this.#books = { ...before, baseline: noting(before.baseline, { shrunk: true }) };
-			for (const earlier of entries) this.#apply(earlier);
-		}
+		const { before, entries } = this.#lastTurn;
+		if (card && wasStaged(card))
+			this.#readAgain({ ...before, baseline: noting(before.baseline, { shrunk: true }) }, entries);
+		else if (refetchesIn([entry], before).length > 0) this.#readAgain(before, [...entries, entry]);
 		if (entry.type === "message" && entry.message.role === "assistant") {
 			this.#lastTurn = { before: this.#books, entries: [] };
 		}
@@ -84,12 +87,25 @@ export class Audit {
 		return adding(totals, terms.tariff, { baseline: compacted.cost + warmingUntil(compacted.baseline, now).cost });
 	}
 
+	#readAgain(before: Books, known: SessionEntry[]): void {
+		this.#lastTurn.before = before;
+		this.#books = { ...before, refetches: refetchesIn(known, before) };
+		for (const earlier of this.#lastTurn.entries) this.#apply(earlier, cardIn(earlier));
+	}
+
 	#apply(entry: SessionEntry, card?: CardData): void {
 		const context = this.#contextAt.get(entry.parentId) ?? EMPTY_CONTEXT;
 		const books = { ...this.#books, baseline: { ...this.#books.baseline, context } };
 		this.#books = card ? afterCard(books, card) : afterEntry(books, entry, this.#sources);
 		this.#contextAt.set(entry.id, this.#books.baseline.context);
 	}
+}
+
+function refetchesIn(entries: SessionEntry[], { baseline }: Books): string[] {
+	const results = entries.flatMap((entry) =>
+		entry.type === "message" && entry.message.role === "toolResult" ? entry.message : [],
+	);
+	return results.filter((result) => isFetchedAgain(baseline, result)).map(({ toolCallId }) => toolCallId);
 }
 
 function afterEntry(books: Books, entry: SessionEntry, sources: AuditSources): Books {
@@ -153,19 +169,25 @@ function afterReply(before: Books, reply: AssistantMessage, sources: AuditSource
 	const tier = tariff.billedTier(usage) ?? before.tier;
 	const { context, pause, last } = before.baseline;
 	const extra = context.extra - tokensIn(before.baseline, terms, before.ownChars);
-	const baseline = changing(before.baseline, { extra, parted: context.parted || pause.shrunk === true });
+	const baseline = changing(before.baseline, { extra, ...(pause.shrunk && { parted: true, shrunkAt: at }) });
 
 	const calls = callsOf(reply.content);
-	const recallCalls = calls.filter((call) => isRecall(call, sources)).map(({ id }) => id);
+	const recalls = calls.filter((call) => isRecall(call, sources));
+	const recallCalls = [...new Set([...recalls.map(({ id }) => id), ...(before.refetches ?? [])])];
 	const spent = tariff.cost({ ...usage, longWrites: before.longWrites }, tier);
-	const totals = adding(counting(before.totals, { recalls: recallCalls.length }), tariff, { spent });
+	const totals = adding(counting(before.totals, { recalls: recalls.length }), tariff, { spent });
 	const books = { totals, baseline, terms, tier, recallCalls, ownChars: 0 };
 
 	if (recallCalls.length > 0 && recallCalls.length === calls.length) {
 		// Pi alone never makes this request. What it writes to the cache, the next one would have written.
-		const recalls = tariff.cost({ ...NO_USAGE, cacheRead: usage.cacheRead, output: usage.output }, "short");
+		const reread = tariff.cost({ ...NO_USAGE, cacheRead: usage.cacheRead, output: usage.output }, "short");
 		const skipped = { ...baseline, last: last && { ...last, realSize: promptTokens(usage) } };
-		return { ...books, totals: adding(totals, tariff, { recalls }), baseline: skipped, ownChars: sizeOf(reply) };
+		return {
+			...books,
+			totals: adding(totals, tariff, { recalls: reread }),
+			baseline: skipped,
+			ownChars: sizeOf(reply),
+		};
 	}
 	const step = afterRequest(baseline, { terms, at, usage, tier, inRun: reply.stopReason === "toolUse" });
 	// A service tier or a gateway's own price would have applied to Pi alone as well.

@@ -3,7 +3,8 @@
  * have cost there. Every function gives a new baseline. docs/commands.md states the method.
  */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { sizeOf } from "../context/view.ts";
+import type { ToolResultMessage } from "@earendil-works/pi-ai";
+import { sizeOf, textOf } from "../context/view.ts";
 import type { TokenUsage } from "../machine/index.ts";
 import { NO_USAGE, promptTokens, type Tier, tokenUsage } from "../policy/index.ts";
 import { PI_CHARS_PER_TOKEN, piCompaction, piTier, piWarming, type Terms } from "./plain-pi.ts";
@@ -36,6 +37,8 @@ export interface PiContext {
 	extra: number;
 	/** Either side has shrunk its context in a way that the other has not. */
 	parted: boolean;
+	/** When the real context last shrank without this one. */
+	shrunkAt?: number;
 }
 
 /** What happened since the last request. */
@@ -89,6 +92,8 @@ export const NEW_BASELINE: Baseline = {
 
 /** What was learned of a model counts as this much text, so that the session's own soon outweighs it. */
 const PRIOR_CHARS = 2000;
+/** Shorter results, such as a status, repeat without anything having been lost. */
+const SAME_BY_CHANCE_CHARS = 1500;
 
 export function tokensIn({ counted }: Baseline, { learned }: Terms, chars: number): number {
 	return Math.round((chars * (counted.tokens + learned.tokensPerChar * PRIOR_CHARS)) / (counted.chars + PRIOR_CHARS));
@@ -109,6 +114,19 @@ export function withMessage(baseline: Baseline, message: AgentMessage): Baseline
 	if (message.role === "system")
 		return changing(baseline, { addedChars: added, fixedChars: fixedChars + sizeOf(message) });
 	return changing(baseline, { addedChars: added, messages: { message, earlier: messages } });
+}
+
+/** Whether this result only brings back one that we took out, and that Pi alone still has. */
+export function isFetchedAgain({ context, pause }: Baseline, result: ToolResultMessage): boolean {
+	const shrunkAt = pause.shrunk ? Infinity : context.shrunkAt;
+	const size = sizeOf(result);
+	if (shrunkAt === undefined || size < SAME_BY_CHANCE_CHARS) return false;
+	for (let link = context.messages; link; link = link.earlier) {
+		const { message } = link;
+		const mayBe = message.role === "toolResult" && message.timestamp <= shrunkAt && sizeOf(message) === size;
+		if (mayBe && textOf(message.content) === textOf(result.content)) return true;
+	}
+	return false;
 }
 
 /** The real request and the pause before it, as Pi alone would have had them. */
