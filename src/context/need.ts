@@ -25,6 +25,8 @@ const HALF_SIZE_CHARS = 20_000;
 const HALVING_REPLIES = 10;
 /** A new prompt may turn to other work, though many only steer the same work. */
 const HALVING_PROMPTS = 2;
+/** Prompts that follow each other faster than this are steps of one task, as in a script. */
+const REPLIES_PER_TASK = 5;
 /** A quote this soon is the use that the result was fetched for, and says nothing of a return to it. */
 const FIRST_USE_REPLIES = 3;
 /** So that one busy spell does not hold a result for good. */
@@ -74,7 +76,7 @@ function expectedUses(output: Output, uses: readonly Moment[], returns: number, 
 	const size = sizeOf(output.result);
 	if (size < MIN_CHARS) return 0;
 	const idle = now.replies - Math.max(output.at.replies, ...uses.map((use) => use.replies));
-	const prompts = now.prompts - output.at.prompts;
+	const prompts = Math.min(now.prompts - output.at.prompts, (now.replies - output.at.replies) / REPLIES_PER_TASK);
 	const substance = (FRESH_USES * size) / (size + HALF_SIZE_CHARS);
 	return (
 		(substance * (1 + Math.min(returns, MAX_RETURNS))) / (1 + idle / HALVING_REPLIES) / (1 + prompts / HALVING_PROMPTS)

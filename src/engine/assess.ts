@@ -1,19 +1,10 @@
 /** Turns a scene into the numbers that the policy weighs, and the facts that the tables read. */
 import type { Quote } from "../ledger/ledger.ts";
 import { cachedPath, type Decision, type Evidence, type Facts, maySpend, type Source } from "../machine/index.ts";
-import {
-	coldShareOf,
-	horizonOf,
-	isWorthIt,
-	keptInPisPlace,
-	Outlook,
-	type RateCard,
-	USUAL_LOST_USES,
-	withMisses,
-	workingSetTerms,
-} from "../policy/index.ts";
-import { cachedRequest, expiryOf, isAlive, isTrusted, stableTokens } from "./cache.ts";
+import { coldShareOf, Outlook, USUAL_LOST_USES } from "../policy/index.ts";
+import { expectedRates, expiryOf, isAlive, isTrusted, stableTokens } from "./cache.ts";
 import { recentForecast } from "./forecasts.ts";
+import { workingSetOf } from "./kept.ts";
 import { capOf, ceilingOf, fixedTokens, HELD_BACK_TOKENS, isCapUnmet } from "./limits.ts";
 import { NOTHING } from "./measure.ts";
 import { allows, failedCheck, mayRefresh, type Profile, toChars, toTokens } from "./profile.ts";
@@ -30,8 +21,6 @@ const USUAL_ADDITIONS = 20_000;
 const UNANSWERED_LIMIT = 2;
 /** A request without the cache holds about half of a context, so it is the cheaper one when more than that would miss. */
 const MOST_MISSED = 0.5;
-/** At the ceiling or the cap a move leaves at most this share of the room, so that several turns fit before the next. */
-const LEFT_AT_LIMIT = 0.7;
 
 /** The context after the last reply, in tokens. */
 export function currentSize({ state: { cache } }: ModelScene): number {
@@ -71,48 +60,6 @@ export function ownSource(scene: ModelScene, size: number): Source {
 /** The model that writes plain summaries. Undefined when the configured one cannot be used. */
 export function writerOf({ profile, host }: ModelScene): Profile | undefined {
 	return profile.settings.summaryModel ? host.usableProfile(profile.settings.summaryModel) : profile;
-}
-
-export function ratesOf(scene: ModelScene): RateCard {
-	const last = cachedRequest(scene);
-	return scene.profile.tariff.rates(last?.reportedTier ?? last?.tier ?? "short");
-}
-
-/** In characters: all the messages, the newest ones that stay as they are, and what else the move leaves. */
-export interface Parts {
-	messages: number;
-	recent?: number;
-	other?: number;
-}
-
-/** How much of the messages may stay in view as a working set, and how needed a result must be to be in it. */
-export function workingSetOf(scene: ModelScene, parts: Parts): { workingSetChars: number; minNeedPerChar: number } {
-	const { profile, state } = scene;
-	const { learned, settings, tailTokens, currency, pi } = profile;
-	const fixed = fixedTokens(scene);
-	const size = fixed + toTokens(profile, parts.messages);
-	const ceiling = ceilingOf(profile, fixed, size);
-	const limit = Math.max(Math.min(ceiling, capOf(profile, fixed)), fixed);
-	const terms = { rates: expectedRates(scene), learned, priority: settings.priority };
-	const requests = Math.min((limit - fixed) / learned.growth, horizonOf(state.activity));
-	const { maxTokens, minNeedPerToken } = workingSetTerms(terms, Math.min(size, limit) - fixed, requests);
-
-	const isNear = (mark: number): boolean => !isWorthIt({ fixed }, mark, size);
-	// On a local model all that is kept is read again while the user waits, so Pi's long tail is nothing to match.
-	const asPi =
-		isNear(ceiling) && currency !== "time" ? keptInPisPlace(terms, toTokens(profile, pi.keptChars)) : undefined;
-	const usual = tailTokens + maxTokens;
-	const wanted = settings.priority === "context" ? Math.max(usual, asPi ?? 0) : (asPi ?? usual);
-	const most = isNear(limit) ? LEFT_AT_LIMIT * (limit - fixed) - toTokens(profile, parts.other ?? 0) : Infinity;
-	const left = Math.min(wanted, most) - Math.max(toTokens(profile, parts.recent ?? 0), tailTokens);
-	return {
-		workingSetChars: allows(profile, "workingSet") && parts.messages > 0 ? toChars(profile, Math.max(left, 0)) : 0,
-		minNeedPerChar: minNeedPerToken * learned.tokensPerChar,
-	};
-}
-
-function expectedRates(scene: ModelScene): RateCard {
-	return withMisses(ratesOf(scene), scene.profile.hitChance);
 }
 
 /** Without a UI a process usually ends with its run, unless it has shown otherwise. */

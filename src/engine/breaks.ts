@@ -5,13 +5,14 @@ import { piWarming } from "../ledger/plain-pi.ts";
 import { type Break, breakBudget, planBreak, promptCost, servesAsWell, tokenUsage } from "../policy/index.ts";
 import { isRefusal } from "../providers/refusal.ts";
 import { safeError } from "../storage/decision-log.ts";
-import { currentSize, evidenceOf, grantFor, heldSize, outlookOf, ratesOf } from "./assess.ts";
+import { currentSize, evidenceOf, grantFor, heldSize, outlookOf } from "./assess.ts";
 import {
 	type CacheClock,
 	cachedRequest,
 	clockOf,
 	isTrusted,
 	observeRenewal,
+	ratesOf,
 	refreshPayload,
 	unlessLost,
 } from "./cache.ts";

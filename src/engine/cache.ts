@@ -1,5 +1,5 @@
 /** What we know of the provider's cache: the request that filled it, and how long it will last. */
-import { type Lifetime, promptTokens } from "../policy/index.ts";
+import { type Lifetime, promptTokens, type RateCard, withMisses } from "../policy/index.ts";
 import type { Payload } from "../providers/index.ts";
 import type { Observation } from "./observation.ts";
 import { toTokens } from "./profile.ts";
@@ -128,4 +128,14 @@ export function expectedCached(scene: ModelScene): number {
 		({ seconds, alive }) => !alive && seconds <= idleSeconds,
 	);
 	return clock.lifetime.source === "estimated" && !seenGone ? last.tokens / 2 : 0;
+}
+
+export function ratesOf(scene: ModelScene): RateCard {
+	const last = cachedRequest(scene);
+	return scene.profile.tariff.rates(last?.reportedTier ?? last?.tier ?? "short");
+}
+
+/** With the misses that a best-effort cache has by chance. */
+export function expectedRates(scene: ModelScene): RateCard {
+	return withMisses(ratesOf(scene), scene.profile.hitChance);
 }

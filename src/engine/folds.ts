@@ -2,11 +2,12 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { type Fold, type FoldScope, planFolds, planImageFolds, planOversizeFolds } from "../context/fold.ts";
 import { isReply, turnsOf } from "../context/view.ts";
-import { workingSetOf } from "./assess.ts";
+import { piTail } from "../ledger/plain-pi.ts";
 import { asShown } from "./hooked.ts";
 import { keepRules } from "./keeping.ts";
+import { keptByFold } from "./kept.ts";
 import { measure } from "./measure.ts";
-import { allows, type Profile, tailChars, toChars, toTokens } from "./profile.ts";
+import { allows, type Profile, toChars, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
 import type { FoldPlan, Forecast, Measure } from "./state.ts";
 
@@ -34,7 +35,7 @@ export function foldsFor(scene: ModelScene, messageChars: number, request?: Agen
 	const recent = measure(turns.slice(turns.findLastIndex(isReply) + 1)).chars;
 	const { chars, foldableChars } = measure(turns);
 	const parts = { messages: messageChars, recent, other: chars - foldableChars };
-	const sizes = { keepChars: tailChars(scene.profile), ...workingSetOf(scene, parts) };
+	const sizes = keptByFold(scene, parts, measure(piTail(turns, scene.profile.pi.keptChars)).chars);
 	return planFolds({ ...scope, ...sizes, readFile, request });
 }
 

@@ -7,9 +7,9 @@ import { type Additions, type ComposedSummary, composeSummary } from "../context
 import { lastSignature } from "../context/thinking.ts";
 import { replacedChars, splitAt, turnsOf, type View } from "../context/view.ts";
 import { type CompactionDetails, VERSION } from "../storage/stored.ts";
-import { workingSetOf } from "./assess.ts";
 import { asShown } from "./hooked.ts";
 import { keepRules } from "./keeping.ts";
+import { workingSetOf } from "./kept.ts";
 import { ceilingOf, fixedTokens } from "./limits.ts";
 import { measure } from "./measure.ts";
 import { toChars, toTokens } from "./profile.ts";

@@ -2,7 +2,7 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { applyFolds } from "../context/fold.ts";
 import type { Alternative, Facts } from "../machine/index.ts";
-import { chooseSummary, chooseView, isEnough, stakeOf } from "../policy/index.ts";
+import { chooseSummary, chooseView, isEnough, type Outlook, stakeOf } from "../policy/index.ts";
 import { heldSize, outlookOf } from "./assess.ts";
 import { clockOf, expectedCached, isTrusted } from "./cache.ts";
 import { foldsFor, mayFold, neededFolds, planFolding } from "./folds.ts";
@@ -83,9 +83,8 @@ function weighFolds(scene: ModelScene, { messages, size, tokens }: Request, expe
 		const folded = after ?? tokens - toTokens(profile, size.foldableChars) + forecast.kept;
 		const stake = stakeOf(outlook, 0, folded, cached);
 		const choice = chooseView(outlook, cached, { folded });
-		// A summary that is on its way serves the same end.
-		const isMoot = position.work.startsWith("compacting") && tokens < outlook.situation.ceiling;
-		const pays = choice.move === "fold" && !isMoot && ledger.canLose(stake, profile.tariff, now);
+		const pays =
+			choice.move === "fold" && !canWait(scene, outlook, cached) && ledger.canLose(stake, profile.tariff, now);
 		return { pays, alternatives: choice.alternatives, outlook };
 	};
 	const first = weigh(recentForecast(scene, "fold", tokens) ?? { kept: profile.tailTokens, lostUses: 0 });
@@ -101,6 +100,14 @@ function weighFolds(scene: ModelScene, { messages, size, tokens }: Request, expe
 	const why =
 		position.cache === "cold" && cached < tokens ? "cache_cold" : outlook.situation.ahead ? "cheapest" : "no_summary";
 	return { ...folded(messages, { why, folds }), alternatives };
+}
+
+/** A summary is on its way to the same end. Or Pi, which counts new results a little low, is about to ask. */
+function canWait({ position, profile }: ModelScene, { situation }: Outlook, cached: number): boolean {
+	const { size, ceiling, maxSize } = situation;
+	if (size < ceiling) return position.work.startsWith("compacting");
+	const asksNext = profile.autoCompaction && ceiling === profile.ceiling && cached > 0;
+	return asksNext && size < Math.min(maxSize, (ceiling + profile.window) / 2);
 }
 
 function folded(messages: AgentMessage[], folding: FoldPlan): ViewPlan {

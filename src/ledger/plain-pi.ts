@@ -93,6 +93,11 @@ export function piCompaction(
 	};
 }
 
+/** The messages that its compaction would keep. */
+export function piTail(messages: AgentMessage[], keptChars: number): AgentMessage[] {
+	return messages.slice(Math.max(piCut(messages, keptChars), 0));
+}
+
 function startsTurn({ role }: AgentMessage): boolean {
 	return role !== "assistant" && role !== "toolResult";
 }

@@ -69,13 +69,8 @@ export function workingSetTerms(
 	};
 }
 
-/**
- * In place of Pi's compaction we keep the whole turns that it would, and a turn more. That is paid for by the summary
- * that Pi would write: with half of its price at least, and with all of it at most.
- */
+/** In place of Pi's compaction a summary keeps as much as Pi would, and what half the price of its text pays for. */
 export function keptInPisPlace({ rates, learned }: Terms, piKeeps: number): number {
 	const { output, write } = rateAt(rates, 0);
-	const { growth, summaryTokens } = learned;
-	const paidFor = (summaryTokens * output) / write;
-	return Math.ceil(piKeeps / growth) * growth + Math.min(Math.max(growth, paidFor / 2), paidFor);
+	return piKeeps + (learned.summaryTokens * output) / write / 2;
 }

@@ -1,7 +1,6 @@
 /** `/thermos context`: what fills the context, and what each part adds to the cost of a request. */
 import { type Part, partsOf, type Result, resultsIn } from "../context/parts.ts";
-import { ratesOf } from "../engine/assess.ts";
-import { estimate } from "../engine/cache.ts";
+import { estimate, ratesOf } from "../engine/cache.ts";
 import { hasModel, type ModelScene } from "../engine/scene.ts";
 import { rateAt } from "../policy/index.ts";
 import type { Answer } from "./answer.ts";

@@ -1,5 +1,5 @@
 /** `/thermos undo`: says what it would bring back and at what price, and does it once the user agrees. */
-import { ratesOf } from "../engine/assess.ts";
+import { ratesOf } from "../engine/cache.ts";
 import { nextRequest } from "../engine/next-request.ts";
 import { hasModel, type ModelScene } from "../engine/scene.ts";
 import { observeUndo, planUndo, type UndoPlan, undoOutcome } from "../engine/undo.ts";
