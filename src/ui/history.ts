@@ -54,9 +54,12 @@ function deedsOf({ event, effects, from, to }: StepRecord): string[] {
 	);
 	if (event.type === "toggle") return [SWITCHES[event.to], ...done];
 	if (event.type === "restore" && to.work === "holding") return ["found a waiting summary"];
+	if (event.type === "threshold" && effects[0]?.type === "decline") return ["put off Pi's compaction, to fold instead"];
 	if (event.type === "cool" && effects.length === 0) return ["let the cache expire"];
 	if (from.cache === "cold" || to.cache !== "cold" || done.length > 0 || event.type === "compacted") return done;
-	return [event.type === "expire" ? "the cache expired" : "the cache no longer holds the context"];
+	if (event.type !== "expire") return ["the cache no longer holds the context"];
+	// A reply that shows no use of the cache ends it with the same event, even where it has no lifetime.
+	return from.cache === "cooling" ? ["the cache expired"] : [];
 }
 
 /** Why a step went as it did. A limit that refused the work says more than the row that passed that on. */

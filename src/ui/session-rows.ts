@@ -46,7 +46,7 @@ function accountRows(account: Account, unit: Unit): Row[] {
 
 export function net({ spent, baseline }: Pick<Account, "spent" | "baseline">, unit: Unit): Phrase {
 	const difference = Math.abs(baseline - spent);
-	if (difference < baseline * EVEN_WITHIN) return "about even";
+	if (difference < baseline * EVEN_WITHIN || figure(spent, unit) === figure(baseline, unit)) return "about even";
 	const share = baseline > 0 && percent(difference / baseline);
 	const size = `~${figure(difference, unit)}${unit === "seconds" ? " of waiting" : caveatOf(unit)}${share ? ` (${share})` : ""}`;
 	// A plan's limits are not published, so all that can be said of one is a share.

@@ -161,7 +161,10 @@ describe.skipIf(skipped)("Pi's terminal", () => {
 			await terminal.sees(sign);
 		}
 		await terminal.submit("Go on.");
-		expect(flat(await terminal.sees("Demo 3/4"))).toMatch(/cheaper Written while you were away no wait .* Recalled/);
+		await terminal.sees("Demo 3/4");
+		expect(flat(await terminal.sees("the flush can move"))).toMatch(
+			/cheaper Written while you were away no wait .* Recalled/,
+		);
 		await terminal.sees("○ cache expired");
 		await terminal.submit("/compact");
 		await terminal.sees("Demo 4/4");

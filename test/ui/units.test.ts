@@ -1,5 +1,6 @@
 /** Each kind of user is told of costs in their own unit. */
 import { describe, expect, it } from "vitest";
+import { LOCAL, LOCAL_MODEL, LOCAL_SPEED, localModels } from "../../src/replay/local.ts";
 import { HOUR, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
 import { drawEntry, footer, lastCard, run, uncoloured } from "./screen.ts";
 
@@ -34,6 +35,19 @@ describe("the screens", () => {
 		expect(lines.filter((line) => /\$|expire|cheap(er|est)|dear/.test(line))).toEqual([]);
 		expect(lastCard(s)).toMatch(/\ds against ~[\dm ]+s? ?for Pi's own (\d+% (quicker|slower)|about the same)/);
 		expect(status).toMatch(/Net .* waited [\dms. ]+ against ~[\dms. ]+ for Pi alone/);
+	});
+
+	it("tell a local server's user of no expiry, and of the wait that they really had", async () => {
+		const model = { ...LOCAL, local: { ...LOCAL_SPEED, slots: "one" } };
+		const local = { model: LOCAL_MODEL, models: localModels({}), simulator: { models: { [LOCAL.id]: model } } };
+		const s = await scenario({ ...local, thermos: ONLY_WHEN_ASKED });
+		await s.work(40_000, { tokensPerRound: 4000 });
+		await s.wait(2 * HOUR);
+		await s.compact();
+		const [{ at, endedAt }] = s.sent("cached");
+		const [, minutes, seconds = 0] = /cached (\d+)m (?:(\d+)s )?against/.exec(lastCard(s));
+		expect(Math.abs(minutes * 60 + Number(seconds) - (endedAt - at) / 1000)).toBeLessThan(5);
+		expect(`${await run(s)} ${await run(s, "log")}`).not.toMatch(/expire|\$/);
 	});
 
 	it("give a share on a plan, and dollars only at API prices", async () => {
