@@ -20,11 +20,6 @@ const WARM_UP_RUNS = 10;
 const RUNS = 10;
 /** The engine weighs every request but never shrinks, so both sides send the same context. */
 const SAME_CONTEXT = { priority: "context", disabledMoves: ["fold"] };
-/**
- * V8 decides once, by when a collection happens to fall, whether some of Pi's objects start in the old generation.
- * That moves a process's CPU time by about 6% whatever its hooks do, so neither side gets to decide it.
- */
-const NODE_FLAGS = ["--expose-gc", "--no-allocation-site-pretenuring"];
 const NOTES = "notes.txt";
 
 export async function measurePair(session: string, cwd: string): Promise<Pair> {
@@ -49,7 +44,7 @@ async function launch(trial: Omit<Trial, "providerUrl">): Promise<Subject> {
 	const simulator = createSimulator({ respond, models, keepRequests: false });
 	const server = await simulator.listen();
 	const argument = JSON.stringify({ ...trial, providerUrl: server.url });
-	const child = fork(join(import.meta.dirname, "subject.ts"), [argument], { execArgv: NODE_FLAGS });
+	const child = fork(join(import.meta.dirname, "subject.ts"), [argument], { execArgv: ["--expose-gc"] });
 	child.on("exit", (code) => {
 		if (code !== 0) throw new Error(`Pi's process ended with ${code}`);
 	});

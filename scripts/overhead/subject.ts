@@ -1,5 +1,6 @@
 /** A process that holds nothing but Pi, and does as its parent says. The provider is in the parent, so it is not counted. */
-import type { ExtensionAPI, ExtensionFactory } from "@earendil-works/pi-coding-agent";
+import { subscribe } from "node:diagnostics_channel";
+import { join } from "node:path";
 import { startPi } from "../../src/replay/host.ts";
 import { MODEL } from "./session.ts";
 
@@ -25,26 +26,11 @@ export type Command = "run" | "start" | "stop";
 /** Room for a million tokens, so that neither side compacts. */
 const CONTEXT_WINDOW = 1_500_000;
 
-type Handler = (...args: unknown[]) => unknown;
-
-async function timedExtension(spend: (ms: number) => void): Promise<ExtensionFactory> {
-	const { default: thermos } = await import("../../src/index.ts");
-	return (pi) => {
-		const on = (name: string, handler: Handler): unknown =>
-			(pi.on as Handler)(name, async (...args: unknown[]) => {
-				const start = performance.now();
-				const result = await handler(...args);
-				spend(performance.now() - start);
-				return result;
-			});
-		return thermos({ ...pi, on } as ExtensionAPI);
-	};
-}
-
 async function serve({ providerUrl, sessionFile, cwd, thermos }: Trial): Promise<void> {
 	const realFetch = fetch;
 	const hookMs: number[] = [];
 	let spent = 0;
+	subscribe("thermos:hook", (ms) => (spent += ms as number));
 	const toProvider: typeof fetch = (input, init) => {
 		hookMs.push(spent);
 		spent = 0;
@@ -55,7 +41,7 @@ async function serve({ providerUrl, sessionFile, cwd, thermos }: Trial): Promise
 		models: { providers: { anthropic: { modelOverrides: { "claude-opus-5-5": { contextWindow: CONTEXT_WINDOW } } } } },
 		settings: { thermos },
 		simulator: { fetch: toProvider },
-		extensions: thermos ? [await timedExtension((ms) => (spent += ms))] : [],
+		extensions: thermos ? [join(import.meta.dirname, "timed.ts")] : [],
 		sessionFile,
 		cwd,
 	});
