@@ -175,7 +175,9 @@ function afterReply(before: Books, reply: AssistantMessage, sources: AuditSource
 	const recalls = calls.filter((call) => isRecall(call, sources));
 	const recallCalls = [...new Set([...recalls.map(({ id }) => id), ...(before.refetches ?? [])])];
 	const spent = tariff.cost({ ...usage, longWrites: before.longWrites }, tier);
-	const totals = adding(counting(before.totals, { recalls: recalls.length }), tariff, { spent });
+	const isChosen = terms.settings.cacheRetention === "long" && !terms.pi.tier;
+	const chosen = isChosen ? Math.max(spent - tariff.cost({ ...usage, longWrites: 0 }, tier), 0) : 0;
+	const totals = adding(counting(before.totals, { recalls: recalls.length }), tariff, { spent, chosen });
 	const books = { totals, baseline, terms, tier, recallCalls, ownChars: 0 };
 
 	if (recallCalls.length > 0 && recallCalls.length === calls.length) {

@@ -26,6 +26,7 @@ export interface Terms {
 	model: Model<Api>;
 	tariff: Tariff;
 	learned: Learned;
+	settings: { cacheRetention: Tier | "auto" };
 	pi: {
 		/** It compacts above this many tokens. `Infinity` if it never does so by itself. */
 		threshold: number;

@@ -4,12 +4,14 @@ import { NO_USAGE, type Tariff } from "../policy/index.ts";
 
 /** Costs in one unit. */
 export interface Account {
-	/** All that the session cost, the three below included. */
+	/** All that the session cost, the four below included. */
 	spent: number;
 	summaries: number;
 	refreshes: number;
 	/** Requests whose reply only recalled. What a recall adds to later requests is in `spent`. */
 	recalls: number;
+	/** The long cache's premium where the user's setting asked for it. That is no bet of ours, so it is always allowed. */
+	chosen: number;
 	/** The estimate for Pi alone. */
 	baseline: number;
 	/** It fell further behind than its allowance, and has not been ahead since. */
@@ -30,7 +32,15 @@ export interface Totals {
 	counts: Counts;
 }
 
-export const NEW_ACCOUNT: Account = { spent: 0, summaries: 0, refreshes: 0, recalls: 0, baseline: 0, behind: false };
+export const NEW_ACCOUNT: Account = {
+	spent: 0,
+	summaries: 0,
+	refreshes: 0,
+	recalls: 0,
+	chosen: 0,
+	baseline: 0,
+	behind: false,
+};
 
 export const NO_TOTALS: Totals = {
 	accounts: {},
@@ -44,8 +54,9 @@ export const NO_TOTALS: Totals = {
  */
 const ALLOWANCE = { share: 0.09, outputTokens: 8000 };
 
-export function allowanceOf({ baseline }: Account, tariff: Tariff): number {
-	return Math.max(ALLOWANCE.share * baseline, tariff.cost({ ...NO_USAGE, output: ALLOWANCE.outputTokens }, "short"));
+export function allowanceOf({ baseline, chosen }: Account, tariff: Tariff): number {
+	const least = tariff.cost({ ...NO_USAGE, output: ALLOWANCE.outputTokens }, "short");
+	return chosen + Math.max(ALLOWANCE.share * baseline, least);
 }
 
 export function isDollars({ unit }: Tariff): boolean {
@@ -71,7 +82,7 @@ export function adding(totals: Totals, { unit }: Tariff, amounts: Amounts<Accoun
 /** Call it when both sides have paid for the same requests. */
 export function reviewed(totals: Totals, tariff: Tariff): Totals {
 	const account = totals.accounts[tariff.unit] ?? NEW_ACCOUNT;
-	const behind = account.spent - account.baseline > (account.behind ? 0 : allowanceOf(account, tariff));
+	const behind = account.spent - account.baseline > (account.behind ? account.chosen : allowanceOf(account, tariff));
 	return behind === account.behind
 		? totals
 		: { ...totals, accounts: { ...totals.accounts, [tariff.unit]: { ...account, behind } } };
