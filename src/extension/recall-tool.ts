@@ -12,12 +12,12 @@ const recallModule = lazy(() => import("../context/recall.ts"));
 
 // Every word here is paid for on every request.
 const DESCRIPTION =
-	"Get back folded or summarized outputs and messages, exactly as they were then. For a file's present text, as before an edit, read the file instead.";
+	"Get back folded or summarized outputs and messages exactly as they were. Before an edit, read the file instead.";
 
 const parameters = Type.Object({
 	handle: Type.Optional(Type.String({ description: "From a placeholder or summary" })),
-	handles: Type.Optional(Type.Array(Type.String(), { description: "Several at once" })),
-	grep: Type.Optional(Type.String({ description: "Regex, ignores case. With no handle, searches everything earlier" })),
+	handles: Type.Optional(Type.Array(Type.String())),
+	grep: Type.Optional(Type.String({ description: "Regex, any case. With no handle, searches all" })),
 	range: Type.Optional(Type.String({ description: "Lines, as 10-40" })),
 	offset: Type.Optional(Type.Integer({ description: "For the next page" })),
 	limit: Type.Optional(Type.Integer({ description: "Max characters" })),
