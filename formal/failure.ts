@@ -58,7 +58,9 @@ export function describeFailure({ check, message, steps = [] }: Failure): string
 /** The model's own words for a property: the comment of the paragraph that defines it. */
 export function promiseOf(check: string, model: string): string | undefined {
 	const paragraphs = model.split(/\r?\n\r?\n/);
-	const paragraph = paragraphs.find((text) => text.split("\n").some((line) => line.split(/\s*==/)[0] === check));
+	const at = paragraphs.findIndex((text) => text.split("\n").some((line) => line.split(/\s*==/)[0] === check));
+	// One promise can take several paragraphs of properties.
+	const paragraph = paragraphs.slice(0, at + 1).findLast((text) => /^\\\* /m.test(text));
 	const comment = paragraph?.match(/^\\\* .*/gm)?.map((line) => line.slice("\\* ".length));
 	return comment?.join(" ").replace(/^[\d, ]+\. /, "");
 }
