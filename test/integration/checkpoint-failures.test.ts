@@ -93,7 +93,9 @@ describe("a summary that fails", () => {
 	});
 
 	it("is given up with its checkpoint if nobody asked", async () => {
-		const s = await on(GPT, { thermos: { nativeCheckpoint: "always", maxContextTokens: 30_000, disabledMoves: [] } });
+		const s = await on(GPT, {
+			thermos: { nativeCheckpoint: "always", maxContextTokens: 30_000, disabledMoves: ["fold"] },
+		});
 		s.summarize = badSummary;
 		await s.work(40_000, { tokensPerRound: 4000 });
 		expect(s.sent("checkpoint").length).toBeGreaterThan(0);
@@ -171,7 +173,9 @@ describe("a checkpoint that the provider rejects", () => {
 	});
 
 	it("on its first request, before it is stored, costs neither the turn nor the summary", async () => {
-		const s = await on(GPT, { thermos: { nativeCheckpoint: "always", maxContextTokens: 40_000, disabledMoves: [] } });
+		const s = await on(GPT, {
+			thermos: { nativeCheckpoint: "always", maxContextTokens: 40_000, disabledMoves: ["fold"] },
+		});
 		s.sim.inject("reject-checkpoint", { times: Infinity });
 		await s.work(56_000, { tokensPerRound: 4000, ms: 20_000 });
 		expect(s.sent("turn").filter(({ status }) => status === 400)).toHaveLength(1);

@@ -230,7 +230,9 @@ describe("nativeCheckpoint", () => {
 	});
 
 	it("always makes one in the background, which replays from the first request on", async () => {
-		const s = await on(GPT, { thermos: { nativeCheckpoint: "always", maxContextTokens: 30_000, disabledMoves: [] } });
+		const s = await on(GPT, {
+			thermos: { nativeCheckpoint: "always", maxContextTokens: 30_000, disabledMoves: ["fold"] },
+		});
 		await s.work(90_000, STEADY);
 		expect(s.cards().length).toBeGreaterThan(1);
 		for (const card of s.cards()) expect(card).toMatchObject({ trigger: "background", native: true });

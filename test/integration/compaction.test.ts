@@ -114,7 +114,10 @@ describe("the summary request", () => {
 			},
 		],
 	])("hits the cache of a request that changed the tools and %s", async (_, goOn) => {
-		const s = await scenario({ thermos: { maxContextTokens: 50_000 }, settings: { retry: { enabled: false } } });
+		const s = await scenario({
+			thermos: { maxContextTokens: 50_000, disabledMoves: ["fold"] },
+			settings: { retry: { enabled: false } },
+		});
 		await s.prompt("/thermos off");
 		await s.work(60_000);
 		await s.prompt("/thermos on");
@@ -126,7 +129,10 @@ describe("the summary request", () => {
 	});
 
 	it("goes back to the cache after a proof failed on the settings of a resumed session", async () => {
-		const s = await scenario({ model: "anthropic/claude-opus-4-5", thermos: { maxContextTokens: 80_000 } });
+		const s = await scenario({
+			model: "anthropic/claude-opus-4-5",
+			thermos: { maxContextTokens: 80_000, disabledMoves: ["fold"] },
+		});
 		await s.work(40_000);
 		await s.restart();
 		s.session.setThinkingLevel("high");

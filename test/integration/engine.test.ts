@@ -48,7 +48,7 @@ describe("a long run", () => {
 	});
 
 	it("records what each decision weighed", async () => {
-		const s = await scenario({ thermos: { maxContextTokens: 40_000 } });
+		const s = await scenario({ thermos: { maxContextTokens: 40_000, disabledMoves: ["fold"] } });
 		await s.work(60_000, STEADY);
 		const start = (await s.log()).find((record) => record.effects?.some(({ type }) => type === "summarize"));
 		expect(start.decisions).toEqual([{ table: "afterReply", row: "cached summary pays", outcome: "cached" }]);

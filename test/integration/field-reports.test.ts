@@ -20,7 +20,7 @@ const withWindow = (contextWindow) => ({
 describe("a run", () => {
 	it("keeps a call beside its result when a summary ends during the tool, and is compacted again", async () => {
 		const s = await scenario({
-			thermos: { maxContextTokens: 40_000 },
+			thermos: { maxContextTokens: 40_000, disabledMoves: ["fold"] },
 			settings: { compaction: { keepRecentTokens: 3000 } },
 		});
 		s.queueWork(40_000);
@@ -61,7 +61,7 @@ describe("a run", () => {
 	});
 
 	it("that crosses the trigger in its third round of eight runs each tool once and answers", async () => {
-		const s = await scenario({ thermos: { maxContextTokens: 30_000 } });
+		const s = await scenario({ thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] } });
 		const outputs = await s.work(96_000, { tokensPerRound: 12_000, ms: MINUTE });
 		const results = s.entries("message").filter(({ message }) => message.role === "toolResult");
 		expect(results.map(({ message }) => message.content[0].text)).toEqual(outputs);

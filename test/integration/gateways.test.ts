@@ -12,7 +12,7 @@ const statuses = (exchanges) => [...new Set(exchanges.map(({ status }) => status
 describe("a gateway that takes one request at a time", () => {
 	const ONE_AT_A_TIME = {
 		simulator: { maxConcurrent: 1 },
-		thermos: { maxContextTokens: 30_000 },
+		thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] },
 		settings: { retry: { enabled: false }, cacheWarming: "off", compaction: { keepRecentTokens: 2000 } },
 	};
 	const turnedAway = (s) => s.sim.ledger.filter(({ status }) => status === 429);
@@ -57,7 +57,7 @@ describe("a gateway that takes one request at a time", () => {
 	});
 
 	it("is not assumed because of a 429 that met no request of ours", async () => {
-		const s = await scenario({ thermos: { maxContextTokens: 30_000 } });
+		const s = await scenario({ thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] } });
 		s.sim.inject(429);
 		await s.work(45_000, { tokensPerRound: 3000, ms: 20_000 });
 		expect(warnings(s)).toEqual([]);

@@ -7,7 +7,7 @@ import { linesOf, READ_ALL, REPORTS, until, workplace } from "../support/pi-proc
 import { asksForSummary, HOUR, NARRATIVE } from "../support/scenario.ts";
 
 /** Passed while the reports are read. */
-const SMALL = { maxContextTokens: 30_000 };
+const SMALL = { maxContextTokens: 30_000, disabledMoves: ["fold"] };
 
 const entriesOf = ({ sessionFile }, type) =>
 	linesOf(sessionFile).filter((entry) => (entry.customType ?? entry.type) === type);

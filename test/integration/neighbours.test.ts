@@ -89,7 +89,7 @@ describe("beside an extension that only writes summaries", () => {
 	};
 
 	it.each([1, 30_000])("lets its summary stand, also after %i ms, and goes on with our own", async (ms) => {
-		const s = await scenario({ thermos: { maxContextTokens: 60_000 }, after: [writer(ms)] });
+		const s = await scenario({ thermos: { maxContextTokens: 60_000, disabledMoves: ["fold"] }, after: [writer(ms)] });
 		await s.work(40_000, { prompt: "Never push." });
 		await s.compact();
 		await s.prompt();

@@ -7,7 +7,7 @@ import { linesOf, listeningSimulator, READ_ALL, workplace } from "../support/pi-
 import { asksForSummary, CLAUDE, HOUR } from "../support/scenario.ts";
 
 /** Passed while the reports are read. */
-const SMALL = { maxContextTokens: 25_000 };
+const SMALL = { maxContextTokens: 25_000, disabledMoves: ["fold"] };
 
 describe("several Pi processes", () => {
 	it("share the log, the learned data and the savings, and lose nothing of them", async () => {

@@ -16,7 +16,7 @@ const continues = ({ frames }) => frames.map((frame) => frame.previous_response_
 
 describe("Codex's socket", () => {
 	it("carries only the turns, and continues while a summary and a checkpoint are written beside it", async () => {
-		const thermos = { nativeCheckpoint: "always", maxContextTokens: 40_000, disabledMoves: [] };
+		const thermos = { nativeCheckpoint: "always", maxContextTokens: 40_000, disabledMoves: ["fold"] };
 		const { s, sockets } = await onSocket({ thermos });
 		await s.work(64_000, { tokensPerRound: 4000, ms: 10_000 });
 		const turns = s.sent("turn");

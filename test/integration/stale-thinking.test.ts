@@ -49,7 +49,11 @@ describe.each([
 
 describe("on such a route", () => {
 	it("summaries of our own, one after another, leave every request valid", async () => {
-		const s = await scenario({ model: GATEWAY, ...RECENT, thermos: { maxContextTokens: 30_000 } });
+		const s = await scenario({
+			model: GATEWAY,
+			...RECENT,
+			thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] },
+		});
 		await s.work(75_000, { tokensPerRound: 3000, ms: 20_000, thinking: "Reading on." });
 		expect(s.entries("compaction").length).toBeGreaterThan(1);
 		expect(s.replies).toEqual([]);

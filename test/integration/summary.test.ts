@@ -34,17 +34,16 @@ describe("the user's requests", () => {
 			await s.work(5000, { tokensPerRound: 5000, prompt: `Do task ${round}.` });
 			await moveOn(s);
 			// An expired cache hands the compaction to Pi.
-			const byPi = round % 4 === 0;
-			if (byPi) await s.wait(HOUR);
+			if (round % 4 === 0) await s.wait(HOUR);
 			await s.compact();
 			await s.prompt();
-			expect(lastRequest(s).contains(RULE), `round ${round}`).toBe(!byPi);
+			expect(lastRequest(s).contains(RULE), `round ${round}`).toBe(true);
 		}
 		expect(s.entries("compaction")).toHaveLength(10);
 	});
 
 	it("end with the task in hand when a summary is written in the middle of it", async () => {
-		const s = await scenario({ thermos: { maxContextTokens: 30_000 } });
+		const s = await scenario({ thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] } });
 		await s.prompt(RULE);
 		await s.work(6000, { ...STEADY, prompt: "Fix the lexer." });
 		await s.work(60_000, { ...STEADY, prompt: "Now document the parser." });
@@ -145,7 +144,7 @@ describe("the additions", () => {
 	});
 
 	it("mark a file as outdated that is edited while the summary is being written", async () => {
-		const s = await scenario({ thermos: { maxContextTokens: 30_000 } });
+		const s = await scenario({ thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] } });
 		write(s, "api.ts", lines("api"));
 		s.replies.push({ toolCalls: [{ name: "read", arguments: { path: "api.ts" } }] });
 		s.queueWork(60_000, STEADY);
@@ -175,7 +174,7 @@ describe("the cut", () => {
 		const keep = fc.option(fc.integer({ min: 1, max: 6000 }), { nil: undefined, freq: 2 });
 		const property = fc.asyncProperty(rounds, keep, async (run, keepRecentTokens) => {
 			const s = await openScenario({
-				thermos: { maxContextTokens: 20_000 },
+				thermos: { maxContextTokens: 20_000, disabledMoves: ["fold"] },
 				settings: { compaction: { keepRecentTokens } },
 			});
 			try {
@@ -227,7 +226,7 @@ describe("the cut", () => {
 	});
 
 	it("keeps the user's keepRecentTokens in a summary of the engine's own", async () => {
-		const s = await scenario({ ...KEEP, thermos: { maxContextTokens: 70_000 } });
+		const s = await scenario({ ...KEEP, thermos: { maxContextTokens: 70_000, disabledMoves: ["fold"] } });
 		await s.work(100_000, { tokensPerRound: 2500 });
 		const { request } = s.sent("turn").find(({ request }) => summaryIn(request));
 		const kept = resultsIn(s.sent("cached")[0].request).filter(({ text }) =>
@@ -286,7 +285,7 @@ describe("the plain request", () => {
 	});
 
 	it("serves the engine's own work where the cache cannot be used", async () => {
-		const s = await scenario({ ...NO_PROOF, thermos: { maxContextTokens: 30_000 } });
+		const s = await scenario({ ...NO_PROOF, thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] } });
 		await s.work(45_000, { ...STEADY, prompt: RULE });
 		expect(s.cards()[0]).toMatchObject({ trigger: "background", making: { source: "plain" } });
 		expect(summaryIn(lastRequest(s))).toContain(RULE);
