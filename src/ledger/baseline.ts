@@ -211,6 +211,7 @@ function oldestFirst(newest: Messages | undefined): AgentMessage[] {
 function cachedFor(baseline: Baseline, { terms, at, usage }: Request, warmedMs: number): number {
 	const { last, pause, context } = baseline;
 	if (last?.terms.key !== terms.key || pause.compacted === "shared") return usage.cacheRead;
+	if (pause.compacted && terms.tariff.losesHead) return 0;
 	if (pause.compacted) return Math.min(usage.cacheRead, tokensIn(baseline, terms, context.fixedChars));
 
 	const tier = piTier(terms, last.tier);

@@ -20,6 +20,8 @@ export interface Tariff {
 	/** Costs in different units are never summed. */
 	unit: Unit;
 	rates(tier: Tier): RateCard;
+	/** A compaction loses the cached system prompt too. */
+	losesHead?: boolean;
 	/** What the long tier keeps: the whole conversation, the system prompt and tools, or nothing to choose. */
 	longCovers: "conversation" | "prefix" | "none";
 	/** What the long tier adds to the price of a written token, in a prompt of this size. */

@@ -34,6 +34,7 @@ function atListedPrices(provider: Provider, learned: Learned, currency: Currency
 	return {
 		unit: !priced ? "tokens" : currency === "quota" ? "quota" : "usd",
 		rates,
+		losesHead: provider.losesHead,
 		longCovers: provider.longRetention,
 		longPremium: (tokens) => rateAt(tiers, tokens).writeLong - rateAt(tiers, tokens).write,
 		lifetime(tier, reported) {

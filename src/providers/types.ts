@@ -60,6 +60,8 @@ export interface Provider {
 	dropsOldReasoning: boolean;
 	/** For a cache of whole entries: how many requests back one is still found. Later hits do not renew it. */
 	requestsInReach?: number;
+	/** The system prompt is cached only with the first message, so a compaction loses it too. */
+	losesHead?: boolean;
 	/** False where thinking from before an edit of the history gets every later request refused, until it is left out. */
 	keepsStaleThinking(thinkingOn: boolean): boolean;
 	/** Proves that `rebuilt` only adds to the conversation in `captured`, and gives `captured` with those additions. */

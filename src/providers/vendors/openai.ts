@@ -56,6 +56,7 @@ function explicitCache(model: Model<Api>): Partial<Provider> {
 	return {
 		...pricing(model, TWELVE_HOUR_TIER),
 		lifetime: () => HALF_HOUR,
+		losesHead: true,
 		longRetention: offersPrefix ? "prefix" : "none",
 		withCacheFields(payload, { tier, cwd }) {
 			const cachingOff = at(payload, "prompt_cache_options", "mode") === "explicit";
