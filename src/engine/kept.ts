@@ -6,7 +6,7 @@ import { allows, tailChars, toChars, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
 
 /** At the ceiling or the cap a move leaves at most this share of the room, so that several turns fit before the next. */
-const LEFT_AT_LIMIT = 0.8;
+const LEFT_AT_LIMIT = 0.75;
 
 /** In characters: all the messages, the newest ones that stay as they are, and what else the move leaves. */
 export interface Parts {
