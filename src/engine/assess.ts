@@ -2,7 +2,7 @@
 import type { Quote } from "../ledger/ledger.ts";
 import { cachedPath, type Decision, type Evidence, type Facts, maySpend, type Source } from "../machine/index.ts";
 import { coldShareOf, Outlook, USUAL_LOST_USES } from "../policy/index.ts";
-import { expectedRates, expiryOf, isAlive, isTrusted, stableTokens } from "./cache.ts";
+import { clockOf, expectedRates, expiryOf, isAlive, isTrusted, stableTokens } from "./cache.ts";
 import { recentForecast } from "./forecasts.ts";
 import { workingSetOf } from "./kept.ts";
 import { capOf, ceilingOf, fixedTokens, HELD_BACK_TOKENS, isCapUnmet } from "./limits.ts";
@@ -126,6 +126,7 @@ export function outlookOf(scene: ModelScene, sizes: Sizes, source?: Source): Out
 		source: source ?? (cacheWorks ? "cached" : "plain"),
 		ahead: canWorkAhead(scene),
 		exits,
+		expired: scene.now >= (clockOf(scene)?.expiresAt ?? Infinity),
 		coldShare:
 			isKeptWarm || state.activity.runs <= 1 ? 0 : coldShareOf(learned, tariff.lifetime("short", false).seconds),
 		requests: state.activity.requests,

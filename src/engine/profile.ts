@@ -45,7 +45,7 @@ export interface Profile extends Terms {
 	currency: Currency;
 	settings: Settings;
 	window: number;
-	/** Where Pi compacts, in tokens. Zero if that is unknown. */
+	/** Where Pi compacts, in tokens. Infinity if that is unknown. */
 	ceiling: number;
 	tailTokens: number;
 	/** The user set Pi's `keepRecentTokens`. */
@@ -88,9 +88,8 @@ export function profileOf(model: Model<Api>, around: Surroundings): Profile {
 	const compaction = { ...piSettings.compaction, ...piSettings.compaction?.modelOverrides?.[key] };
 	const { enabled = true, reserveTokens, keepRecentTokens } = { ...DEFAULT_COMPACTION_SETTINGS, ...compaction };
 	const window = windowOf(model);
-	const room = Math.max(window - reserveTokens, 0);
-	const ceiling = Number.isFinite(room) ? room : 0;
-	const share = Math.min(room || window, settings.maxContextTokens ?? Infinity) * WINDOW_SHARE;
+	const ceiling = Math.max(window - reserveTokens, 0);
+	const share = Math.min(ceiling || window, settings.maxContextTokens ?? Infinity) * WINDOW_SHARE;
 	// Pi's default is no consent on a plan: its own warmer seldom runs there.
 	const awaitsConsent = currency === "quota" && around.warming === undefined;
 	return {
@@ -114,7 +113,7 @@ export function profileOf(model: Model<Api>, around: Surroundings): Profile {
 		lastWord: around.lastWord ?? true,
 		piSettings,
 		pi: {
-			threshold: enabled ? room : Infinity,
+			threshold: enabled ? ceiling : Infinity,
 			keptChars: keepRecentTokens * PI_CHARS_PER_TOKEN,
 			warming: around.warming ?? "idle",
 			tier: retention ? (retention === "long" ? "long" : "short") : undefined,

@@ -1,12 +1,12 @@
-/** Pi asks for a compaction at its threshold. That can be put off, if there is room yet or a fold makes it more cheaply. */
-import { chooseAtThreshold, type Outlook } from "../policy/index.ts";
-import { evidenceOf } from "./assess.ts";
+/** Pi's threshold. Its compaction can be put off while there is room or a fold is cheaper, and in a small window it may never come. */
+import { chooseAtThreshold, needsSummary, type Outlook } from "../policy/index.ts";
+import { currentSize, evidenceOf, outlookOf } from "./assess.ts";
 import { expectedCached } from "./cache.ts";
 import { mayFold, planFolding } from "./folds.ts";
 import { closedView } from "./history.ts";
 import { measureView } from "./measure.ts";
 import type { Observation } from "./observation.ts";
-import { isOn, type ModelScene } from "./scene.ts";
+import { hasModel, isOn, type ModelScene, type Scene } from "./scene.ts";
 
 /** `hasSummary` says that a held or running summary would do. */
 export function putOff(scene: ModelScene, outlook: Outlook, hasSummary: boolean): Observation | undefined {
@@ -21,4 +21,20 @@ export function putOff(scene: ModelScene, outlook: Outlook, hasSummary: boolean)
 	const { move, alternatives } = chooseAtThreshold(outlook, expectedCached(scene), after);
 	if (move !== "fold") return undefined;
 	return { event: { type: "threshold" }, evidence: { ...evidence, alternatives }, seen: { foldWanted: "cheapest" } };
+}
+
+/**
+ * Pi asks for nothing while the messages are shorter than its tail, which in a small window leaves no room for a reply.
+ * There we write the summary that it should have asked for, and the next request waits as it would for Pi's.
+ */
+export function isCornered(scene: ModelScene): boolean {
+	const { profile } = scene;
+	const size = currentSize(scene);
+	if (size < profile.ceiling) return false;
+	const outlook = outlookOf(scene, { size });
+	return outlook.situation.ceiling > profile.ceiling && needsSummary(outlook);
+}
+
+export function waitsForSummary(scene: Scene): boolean {
+	return scene.state.job !== undefined && hasModel(scene) && isCornered(scene);
 }

@@ -15,11 +15,11 @@ const DESCRIPTION =
 	"Get back folded or summarized outputs and messages exactly as they were. Before an edit, read the file instead.";
 
 const parameters = Type.Object({
-	handle: Type.Optional(Type.String({ description: "From a placeholder or summary" })),
-	handles: Type.Optional(Type.Array(Type.String())),
+	handle: Type.Optional(Type.String({ description: "From a placeholder" })),
+	handles: Type.Optional(Type.Array(Type.String(), { description: "Several" })),
 	grep: Type.Optional(Type.String({ description: "Regex, any case. With no handle, searches all" })),
 	range: Type.Optional(Type.String({ description: "Lines, as 10-40" })),
-	offset: Type.Optional(Type.Integer({ description: "For the next page" })),
+	offset: Type.Optional(Type.Integer({ description: "Next page" })),
 	limit: Type.Optional(Type.Integer({ description: "Max characters" })),
 });
 

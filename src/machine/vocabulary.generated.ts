@@ -314,7 +314,7 @@ export const REASONS = {
 		"remedy": "Ask for a shorter one with `/compact <instructions>`."
 	},
 	"summary_refused": {
-		"means": "The model refused, or answered with something other than a summary.",
+		"means": "The model refused to write the summary.",
 		"remedy": "Try again, or set `summaryModel`."
 	},
 	"summary_tool_call": {

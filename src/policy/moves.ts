@@ -94,6 +94,13 @@ export function chooseInPause(outlook: Outlook): Choice<"wait" | "summarize"> {
 	return { move: isWanted ? "summarize" : "wait", alternatives };
 }
 
+/** The next request reaches the ceiling, and only a summary would make room. */
+export function needsSummary(outlook: Outlook): boolean {
+	const { situation, floor } = outlook;
+	const next = situation.size + situation.learned.growth;
+	return next >= situation.ceiling && !isEnough(outlook, foldedSize(situation, next)) && isEnough(outlook, floor);
+}
+
 /** Whether a summary that leaves `held` frees about as much as a new one would. */
 export function servesAsWell({ situation, floor }: Outlook, held: number): boolean {
 	const { size, fixed } = situation;

@@ -40,9 +40,9 @@ export class Outlook {
 
 	/** The next request on a context that was shrunk to `after`, and all that follows. */
 	shrinking(after: number, cached: number): number {
-		const { size, lostUses, exits } = this.situation;
+		const { size, lostUses, exits, expired } = this.situation;
 		// Somebody who let the cache expire was away for long, so what the last run read is no longer fresh.
-		const uses = cached === 0 && !exits ? Math.min(lostUses, USUAL_LOST_USES) : lostUses;
+		const uses = (cached === 0 || expired) && !exits ? Math.min(lostUses, USUAL_LOST_USES) : lostUses;
 		return rewriting(this.situation, size, after, cached, uses) + this.from(after);
 	}
 

@@ -38,6 +38,8 @@ export interface Situation {
 	ahead?: boolean;
 	/** The process ends with its run. */
 	exits?: boolean;
+	/** The cache's lifetime has passed, although the provider may still have it. */
+	expired?: boolean;
 	/** The share of requests that follow a break in which nothing keeps the cache. */
 	coldShare?: number;
 }
@@ -84,6 +86,6 @@ export function isWorthIt({ fixed }: Pick<Situation, "fixed">, size: number, aft
  * The requests still to come. The longer a session has lasted, the longer it tends to go on. One that is still in
  * its first run may be a single task, which ends with that run.
  */
-export function horizonOf({ requests, runs }: Pick<Situation, "requests" | "runs">): number {
+export function horizonOf({ requests, runs }: Situation | Pick<Situation, "requests" | "runs">): number {
 	return Math.max(SHORTEST_HORIZON, LASTS_AGAIN * (runs > 1 ? requests : requests / 2));
 }

@@ -242,7 +242,7 @@ describe("nativeCheckpoint", () => {
 
 	/** Works, far below Pi's threshold, until the engine has written a summary of its own accord. */
 	async function untilHeld(priority) {
-		const s = await on(GPT, { thermos: { priority, disabledMoves: [] } });
+		const s = await on(GPT, { thermos: { priority, disabledMoves: ["fold"] } });
 		for (let prompts = 0; s.entries("thermos:held").length === 0; prompts++) {
 			expect(prompts).toBeLessThan(30);
 			await s.work(10_000);
@@ -265,7 +265,8 @@ describe("nativeCheckpoint", () => {
 
 	it("keeps the checkpoint of a summary that was held over a restart", async () => {
 		const s = await on(GPT, { thermos: { nativeCheckpoint: "always", disabledMoves: ["backgroundSummary"] } });
-		await s.work(220_000);
+		// A checkpoint is dear, and the guard allows it only in a session that has cost much more.
+		await s.work(220_000, { tokensPerRound: 4000 });
 		await s.wait(4 * HOUR);
 		await s.restart();
 		await s.prompt();
@@ -275,7 +276,7 @@ describe("nativeCheckpoint", () => {
 
 	it.each(["context", "cost"])("auto with priority %s makes one ahead of Pi's threshold", async (priority) => {
 		const settings = { compaction: { reserveTokens: 220_000 } };
-		const s = await on(GPT, { settings, thermos: { priority, disabledMoves: [] } });
+		const s = await on(GPT, { settings, thermos: { priority, disabledMoves: ["fold"] } });
 		await s.work(64_000, STEADY);
 		expect(s.cards()[0]).toMatchObject({ native: true, waitedSeconds: 0, making: { trigger: "background" } });
 		expectReplay(s);

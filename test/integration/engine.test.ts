@@ -12,7 +12,7 @@ const STEADY = { tokensPerRound: 3000, ms: 10_000 };
 
 describe("a long run", () => {
 	it("is summarized in the background, so that Pi never stops to compact", async () => {
-		const s = await scenario({ model: "anthropic/claude-opus-4-5" });
+		const s = await scenario({ model: "anthropic/claude-opus-4-5", thermos: { disabledMoves: ["fold"] } });
 		const start = s.clock.now();
 		const outputs = await s.work(400_000, STEADY);
 
@@ -25,7 +25,8 @@ describe("a long run", () => {
 	});
 
 	it("keeps a warm context until Pi asks under priority context, and then answers without a wait", async () => {
-		const s = await scenario({ model: "anthropic/claude-opus-4-5", thermos: { priority: "context" } });
+		const thermos = { priority: "context", disabledMoves: ["fold"] };
+		const s = await scenario({ model: "anthropic/claude-opus-4-5", thermos });
 		await s.work(200_000, STEADY);
 		expect(Math.max(...s.sent("turn").map((turn) => turn.promptTokens))).toBeGreaterThan(178_000);
 		expect(s.cards()).toMatchObject([{ trigger: "threshold", waitedSeconds: 0, making: { trigger: "background" } }]);
@@ -202,7 +203,7 @@ describe("the user's wishes on spending", () => {
 		expect(s.host.notifications).toEqual([]);
 		await s.wait(HOUR);
 		expect(idleRequests(s).length).toBeGreaterThan(1);
-		expect(s.host.notifications).toEqual([{ type: "info", message: expect.stringContaining("compactBeforeExpiry") }]);
+		expect(s.host.notifications).toEqual([{ type: "info", message: expect.stringContaining("how to stop it") }]);
 	});
 });
 
@@ -263,17 +264,15 @@ describe("what is learned", () => {
 	it("stops counting on hits that keep failing, says so, and tries again later", async () => {
 		const s = await scenario({ thermos: { ...SHORT, disabledMoves: ["idleSummary", "fold", "backgroundSummary"] } });
 		s.sim.inject("cache-miss", { when: (request) => request.kind === "refresh" || asksForSummary(request), times: 2 });
+		// Slow tools, because in a break the guard would stop at the first miss.
+		const slowRun = (rounds) => s.work(rounds * 100, { tokensPerRound: 100, ms: 4.8 * MINUTE });
 		await s.work(60_000);
-		for (let prompts = 0; prompts < 4; prompts++) {
-			await s.wait(4.8 * MINUTE);
-			await s.prompt();
-		}
+		await slowRun(4);
 		expect(s.sent("refresh")).toHaveLength(2);
 		expect(s.host.notifications.filter(({ message }) => message.includes("keep failing"))).toHaveLength(1);
 
 		await s.wait(HOUR);
-		await s.prompt();
-		await s.wait(5 * MINUTE);
+		await slowRun(1);
 		expect(s.sent("refresh").length).toBeGreaterThan(2);
 	});
 });

@@ -251,6 +251,13 @@ describe("a virtual model", () => {
 		await expectSound(s, actionsOn(s));
 	});
 
+	it("is compacted at Pi's threshold", async () => {
+		const s = await scenario({ before: [router({})], settings: { compaction: { reserveTokens: 220_000 } } });
+		await s.switchTo("router/auto");
+		await s.work(80_000);
+		expect(s.cards()).toMatchObject([{ trigger: "threshold", outcome: "fallback", landed: true }]);
+	});
+
 	it("can write the summaries, and have them written", async () => {
 		const s = await scenario({ before: [router({})], thermos: { summaryModel: "router/auto" } });
 		await s.switchTo("router/auto");

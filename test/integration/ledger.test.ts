@@ -29,7 +29,7 @@ describe("the statechart has a step for", () => {
 it.each(["auto", "always"])("a break's budget covers a checkpoint too (%s)", async (nativeCheckpoint) => {
 	const thermos = { disabledMoves: ["backgroundSummary", "fold"], nativeCheckpoint };
 	const s = await scenario({ model: "openai/gpt-5.6-sol", thermos });
-	await s.work(240_000, { tokensPerRound: 20_000 });
+	await s.work(240_000, { tokensPerRound: 6000 });
 	const { length: before } = s.sent();
 	await s.wait(12 * HOUR);
 	const { input, cacheWrite, cacheRead } = s.session.model.cost;

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { decisionLogIn, learnedDataIn, rotated } from "../../src/files/places.ts";
 import { readPageData } from "../../src/inspector/index.ts";
 import { MAX_LOG_BYTES } from "../../src/storage/log-file.ts";
-import { CLAUDE, HOUR, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
+import { CLAUDE, HOUR, MINUTE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
 
 const stepsOn = (log, type) => log.filter(({ event }) => event?.type === type);
@@ -54,7 +54,7 @@ describe("the decision log", () => {
 		s.call("CONFIDENTIAL output", { text: "A CONFIDENTIAL reply.", thinking: "A CONFIDENTIAL thought." });
 		const [output] = await s.work(200_000, { prompt: "A CONFIDENTIAL prompt." });
 		await s.wait(2 * HOUR);
-		await s.work(30_000);
+		await s.work(30_000, { ms: 5 * MINUTE });
 		await s.prompt("/thermos fold");
 		await s.work(30_000);
 		await s.compact("Keep what is CONFIDENTIAL.");
@@ -75,9 +75,10 @@ describe("the decision log", () => {
 	});
 
 	it("holds only a short excerpt where a prefix did not match", async () => {
+		let requests = 0;
 		const rewrite = (pi) =>
 			pi.on("before_provider_request", ({ payload }) =>
-				JSON.parse(JSON.stringify(payload).replace("The plan", "A plan")),
+				JSON.parse(JSON.stringify(payload).replace("The plan", `The plan ${++requests}`)),
 			);
 		const s = await scenario({ thermos: ONLY_WHEN_ASKED, before: [rewrite] });
 		await s.work(40_000, { prompt: `The plan: ${"and so on, ".repeat(50)}CONFIDENTIAL` });

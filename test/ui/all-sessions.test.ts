@@ -41,5 +41,5 @@ it("shows each unit apart, with what another process has added meanwhile", async
 	writeFileSync(savingsIn(s.agentDir), JSON.stringify({ version: 1, units }));
 	const report = await run(s);
 	expect(report).toMatch(/saved \D*\$40\.00 \(40%\) all sessions paid by the token since 4 Mar 2026/);
-	expect(report).toMatch(/lost \D*50s \(50%\) all sessions on a local model since/);
+	expect(report).toMatch(/lost \D*50s of waiting \(50%\) all sessions on a local model since/);
 });

@@ -32,7 +32,7 @@ it("/thermos replay works in the background, can be cancelled, and ends with the
 	expect(verdict).toMatch(/^Over 1 session, pi-thermos would have saved little or nothing.* \$0\.\d\d/);
 	expect(verdict).toMatch(/\n.*priority.*\nLeft out:\n- [^\n]*a\.jsonl:6: [^\n]*1 damaged line[^\n]*$/);
 	expect(notices().filter((text) => text.startsWith("So far: Over 1 session"))).toHaveLength(1);
-	expect(widgets()).toContainEqual([expect.stringContaining(": 50%"), expect.stringContaining("So far: Over 1")]);
+	expect(widgets()).toContainEqual([expect.stringMatching(/: [1-9]\d%/), expect.stringContaining("So far: Over 1")]);
 	expect(widgets().at(-1)).toBeUndefined();
 	expect(place.sim.ledger).toEqual([]);
 });

@@ -582,7 +582,7 @@ export const REASONS: Record<string, { means: string; remedy: string; intended: 
 		"intended": false
 	},
 	"summary_refused": {
-		"means": "The model refused, or answered with something other than a summary.",
+		"means": "The model refused to write the summary.",
 		"remedy": "Try again, or set `summaryModel`.",
 		"intended": false
 	},
