@@ -149,12 +149,12 @@ export function observeRefreshed(scene: Scene, { plan, grant, startedAt, reply }
 	const { usage, errorMessage = "" } = reply;
 	const own = { ...scene, profile };
 	const evidence = { ...evidenceOf(own, last.tokens), usage: tokenUsage(usage), cost: costOf(grant) };
-	const refreshRefusedUntil = scene.now + REFRESH_REFUSED_MS;
-	const isInvalid = isRefusal(profile.provider, errorMessage);
+	const refreshRefusedUntil = isRefusal(profile.provider, errorMessage) ? scene.now + REFRESH_REFUSED_MS : undefined;
+	const isNews = refreshRefusedUntil !== profile.learned.refreshRefusedUntil;
 	const chores: Chore[] = [
 		{ type: "book", grant },
 		...cacheLessons(own, { kind: "refresh", prefix: last, startedAt, usage }),
-		...(isInvalid ? [learn(profile, (old) => ({ ...old, refreshRefusedUntil }))] : []),
+		...(isNews ? [learn(profile, (old) => ({ ...old, refreshRefusedUntil }))] : []),
 		{
 			type: "note",
 			kind: "refresh",

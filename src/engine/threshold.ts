@@ -30,7 +30,7 @@ export function putOff(scene: ModelScene, outlook: Outlook, hasSummary: boolean)
 export function isCornered(scene: ModelScene): boolean {
 	const { profile } = scene;
 	const size = currentSize(scene);
-	if (size < profile.ceiling) return false;
+	if (size < profile.ceiling || !isOn(scene)) return false;
 	const outlook = outlookOf(scene, { size });
 	return outlook.situation.ceiling > profile.ceiling && needsSummary(outlook);
 }

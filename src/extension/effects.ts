@@ -134,6 +134,10 @@ export class Effects {
 		return new Promise((resolve) => this.#waiting.push(resolve));
 	}
 
+	async jobEnded(): Promise<void> {
+		await this.#job?.ended;
+	}
+
 	/** Writes charges into the session. `carried` says that a compaction entry has their reported usage already. */
 	book(charges: Charge[], carried = false): void {
 		const { pi } = this.#port;

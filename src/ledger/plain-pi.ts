@@ -50,10 +50,12 @@ export function piTier({ tariff, pi }: Terms, ours: Tier): Tier {
 }
 
 /** How often Pi's warmer refreshes a prompt of this size in a gap, and for how long that keeps it. */
-export function piWarming({ model, pi }: Terms, size: number, gap: Gap): { refreshes: number; ms: number } {
+export function piWarming({ model, pi, learned }: Terms, size: number, gap: Gap): { refreshes: number; ms: number } {
 	const delay = getCacheWarmingDelayMs(getPromptCacheTtlMs(model, undefined) ?? 0);
 	if (!delay || gap.ms < delay) return { refreshes: 0, ms: 0 };
 	const warms =
+		// A provider that refuses our refresh refuses Pi's, which is the same request.
+		!learned.refreshRefusedUntil &&
 		(pi.warming === "idle" || (pi.warming === "streaming" && gap.inRun)) &&
 		isCacheWarmingReplayable(model, { reasoning: gap.thinking ? "medium" : undefined }) &&
 		evaluateCacheWarming(model, size, gap.inRun ? "streaming" : "idle").action === "warm";

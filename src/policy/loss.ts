@@ -46,6 +46,11 @@ export function waitingPrice(situation: Situation): number {
 	return situation.unit === "seconds" ? 0 : priceOfUse(situation) / SECONDS_PER_USE;
 }
 
+/** Somebody who let the cache expire was away for long, so what the last run read is no longer fresh. */
+export function lostUsesNow({ lostUses, exits, expired }: Situation, cached: number): number {
+	return (cached === 0 || expired) && !exits ? Math.min(lostUses, USUAL_LOST_USES) : lostUses;
+}
+
 export function expectedUses(lostUses: number): number {
 	const usual = USUAL_LOST_USES + ESTIMATE.weightWithin * (Math.min(lostUses, ESTIMATE.noise) - USUAL_LOST_USES);
 	return OWN_SHARE * usual + ESTIMATE.weightBeyond * Math.max(lostUses - ESTIMATE.noise, 0);

@@ -1,7 +1,7 @@
 /** The decisions inside a run: which view a request is sent on, and whether to write a summary now. */
 import type { Facts } from "../machine/index.ts";
 import { type Choice, cheapest } from "./choice.ts";
-import { expectedUses, lossOf, waitingPrice } from "./loss.ts";
+import { expectedUses, lossOf, lostUsesNow, waitingPrice } from "./loss.ts";
 import type { Outlook } from "./outlook.ts";
 import { promptCost, rateAt } from "./prices.ts";
 import { isDue, isNearCeiling, isWorthIt, LEAST_GAIN, leadOf } from "./situation.ts";
@@ -112,10 +112,11 @@ export function servesAsWell({ situation, floor }: Outlook, held: number): boole
  * recalls that follow. Undefined past a limit, where Pi or the user would shrink too.
  */
 export function stakeOf(outlook: Outlook, work: number, after: number, cached: number): number | undefined {
-	const { rates, size, fixed, lostUses, learned } = outlook.situation;
+	const { rates, size, fixed, learned } = outlook.situation;
 	if (isDue(outlook.situation, size)) return undefined;
 	const rewrite = promptCost(rates, after, Math.min(cached, fixed)) - promptCost(rates, size, cached);
-	const stake = work + rewrite + expectedUses(lostUses) * promptCost(rates, after + learned.growth, after);
+	const recalls = expectedUses(lostUsesNow(outlook.situation, cached));
+	const stake = work + rewrite + recalls * promptCost(rates, after + learned.growth, after);
 	if (stake <= 0) return undefined;
 	return isPressing(outlook) && work > 0 ? 0 : stake;
 }

@@ -3,7 +3,7 @@
  * the expected cost of the rest of the session from the size that it leaves. In that rest, every request re-reads the
  * context, and the context shrinks again whenever and however that is cheapest. docs/decisions.md explains it.
  */
-import { USUAL_LOST_USES } from "./loss.ts";
+import { lostUsesNow, USUAL_LOST_USES } from "./loss.ts";
 import { promptCost } from "./prices.ts";
 import { floorOf, isDue, isNearCeiling, isWorthIt, type Situation } from "./situation.ts";
 import { foldedSize, goingOn, rewriting, type Step, summarizing, summaryCall } from "./steps.ts";
@@ -40,10 +40,8 @@ export class Outlook {
 
 	/** The next request on a context that was shrunk to `after`, and all that follows. */
 	shrinking(after: number, cached: number): number {
-		const { size, lostUses, exits, expired } = this.situation;
-		// Somebody who let the cache expire was away for long, so what the last run read is no longer fresh.
-		const uses = (cached === 0 || expired) && !exits ? Math.min(lostUses, USUAL_LOST_USES) : lostUses;
-		return rewriting(this.situation, size, after, cached, uses) + this.from(after);
+		const { situation } = this;
+		return rewriting(situation, situation.size, after, cached, lostUsesNow(situation, cached)) + this.from(after);
 	}
 
 	/** A summary that starts now, and all that follows. */

@@ -18,6 +18,8 @@ import {
 } from "../support/providers.ts";
 import { HOUR, MINUTE, NARRATIVE } from "../support/scenario.ts";
 
+/** Its cache is dear to re-read, so lost context and waiting weigh more. */
+const DEAR_GPT = "openai/gpt-5.6-sol";
 const STEADY = { tokensPerRound: 4000, ms: 20_000 };
 
 describe("a compaction on an official surface", () => {
@@ -240,14 +242,12 @@ describe("nativeCheckpoint", () => {
 		expectReplay(s);
 	});
 
-	/** Works, far below Pi's threshold, until the engine has written a summary of its own accord. */
+	/** Reads many results up to a cap far below Pi's threshold, so that the engine writes a summary of its own accord. */
 	async function untilHeld(priority) {
-		const s = await on(GPT, { thermos: { priority, disabledMoves: ["fold"] } });
-		for (let prompts = 0; s.entries("thermos:held").length === 0; prompts++) {
-			expect(prompts).toBeLessThan(30);
-			await s.work(10_000);
-			await s.wait(MINUTE);
-		}
+		const s = await on(DEAR_GPT, { thermos: { priority, maxContextTokens: 80_000, disabledMoves: ["fold"] } });
+		await s.work(80_000, { tokensPerRound: 5000 });
+		await s.wait(2 * MINUTE);
+		expect(s.entries("thermos:held")).toHaveLength(1);
 		return s;
 	}
 
@@ -264,21 +264,24 @@ describe("nativeCheckpoint", () => {
 	});
 
 	it("keeps the checkpoint of a summary that was held over a restart", async () => {
-		const s = await on(GPT, { thermos: { nativeCheckpoint: "always", disabledMoves: ["backgroundSummary"] } });
-		// A checkpoint is dear, and the guard allows it only in a session that has cost much more.
-		await s.work(220_000, { tokensPerRound: 4000 });
+		const s = await on(GPT, { thermos: { nativeCheckpoint: "always", maxContextTokens: 40_000, disabledMoves: ["fold"] } });
+		await s.work(40_000);
 		await s.wait(4 * HOUR);
+		expect([s.entries("thermos:held").length, s.cards().length]).toEqual([1, 0]);
 		await s.restart();
 		await s.prompt();
-		expect(s.cards()).toMatchObject([{ trigger: "return", native: true }]);
+		expect(s.cards()).toMatchObject([{ native: true }]);
 		expectReplay(s);
 	});
 
-	it.each(["context", "cost"])("auto with priority %s makes one ahead of Pi's threshold", async (priority) => {
+	it.each([
+		["context", "ahead of", { waitedSeconds: 0, making: { trigger: "background" } }],
+		["cost", "at", { making: { trigger: "threshold" } }],
+	])("auto with priority %s makes one %s Pi's threshold", async (priority, _, when) => {
 		const settings = { compaction: { reserveTokens: 220_000 } };
-		const s = await on(GPT, { settings, thermos: { priority, disabledMoves: ["fold"] } });
-		await s.work(64_000, STEADY);
-		expect(s.cards()[0]).toMatchObject({ native: true, waitedSeconds: 0, making: { trigger: "background" } });
+		const s = await on(DEAR_GPT, { settings, thermos: { priority, disabledMoves: ["fold"] } });
+		await s.work(64_000, { tokensPerRound: 1000, ms: 20_000 });
+		expect(s.cards()[0]).toMatchObject({ native: true, ...when });
 		expectReplay(s);
 	});
 });

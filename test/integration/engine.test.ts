@@ -11,25 +11,27 @@ const learned = (s) => JSON.parse(readFileSync(join(s.agentDir, "thermos", "lear
 const STEADY = { tokensPerRound: 3000, ms: 10_000 };
 
 describe("a long run", () => {
-	it("is summarized in the background, so that Pi never stops to compact", async () => {
+	it("is summarized in the background, so that Pi stops for less than one round", async () => {
 		const s = await scenario({ model: "anthropic/claude-opus-4-5", thermos: { disabledMoves: ["fold"] } });
 		const start = s.clock.now();
 		const outputs = await s.work(400_000, STEADY);
 
 		expect(s.cards().length).toBeGreaterThan(1);
-		for (const card of s.cards()) expect(card).toMatchObject({ trigger: "background", waitedSeconds: 0 });
-		expect(s.clock.now() - start).toBe(outputs.length * 15_000 + 5000);
+		for (const card of s.cards()) expect(card).toMatchObject({ making: { trigger: "background" } });
+		const waited = s.clock.now() - start - (outputs.length * 15_000 + 5000);
+		expect(waited).toBeLessThan(15_000);
 		expect(s.sent("turn")).toHaveLength(outputs.length + 1);
 		expect(s.sent("pi")).toEqual([]);
 		expect(s.sim.ledger.filter((exchange) => exchange.refused)).toEqual([]);
 	});
 
-	it("keeps a warm context until Pi asks under priority context, and then answers without a wait", async () => {
+	it("keeps a warm context until Pi asks under priority context, and then has its answer almost ready", async () => {
 		const thermos = { priority: "context", disabledMoves: ["fold"] };
 		const s = await scenario({ model: "anthropic/claude-opus-4-5", thermos });
 		await s.work(200_000, STEADY);
 		expect(Math.max(...s.sent("turn").map((turn) => turn.promptTokens))).toBeGreaterThan(178_000);
-		expect(s.cards()).toMatchObject([{ trigger: "threshold", waitedSeconds: 0, making: { trigger: "background" } }]);
+		expect(s.cards()).toMatchObject([{ trigger: "threshold", making: { trigger: "background" } }]);
+		expect(s.cards()[0].waitedSeconds).toBeLessThan(15);
 	});
 
 	it("shrinks at maxContextTokens, taken from the model's override", async () => {

@@ -252,7 +252,8 @@ describe("a virtual model", () => {
 	});
 
 	it("is compacted at Pi's threshold", async () => {
-		const s = await scenario({ before: [router({})], settings: { compaction: { reserveTokens: 220_000 } } });
+		const settings = { compaction: { reserveTokens: 220_000 } };
+		const s = await scenario({ before: [router({})], settings, thermos: { disabledMoves: ["fold"] } });
 		await s.switchTo("router/auto");
 		await s.work(80_000);
 		expect(s.cards()).toMatchObject([{ trigger: "threshold", outcome: "fallback", landed: true }]);

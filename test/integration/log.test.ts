@@ -75,16 +75,17 @@ describe("the decision log", () => {
 	});
 
 	it("holds only a short excerpt where a prefix did not match", async () => {
-		let requests = 0;
+		let words = "The plan";
 		const rewrite = (pi) =>
 			pi.on("before_provider_request", ({ payload }) =>
-				JSON.parse(JSON.stringify(payload).replace("The plan", `The plan ${++requests}`)),
+				JSON.parse(JSON.stringify(payload).replace("The plan", words)),
 			);
 		const s = await scenario({ thermos: ONLY_WHEN_ASKED, before: [rewrite] });
 		await s.work(40_000, { prompt: `The plan: ${"and so on, ".repeat(50)}CONFIDENTIAL` });
+		words = "A plan";
 		await s.compact();
 		const log = await s.log();
-		expect(stepsOn(log, "proof")).toMatchObject([{ mismatch: { rebuilt: expect.stringContaining("The plan") } }]);
+		expect(stepsOn(log, "proof")).toMatchObject([{ mismatch: { rebuilt: expect.stringContaining("A plan") } }]);
 		expect(JSON.stringify(log)).not.toContain("CONFIDENTIAL");
 	});
 

@@ -134,7 +134,7 @@ describe("the 1-hour cache", () => {
 
 	it("is weighed at its own write price", async () => {
 		const coldCost = async (cacheRetention) => {
-			const s = await openScenario({ thermos: { ...ONLY_WHEN_ASKED, cacheRetention } });
+			const s = await openScenario({ thermos: { disabledMoves: ["refresh", "idleSummary"], cacheRetention } });
 			await s.prompt("word ".repeat(64_000));
 			await s.wait(2 * HOUR);
 			await s.prompt();

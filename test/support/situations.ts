@@ -1,6 +1,6 @@
 /** Ways to bring a session to each stage of our work, and to leave it there with that work under way. */
 import { CLAUDE, HOUR, MINUTE } from "./scenario.ts";
-import { NO_PROOF } from "./stand-ins.ts";
+import { WIDE_NO_PROOF } from "./stand-ins.ts";
 
 const GPT = "openai/gpt-5.6-sol";
 const MOVES = ["refresh", "backgroundSummary", "idleSummary", "fold", "longCache"];
@@ -82,7 +82,7 @@ export const SITUATIONS = {
 		sends: "cached",
 	},
 	"a plain summary during a run": {
-		options: setup(["backgroundSummary"], { ...NO_PROOF, thermos: CROWDED }),
+		options: setup(["backgroundSummary"], { ...WIDE_NO_PROOF, thermos: CROWDED }),
 		reach: running,
 		state: { work: "compacting.plain", asked: false, turnOpen: true },
 		sends: "plain",

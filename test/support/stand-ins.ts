@@ -15,19 +15,22 @@ const MODEL = {
  * An extension that registers a provider with an API of its own, which shows Pi no payload. It forwards each call to
  * the simulator, with the options that `route` returns.
  */
-export function customApi(api, { cost, route = () => ({}) }) {
+export function customApi(api, { route = () => ({}), ...traits }) {
 	const forward = (model, context, options) => {
 		const upstream = { ...model, api: "anthropic-messages" };
 		const { apiKey, signal, maxTokens } = options;
 		return streamSimple(upstream, context, { apiKey, signal, maxTokens, ...route(options, context) });
 	};
-	const models = [{ ...MODEL, cost }];
+	const models = [{ ...MODEL, ...traits }];
 	const config = { api, baseUrl: "https://upstream.example", apiKey: "simulated", models, streamSimple: forward };
 	return { model: `${api}/${MODEL.id}`, before: [(pi) => pi.registerProvider(api, config)] };
 }
 
+const COST = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
+
 /** The options of a scenario on an API for which no prefix can be proven. */
-export const NO_PROOF = customApi("acme", { cost: { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 } });
+export const NO_PROOF = customApi("acme", { cost: COST });
+export const WIDE_NO_PROOF = customApi("acme", { cost: COST, contextWindow: 1_000_000 });
 
 /** Replaces the global WebSocket with Codex's protocol over the simulator, and returns the sockets that get opened. */
 export function stubCodexSocket(simulator) {
