@@ -10,6 +10,7 @@ import { COMPACTION_CARD, type Trigger } from "../storage/stored.ts";
 import { evidenceOf, outlookOf, pathOf } from "./assess.ts";
 import { estimate, markEdited } from "./cache.ts";
 import { caughtUp, closedView } from "./history.ts";
+import { isSmallWindow } from "./limits.ts";
 import { measureView } from "./measure.ts";
 import type { Chore, Observation } from "./observation.ts";
 import { checkpointWish, tailChars, toTokens } from "./profile.ts";
@@ -80,7 +81,7 @@ export function assess(scene: ModelScene, { trigger, focus, preparation, ...pis 
 	const isTooLong = toTokens(profile, draft.piChars) > window;
 	const outlook = outlookOf(scene, { size, measured }, path.outcome === "ready" ? "cached" : "plain");
 	// In a small window it keeps so much that it is due again at once.
-	const isFutile = outlook.situation.ceiling > profile.ceiling;
+	const isFutile = isSmallWindow(scene, size);
 	const plain = settings.summaryModel !== undefined || Boolean(settings.summaryInstructions) || isTooLong || isFutile;
 	const cost = outlook.summaryCall(size) + (native ? checkpointCost(outlook) : 0);
 

@@ -1,11 +1,12 @@
 /** Which tool results a request could go without. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { type Fold, type FoldScope, planFolds, planImageFolds, planOversizeFolds } from "../context/fold.ts";
-import { isReply, turnsOf } from "../context/view.ts";
+import { isReply, turnsOf, type View } from "../context/view.ts";
 import { piTail } from "../ledger/plain-pi.ts";
 import { asShown } from "./hooked.ts";
 import { keepRules } from "./keeping.ts";
 import { keptByFold } from "./kept.ts";
+import { isSmallWindow, largestRequest } from "./limits.ts";
 import { measure } from "./measure.ts";
 import { allows, type Profile, toChars, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
@@ -27,12 +28,18 @@ function scopeOf(scene: ModelScene): FoldScope {
 	};
 }
 
+/** What came after the last reply. */
+function unanswered(view: View): Measure {
+	const turns = turnsOf(view);
+	return measure(turns.slice(turns.findLastIndex(isReply) + 1));
+}
+
 /** The working set is a share of `messageChars`, so with 0 only recent and protected results stay. */
 export function foldsFor(scene: ModelScene, messageChars: number, request?: AgentMessage[]): Fold[] {
 	const { readFile } = scene.host;
 	const scope = scopeOf(scene);
 	const turns = turnsOf(scope.view);
-	const recent = measure(turns.slice(turns.findLastIndex(isReply) + 1)).chars;
+	const recent = unanswered(scope.view).chars;
 	const { chars, foldableChars } = measure(turns);
 	const parts = { messages: messageChars, recent, other: chars - foldableChars };
 	const sizes = keptByFold(scene, parts, measure(piTail(turns, scene.profile.pi.keptChars)).chars);
@@ -56,16 +63,35 @@ export function planFolding(
 	return { folds, after: tokens - saved, forecast: { kept: toTokens(scene.profile, foldableChars) - saved, lostUses } };
 }
 
-/** Folds that are not weighed, because the provider would refuse the request without them. */
-export function neededFolds(scene: ModelScene, tokens: number, { imageBytes }: Measure): FoldPlan | undefined {
+/** In a small window: all that the model has seen, and of the new results whatever would still leave no room for a reply. */
+function lastResort(scene: ModelScene, excess: number, request: AgentMessage[]): Fold[] {
+	const { profile, host } = scene;
+	const scope = scopeOf(scene);
+	const seen = mayFold(scene)
+		? planFolds({ ...scope, keepChars: 0, workingSetChars: 0, readFile: host.readFile, request })
+		: [];
+	const left = excess - savedTokens(profile, seen);
+	const maxChars = unanswered(scope.view).foldableChars - toChars(profile, left);
+	return left > 0 ? [...seen, ...planOversizeFolds({ ...scope, maxChars })] : seen;
+}
+
+function oversizeFolds(scene: ModelScene, tokens: number, request: AgentMessage[]): Fold[] {
 	const { profile } = scene;
-	if (tokens > profile.window) {
-		const folds = planOversizeFolds({
-			...scopeOf(scene),
-			maxChars: toChars(profile, profile.window * NEW_RESULTS_SHARE),
-		});
-		if (folds.length > 0) return { why: "oversize", folds };
-	}
+	const excess = tokens - largestRequest(profile);
+	if (excess > 0 && isSmallWindow(scene, tokens)) return lastResort(scene, excess, request);
+	if (tokens <= profile.window) return [];
+	return planOversizeFolds({ ...scopeOf(scene), maxChars: toChars(profile, profile.window * NEW_RESULTS_SHARE) });
+}
+
+/** Folds that are not weighed, because the provider would refuse the request without them, or could not answer it. */
+export function neededFolds(
+	scene: ModelScene,
+	tokens: number,
+	{ imageBytes }: Measure,
+	request: AgentMessage[],
+): FoldPlan | undefined {
+	const oversize = oversizeFolds(scene, tokens, request);
+	if (oversize.length > 0) return { why: "oversize", folds: oversize };
 	const folds =
 		imageBytes > MAX_IMAGE_BYTES ? planImageFolds({ ...scopeOf(scene), maxImageBytes: MAX_IMAGE_BYTES }) : [];
 	return folds.length > 0 ? { why: "images", folds } : undefined;

@@ -9,6 +9,8 @@ import type { Measure } from "./state.ts";
 export const HELD_BACK_TOKENS = 4096;
 /** In a window that is too small for Pi's reserve, a reply still gets this much, or this share of a tiny one. */
 const REPLY = { tokens: 4096, share: 1 / 8 };
+/** With less room than this, even a tool call is cut off. */
+const LEAST_REPLY_TOKENS = 1500;
 /** Where the window is unknown, decisions assume that there is this much room left. */
 const UNKNOWN_ROOM = 200_000;
 
@@ -30,6 +32,16 @@ export function ceilingOf(profile: Profile, fixed: number, size: number): number
 	const piLeaves = fixed + learned.summaryTokens + toTokens(profile, pi.keptChars);
 	const fits = window - HELD_BACK_TOKENS - Math.min(REPLY.tokens, window * REPLY.share);
 	return Math.max(ceiling, Math.min(piLeaves, fits), 1);
+}
+
+/** Whether the window is so small that the ceiling is ours, and Pi's compaction cannot be relied on to make room. */
+export function isSmallWindow(scene: ModelScene, size: number): boolean {
+	return ceilingOf(scene.profile, fixedTokens(scene), size) > scene.profile.ceiling;
+}
+
+/** The largest request that can still be answered. */
+export function largestRequest({ window }: Profile): number {
+	return window - HELD_BACK_TOKENS - Math.min(LEAST_REPLY_TOKENS, window * REPLY.share);
 }
 
 function leastSize({ learned, tailTokens }: Profile, fixed: number): number {

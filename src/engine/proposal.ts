@@ -2,7 +2,7 @@
 import { findCut } from "../context/cut.ts";
 import type { Quote } from "../ledger/ledger.ts";
 import { afterReply, type Decision, type Source } from "../machine/index.ts";
-import { type Choice, checkpointCost, checkpointPays, isPressing, type Outlook, stakeOf } from "../policy/index.ts";
+import { type Choice, checkpointCost, checkpointPays, isNearCeiling, type Outlook, stakeOf } from "../policy/index.ts";
 import type { Trigger } from "../storage/stored.ts";
 import { grantFor, outlookOf, ownSource } from "./assess.ts";
 import { forecasting, recentForecast } from "./forecasts.ts";
@@ -21,6 +21,8 @@ export interface Occasion {
 	mayStart: boolean;
 	/** The user's request would meet it on a server that takes one at a time. */
 	crowded: boolean;
+	/** The session cannot go on without it, so it is no bet against Pi. */
+	needed?: boolean;
 	budget?: Quote["budget"];
 }
 
@@ -74,19 +76,20 @@ export function propose<C extends Choice<string>>(
 function priced(
 	scene: ModelScene,
 	outlook: Outlook,
-	{ budget, crowded, trigger }: Occasion,
+	{ budget, crowded, needed, trigger }: Occasion,
 ): { quote: Quote; native: boolean; grant: Decision<"maySpend"> } {
 	const { tariff } = scene.profile;
 	const offer = (native: boolean): ReturnType<typeof priced> => {
 		const cost = outlook.summaryCall(outlook.situation.size) + (native ? checkpointCost(outlook) : 0);
 		// One that is written for a break is applied only if the context has to be rewritten anyway.
 		const stake = trigger === "idle" ? cost : stakeOf(outlook, cost, outlook.floor, outlook.situation.size);
-		const quote: Quote = { kind: "summary", tariff, cost, stake, budget };
+		const quote: Quote = { kind: "summary", tariff, cost, stake: needed ? undefined : stake, budget };
 		return { quote, native, grant: grantFor(scene, quote, crowded) };
 	};
 	const wish = checkpointWish(scene.profile);
 	// A summary that Pi is about to ask for counts as asked for.
-	const wanted = wish === "always" || (wish === "auto" && (isPressing(outlook) || checkpointPays(outlook)));
+	const isPis = isNearCeiling(outlook.situation, outlook.situation.size);
+	const wanted = wish === "always" || (wish === "auto" && (isPis || checkpointPays(outlook)));
 	const whole = offer(wanted);
 	return wanted && whole.grant.outcome !== "granted" ? offer(false) : whole;
 }

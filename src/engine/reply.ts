@@ -22,6 +22,7 @@ import { isFree, propose } from "./proposal.ts";
 import { type Additions, observeRefusal } from "./refusals.ts";
 import { hasModel, isOn, type ModelScene, type Scene } from "./scene.ts";
 import type { LastRequest, Turn } from "./state.ts";
+import { isCornered } from "./threshold.ts";
 
 export interface Response {
 	reply: AssistantMessage;
@@ -119,16 +120,21 @@ function observeReply(scene: ModelScene, ofResponse: Evidence): Observation {
 	const permitted = maySummarize(scene);
 	const usable = held !== undefined && isWorthIt({ fixed: fixedTokens(scene) }, size, held);
 	const ended = state.turn?.ended;
-	const isLast = ended === "failed" || (ended === "done" && exitsWithRun(scene));
+	const cornered = isCornered(scene);
+	const isLast = !cornered && (ended === "failed" || (ended === "done" && exitsWithRun(scene)));
 	// Work that gives way is paid for all the same, unless all that it costs is the server's time.
 	const isFreeTime = profile.serial && ended === "done" && profile.currency === "time";
 	const occasion = {
 		size,
 		trigger: "background",
 		mayStart: !isLast && permitted && !usable && isFree(scene),
-		crowded: profile.serial && !isFreeTime,
+		crowded: profile.serial && !isFreeTime && !cornered,
+		needed: cornered,
 	} as const;
-	const choose = (outlook: Outlook) => (isFreeTime ? chooseInPause(outlook) : chooseSummary(outlook, held));
+	const choose = (outlook: Outlook) => {
+		const choice = isFreeTime ? chooseInPause(outlook) : chooseSummary(outlook, held);
+		return cornered && !usable ? { ...choice, move: "summarize" } : choice;
+	};
 	const { choice, job, seen } = propose(scene, occasion, choose);
 	const { source = "none", native = false, grant, plan } = job ?? {};
 	const affordable = !grant || grant.outcome === "granted";

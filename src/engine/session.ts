@@ -8,6 +8,7 @@ import { caughtUp } from "./history.ts";
 import { learn, type Observation } from "./observation.ts";
 import { observeCacheRecord, observeHeldSummary, observeLastRequest } from "./recovery.ts";
 import { hasModel, quietSeconds, type Scene } from "./scene.ts";
+import { isCornered } from "./threshold.ts";
 
 /** Leaving sooner than a short cache lasts says nothing about how long breaks are. */
 const ABANDONED_AFTER_SECONDS = 300;
@@ -59,8 +60,9 @@ export function observeClosing(scene: Scene, mayWait: boolean): Observation {
 	const { job, activity } = state;
 	// A run that is still going was ended by a signal, and whoever sent that wants no delay.
 	const canFinish = mayWait && job !== undefined && !host.hasUI && !activity.running && hasModel(scene);
+	const seconds = (now - (job?.startedAt ?? now)) / 1000;
 	const finish =
-		canFinish && isWorthFinishing(outlookOf(scene, { size: currentSize(scene) }), (now - job.startedAt) / 1000);
+		canFinish && (isCornered(scene) || isWorthFinishing(outlookOf(scene, { size: currentSize(scene) }), seconds));
 	return { event: { type: "closing", finish } };
 }
 

@@ -4,17 +4,18 @@ import { currentSize, evidenceOf, outlookOf } from "./assess.ts";
 import { expectedCached } from "./cache.ts";
 import { mayFold, planFolding } from "./folds.ts";
 import { closedView } from "./history.ts";
+import { isSmallWindow } from "./limits.ts";
 import { measureView } from "./measure.ts";
 import type { Observation } from "./observation.ts";
 import { hasModel, isOn, type ModelScene, type Scene } from "./scene.ts";
 
 /** `hasSummary` says that a held or running summary would do. */
 export function putOff(scene: ModelScene, outlook: Outlook, hasSummary: boolean): Observation | undefined {
-	const { profile, position, state } = scene;
+	const { position, state } = scene;
 	if (!isOn(scene) || position.asked || state.preferences.overruled) return undefined;
 	const { size, ceiling } = outlook.situation;
 	const evidence = { ...evidenceOf(scene, size), trigger: "threshold" } as const;
-	if (ceiling > profile.ceiling && size < ceiling) return { event: { type: "threshold" }, evidence };
+	if (isSmallWindow(scene, size) && size < ceiling) return { event: { type: "threshold" }, evidence };
 	if (hasSummary || !mayFold(scene) || state.foldFailed) return undefined;
 
 	const { after } = planFolding(scene, size, measureView(closedView(scene)));
@@ -28,11 +29,9 @@ export function putOff(scene: ModelScene, outlook: Outlook, hasSummary: boolean)
  * There we write the summary that it should have asked for, and the next request waits as it would for Pi's.
  */
 export function isCornered(scene: ModelScene): boolean {
-	const { profile } = scene;
 	const size = currentSize(scene);
-	if (size < profile.ceiling || !isOn(scene)) return false;
-	const outlook = outlookOf(scene, { size });
-	return outlook.situation.ceiling > profile.ceiling && needsSummary(outlook);
+	if (!isOn(scene) || size < scene.profile.ceiling || !isSmallWindow(scene, size)) return false;
+	return needsSummary(outlookOf(scene, { size }));
 }
 
 export function waitsForSummary(scene: Scene): boolean {

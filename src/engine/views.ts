@@ -7,6 +7,7 @@ import { heldSize, outlookOf } from "./assess.ts";
 import { clockOf, expectedCached, isTrusted } from "./cache.ts";
 import { foldsFor, mayFold, neededFolds, planFolding } from "./folds.ts";
 import { forecasting, recentForecast } from "./forecasts.ts";
+import { largestRequest } from "./limits.ts";
 import type { Changes } from "./observation.ts";
 import { toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
@@ -32,7 +33,11 @@ export interface ViewPlan {
 export function planView(scene: ModelScene, request: Request): ViewPlan {
 	const { state } = scene;
 	const { messages, size, tokens } = request;
-	const needed = neededFolds(scene, tokens, size);
+	const cached = expectedCached(scene);
+	const applied = weighSummary(scene, request, cached);
+	// A summary that makes the request fit loses less than folding all that it can.
+	const isCured = applied?.move === "apply" && (heldSize(scene, tokens) ?? tokens) <= largestRequest(scene.profile);
+	const needed = neededFolds(scene, isCured ? 0 : tokens, size, messages);
 	if (needed) {
 		// The history is rewritten anyway, so the folds that Pi's compaction was put off for go with these.
 		const promised = state.foldWanted === "cheapest" ? planFolding(scene, tokens, size, messages).folds : [];
@@ -42,8 +47,6 @@ export function planView(scene: ModelScene, request: Request): ViewPlan {
 	const asked = state.foldWanted === "asked" ? foldsFor(scene, 0, messages) : [];
 	if (asked.length > 0) return folded(messages, { why: "asked", folds: asked });
 
-	const cached = expectedCached(scene);
-	const applied = weighSummary(scene, request, cached);
 	if (applied?.move === "apply") return applied;
 	const keep = { move: "keep", messages, alternatives: applied?.alternatives ?? [] } as const;
 	return mayFold(scene) ? { ...keep, ...weighFolds(scene, request, cached) } : keep;

@@ -1,4 +1,5 @@
 /** Turns each of Pi's hooks into inputs for the loop of the session that is open. */
+import { once } from "node:events";
 import { statSync } from "node:fs";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import {
@@ -19,6 +20,7 @@ import { observeHeldSummary, observeLastRequest } from "../engine/recovery.ts";
 import { observeResponse } from "../engine/reply.ts";
 import { observeBoundary, observeRequest, observeTurnLeft } from "../engine/request.ts";
 import * as session from "../engine/session.ts";
+import { waitsForSummary } from "../engine/threshold.ts";
 import type { Payload } from "../providers/index.ts";
 import { safeError } from "../storage/decision-log.ts";
 import { loadSettings } from "../storage/settings.ts";
@@ -99,7 +101,10 @@ export function install(pi: ExtensionAPI): void {
 		if (!wire) loop?.take((scene) => observeOthers(scene, findOtherManagers(pi)));
 		await guarded(loop?.host.lookAtKey());
 	});
-	pi.on("turn_start", () => guarded(loop?.announcer.announceStored()));
+	pi.on("turn_start", async (_, { signal }) => {
+		await guarded(loop?.announcer.announceStored());
+		await guarded(loop && makeRoom(loop, signal));
+	});
 	pi.on("before_provider_headers", ({ headers }, { model }) =>
 		guarded(model && loop?.side.headers.keep(model, headers)),
 	);
@@ -174,6 +179,11 @@ async function closeSession(loop: Loop, exits: boolean): Promise<void> {
 	loop.take(session.observeShutdown);
 	await save(loop);
 	await loop.log.file.flush();
+}
+
+async function makeRoom(loop: Loop, signal: AbortSignal | undefined): Promise<void> {
+	if (signal?.aborted || !waitsForSummary(loop.scene())) return;
+	await Promise.race([loop.effects.jobEnded(), ...(signal ? [once(signal, "abort")] : [])]);
 }
 
 async function save(loop: Loop): Promise<void> {

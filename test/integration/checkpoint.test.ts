@@ -264,7 +264,9 @@ describe("nativeCheckpoint", () => {
 	});
 
 	it("keeps the checkpoint of a summary that was held over a restart", async () => {
-		const s = await on(GPT, { thermos: { nativeCheckpoint: "always", maxContextTokens: 40_000, disabledMoves: ["fold"] } });
+		const s = await on(GPT, {
+			thermos: { nativeCheckpoint: "always", maxContextTokens: 40_000, disabledMoves: ["fold"] },
+		});
 		await s.work(40_000);
 		await s.wait(4 * HOUR);
 		expect([s.entries("thermos:held").length, s.cards().length]).toEqual([1, 0]);

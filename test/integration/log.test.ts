@@ -77,9 +77,7 @@ describe("the decision log", () => {
 	it("holds only a short excerpt where a prefix did not match", async () => {
 		let words = "The plan";
 		const rewrite = (pi) =>
-			pi.on("before_provider_request", ({ payload }) =>
-				JSON.parse(JSON.stringify(payload).replace("The plan", words)),
-			);
+			pi.on("before_provider_request", ({ payload }) => JSON.parse(JSON.stringify(payload).replace("The plan", words)));
 		const s = await scenario({ thermos: ONLY_WHEN_ASKED, before: [rewrite] });
 		await s.work(40_000, { prompt: `The plan: ${"and so on, ".repeat(50)}CONFIDENTIAL` });
 		words = "A plan";

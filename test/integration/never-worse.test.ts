@@ -72,6 +72,28 @@ it("a burst past the window is folded, and the reply keeps room for its output",
 	expect(s.session.messages.at(-1).stopReason).toBe("stop");
 });
 
+describe("in a 32k window, where Pi finds nothing to compact until no reply fits", () => {
+	const cutOff = (s) => s.entries("message").filter(({ message }) => message.stopReason === "length");
+
+	it("a talk with nothing to fold waits for a summary of ours", async () => {
+		const s = await scenario({ ...inWindow(32_000), before: [systemPromptOf(4000)] });
+		for (let prompts = 0; prompts < 20; prompts++) {
+			s.replies.push({ text: s.filler.output(4000, 40).text });
+			await s.prompt(s.filler.output(4000, 40).text);
+		}
+		expect(cutOff(s)).toEqual([]);
+		expect(s.entries("compaction").length).toBeGreaterThan(1);
+	});
+
+	it("a burst folds even the recent results", async () => {
+		const s = await scenario({ ...inWindow(32_000), before: [systemPromptOf(4000)] });
+		const outputs = [3000, 11_000, 11_000].flatMap((tokens) => s.queueWork(tokens, { tokensPerRound: tokens }));
+		await s.prompt();
+		expect(cutOff(s)).toEqual([]);
+		expect(outputs.map((output) => s.sent("turn").at(-1).request.contains(output))).toEqual([false, false, true]);
+	});
+});
+
 it.each([16_000, 32_000])("a window of %i tokens works with no settings", async (window) => {
 	const s = await scenario(inWindow(window));
 	const outputs = await s.work(window * 1.5, { tokensPerRound: 1500 });

@@ -13,7 +13,7 @@ import {
 	readShare,
 	task,
 } from "../support/providers.ts";
-import { CLAUDE, HOUR, MINUTE, ONLY_WHEN_ASKED, openScenario } from "../support/scenario.ts";
+import { CLAUDE, HOUR, MINUTE, openScenario } from "../support/scenario.ts";
 
 const KIMI = "moonshotai/kimi-k3";
 const GO_GPT = "opencode-go/gpt-6-luna";
