@@ -252,7 +252,7 @@ describe("nativeCheckpoint", () => {
 	}
 
 	it("auto adds one to a summary of our own where it pays", async () => {
-		const s = await untilHeld("balanced");
+		const s = await untilHeld("context");
 		expect(s.sent("checkpoint")).toHaveLength(1);
 	});
 

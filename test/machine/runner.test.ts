@@ -100,9 +100,13 @@ describe("Runner.wakeAt", () => {
 	});
 
 	it("does not keep the process alive", () => {
+		// A spy on a fake timer would put the fake back after this file, for the next one.
+		vi.useRealTimers();
 		const started = vi.spyOn(globalThis, "setTimeout");
-		createRunner().runner.wakeAt(2000, vi.fn());
+		const { runner } = createRunner();
+		runner.wakeAt(Date.now() + 2000, vi.fn());
 		expect(started.mock.results[0].value.hasRef()).toBe(false);
+		runner.wakeAt(undefined, vi.fn());
 		started.mockRestore();
 	});
 });
