@@ -5,8 +5,11 @@ import { capOf, ceilingOf, fixedTokens } from "./limits.ts";
 import { allows, tailChars, toChars, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
 
-/** At the ceiling or the cap a move leaves at most this share of the room, so that several turns fit before the next. */
-const LEFT_AT_LIMIT = 0.75;
+/**
+ * At the ceiling or the cap a move leaves at most this share of the room, so that several turns fit before the next.
+ * On a local model the user waits while all of that is read again, so there it is no more than the move frees.
+ */
+const LEFT_AT_LIMIT = { hosted: 0.75, local: 0.5 };
 
 /** In characters: all the messages, the newest ones that stay as they are, and what else the move leaves. */
 export interface Parts {
@@ -29,11 +32,12 @@ function roomFor(scene: ModelScene, parts: Parts): { room: number; most: number;
 	const ceiling = ceilingOf(profile, fixed, size);
 	const limit = Math.max(Math.min(ceiling, capOf(profile, fixed)), fixed);
 	const isNear = (mark: number): boolean => !isWorthIt({ fixed }, mark, size);
+	const isLocal = profile.currency === "time";
+	const left = LEFT_AT_LIMIT[isLocal ? "local" : "hosted"];
 	return {
 		room: limit - fixed,
-		most: isNear(limit) ? LEFT_AT_LIMIT * (limit - fixed) - toTokens(profile, parts.other ?? 0) : Infinity,
-		// On a local model all that is kept is read again while the user waits, so Pi's long tail is nothing to match.
-		inPisPlace: isNear(ceiling) && profile.currency !== "time" && profile.settings.priority !== "context",
+		most: isNear(limit) ? left * (limit - fixed) - toTokens(profile, parts.other ?? 0) : Infinity,
+		inPisPlace: isNear(ceiling) && !isLocal && profile.settings.priority !== "context",
 	};
 }
 
