@@ -99,7 +99,7 @@ export function needsSummary(outlook: Outlook): boolean {
 	const { situation, floor } = outlook;
 	const { size, fixed, ceiling, learned } = situation;
 	const round = Math.max(learned.growth, Math.min(learned.burst ?? 0, (ceiling - fixed) * LEAST_GAIN));
-	const isTight = size + round >= ceiling && !isEnough(outlook, foldedSize(situation, size) + round);
+	const isTight = size + round >= ceiling && !isEnough(outlook, foldedSize(situation, size + round));
 	return isTight && isWorthIt(situation, size, floor);
 }
 
