@@ -10,10 +10,11 @@ import { COMPACTION_CARD, type Trigger } from "../storage/stored.ts";
 import { evidenceOf, outlookOf, pathOf } from "./assess.ts";
 import { estimate, markEdited } from "./cache.ts";
 import { caughtUp, closedView } from "./history.ts";
+import { tailAfterSummary } from "./kept.ts";
 import { isSmallWindow } from "./limits.ts";
 import { measureView } from "./measure.ts";
 import type { Chore, Observation } from "./observation.ts";
-import { checkpointWish, tailChars, toTokens } from "./profile.ts";
+import { checkpointWish, toTokens } from "./profile.ts";
 import { hasModel, isWithPi, type ModelScene, type Scene } from "./scene.ts";
 import type { Summary, SummaryPlan } from "./state.ts";
 import { composed } from "./summary.ts";
@@ -68,7 +69,7 @@ export function assess(scene: ModelScene, { trigger, focus, preparation, ...pis 
 	const measured = measureView(view);
 	const size = estimate(scene, measured.chars);
 	const firstKeptEntryId =
-		(profile.tailIsUsers ? undefined : findCut(view, tailChars(profile))) ?? pis.firstKeptEntryId;
+		(profile.tailIsUsers ? undefined : findCut(view, tailAfterSummary(scene, size))) ?? pis.firstKeptEntryId;
 	const draft = draftSummary(scene, { trigger, view, firstKeptEntryId, focus }, preparation);
 
 	const path = pathOf(scene, promptTokens(draft.expected), {

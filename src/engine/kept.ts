@@ -1,7 +1,7 @@
 /** How much a summary or a fold keeps in view. */
 import { horizonOf, isWorthIt, keptInPisPlace, workingSetTerms } from "../policy/index.ts";
 import { expectedRates } from "./cache.ts";
-import { capOf, ceilingOf, fixedTokens } from "./limits.ts";
+import { capOf, ceilingOf, fixedTokens, isSmallWindow } from "./limits.ts";
 import { allows, tailChars, toChars, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
 
@@ -10,6 +10,8 @@ import type { ModelScene } from "./scene.ts";
  * On a local model the user waits while all of that is read again, so there it is no more than the move frees.
  */
 const LEFT_AT_LIMIT = { hosted: 0.75, local: 0.5 };
+/** The requests, the index and the lists of files that follow a summary's narrative. */
+const USUAL_LISTS_CHARS = 4000;
 
 /** In characters: all the messages, the newest ones that stay as they are, and what else the move leaves. */
 export interface Parts {
@@ -39,6 +41,19 @@ function roomFor(scene: ModelScene, parts: Parts): { room: number; most: number;
 		most: isNear(limit) ? left * (limit - fixed) - toTokens(profile, parts.other ?? 0) : Infinity,
 		inPisPlace: isNear(ceiling) && !isLocal && profile.settings.priority !== "context",
 	};
+}
+
+/**
+ * The recent messages that a summary leaves as they are. In a small window Pi would keep all that fits, and messages
+ * can be folded one by one later, which a working set cannot.
+ */
+export function tailAfterSummary(scene: ModelScene, size: number): number {
+	const { profile } = scene;
+	const messages = toChars(profile, size - fixedTokens(scene));
+	const other = toChars(profile, profile.learned.summaryTokens) + USUAL_LISTS_CHARS;
+	const { most, inPisPlace } = roomFor(scene, { messages, other });
+	const isLong = inPisPlace && !profile.tailIsUsers && isSmallWindow(scene, size);
+	return Math.max(tailChars(profile), isLong ? toChars(profile, most) : 0);
 }
 
 export function workingSetOf(scene: ModelScene, parts: Parts): WorkingSet {

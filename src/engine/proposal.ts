@@ -7,8 +7,9 @@ import type { Trigger } from "../storage/stored.ts";
 import { grantFor, outlookOf, ownSource } from "./assess.ts";
 import { forecasting, recentForecast } from "./forecasts.ts";
 import { closedView } from "./history.ts";
+import { tailAfterSummary } from "./kept.ts";
 import type { Changes } from "./observation.ts";
-import { checkpointWish, tailChars } from "./profile.ts";
+import { checkpointWish } from "./profile.ts";
 import { type ModelScene, type Scene, stateFacts } from "./scene.ts";
 import type { SummaryPlan } from "./state.ts";
 import { compose } from "./summary.ts";
@@ -51,7 +52,7 @@ export function propose<C extends Choice<string>>(
 	if (first.move !== "summarize" || !mayStart) return { choice: first };
 
 	const view = closedView(scene);
-	const firstKeptEntryId = findCut(view, tailChars(scene.profile));
+	const firstKeptEntryId = findCut(view, tailAfterSummary(scene, size));
 	if (!firstKeptEntryId) return { choice: first };
 	const { forecast } = compose(scene, { view, firstKeptEntryId, narrative: "" });
 	const seen = forecasting(scene, "summary", size, forecast);

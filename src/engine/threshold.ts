@@ -1,5 +1,5 @@
 /** Pi's threshold. Its compaction can be put off while there is room or a fold is cheaper, and in a small window it may never come. */
-import { chooseAtThreshold, needsSummary, type Outlook } from "../policy/index.ts";
+import { chooseAtThreshold, isEnough, isLastRound, type Outlook } from "../policy/index.ts";
 import { currentSize, evidenceOf, outlookOf } from "./assess.ts";
 import { expectedCached } from "./cache.ts";
 import { mayFold, planFolding } from "./folds.ts";
@@ -31,7 +31,9 @@ export function putOff(scene: ModelScene, outlook: Outlook, hasSummary: boolean)
 export function isCornered(scene: ModelScene): boolean {
 	const size = currentSize(scene);
 	if (!isOn(scene) || size < scene.profile.ceiling || !isSmallWindow(scene, size)) return false;
-	return needsSummary(outlookOf(scene, { size }));
+	const outlook = outlookOf(scene, { size });
+	if (!isLastRound(outlook)) return false;
+	return !mayFold(scene) || !isEnough(outlook, planFolding(scene, size, measureView(closedView(scene))).after);
 }
 
 export function waitsForSummary(scene: Scene): boolean {
