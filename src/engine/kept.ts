@@ -5,11 +5,10 @@ import { capOf, ceilingOf, fixedTokens, isSmallWindow } from "./limits.ts";
 import { allows, tailChars, toChars, toTokens } from "./profile.ts";
 import type { ModelScene } from "./scene.ts";
 
-/**
- * At the ceiling or the cap a move leaves at most this share of the room, so that several turns fit before the next.
- * On a local model the user waits while all of that is read again, so there it is no more than the move frees.
- */
-const LEFT_AT_LIMIT = { hosted: 0.75, local: 0.5 };
+/** At the ceiling or the cap a move leaves at most this share of the room, so that several turns fit before the next. */
+const LEFT_AT_LIMIT = 0.75;
+/** On a local model the user waits while all that stays is read again. This is two or three files, and ten seconds or so. */
+const LOCAL_WORKING_SET = 4000;
 /** The requests, the index and the lists of files that follow a summary's narrative. */
 const USUAL_LISTS_CHARS = 4000;
 
@@ -34,12 +33,10 @@ function roomFor(scene: ModelScene, parts: Parts): { room: number; most: number;
 	const ceiling = ceilingOf(profile, fixed, size);
 	const limit = Math.max(Math.min(ceiling, capOf(profile, fixed)), fixed);
 	const isNear = (mark: number): boolean => !isWorthIt({ fixed }, mark, size);
-	const isLocal = profile.currency === "time";
-	const left = LEFT_AT_LIMIT[isLocal ? "local" : "hosted"];
 	return {
 		room: limit - fixed,
-		most: isNear(limit) ? left * (limit - fixed) - toTokens(profile, parts.other ?? 0) : Infinity,
-		inPisPlace: isNear(ceiling) && !isLocal && profile.settings.priority !== "context",
+		most: isNear(limit) ? LEFT_AT_LIMIT * (limit - fixed) - toTokens(profile, parts.other ?? 0) : Infinity,
+		inPisPlace: isNear(ceiling) && profile.currency !== "time" && profile.settings.priority !== "context",
 	};
 }
 
@@ -64,7 +61,9 @@ export function workingSetOf(scene: ModelScene, parts: Parts): WorkingSet {
 	const requests = Math.min(room / learned.growth, horizonOf(state.activity));
 	const messages = Math.min(toTokens(profile, parts.messages), room);
 	const { maxTokens, minNeedPerToken } = workingSetTerms(terms, messages, requests);
-	const wanted = inPisPlace ? keptInPisPlace(terms, toTokens(profile, pi.keptChars)) : tailTokens + maxTokens;
+	const isWaitedFor = profile.currency === "time" && settings.priority !== "context";
+	const usual = Math.min(maxTokens, isWaitedFor ? LOCAL_WORKING_SET : Infinity);
+	const wanted = inPisPlace ? keptInPisPlace(terms, toTokens(profile, pi.keptChars)) : tailTokens + usual;
 	const left = Math.min(wanted, most) - Math.max(toTokens(profile, parts.recent ?? 0), tailTokens);
 	return {
 		workingSetChars: allows(profile, "workingSet") ? toChars(profile, Math.max(left, 0)) : 0,
