@@ -4,17 +4,18 @@ import { findCut } from "../context/cut.ts";
 import type { PiPreparation } from "../context/pi-estimate.ts";
 import { replacedChars } from "../context/view.ts";
 import { cachedPath, type Decision, type Facts, type ThermosEvent } from "../machine/index.ts";
-import { checkpointCost, isEnough, type Outlook, promptTokens, servesAsWell } from "../policy/index.ts";
+import { answersCompaction, checkpointCost, type Outlook, promptTokens } from "../policy/index.ts";
 import { safeError } from "../storage/decision-log.ts";
 import { COMPACTION_CARD, type Trigger } from "../storage/stored.ts";
 import { evidenceOf, outlookOf, pathOf } from "./assess.ts";
-import { estimate, markEdited } from "./cache.ts";
+import { estimate, expectedCached, markEdited } from "./cache.ts";
 import { caughtUp, closedView } from "./history.ts";
 import { tailAfterSummary } from "./kept.ts";
 import { isSmallWindow } from "./limits.ts";
 import { measureView } from "./measure.ts";
 import type { Chore, Observation } from "./observation.ts";
-import { checkpointWish, toTokens } from "./profile.ts";
+import { toTokens } from "./profile.ts";
+import { wantsCheckpoint } from "./proposal.ts";
 import { hasModel, isWithPi, type ModelScene, type Scene } from "./scene.ts";
 import type { Summary, SummaryPlan } from "./state.ts";
 import { composed } from "./summary.ts";
@@ -77,10 +78,10 @@ export function assess(scene: ModelScene, { trigger, focus, preparation, ...pis 
 		overflowed: trigger === "overflow",
 		quotable: draft.instruction !== undefined,
 	});
-	const native = checkpointWish(profile) !== "never";
 	// Pi sends its summary request in one piece, which cannot work after a switch to a much smaller window.
 	const isTooLong = toTokens(profile, draft.piChars) > window;
 	const outlook = outlookOf(scene, { size, measured }, path.outcome === "ready" ? "cached" : "plain");
+	const native = wantsCheckpoint(scene, outlook, trigger === "manual");
 	// In a small window it keeps so much that it is due again at once.
 	const isFutile = isSmallWindow(scene, size);
 	const plain = settings.summaryModel !== undefined || Boolean(settings.summaryInstructions) || isTooLong || isFutile;
@@ -89,7 +90,7 @@ export function assess(scene: ModelScene, { trigger, focus, preparation, ...pis 
 	const summary = state.summary && position.work === "holding" ? composed(scene, state.summary) : state.summary;
 	const saved = savedByWorkInHand(scene, summary, outlook);
 	// After an overflow the provider's limit may be lower than the catalog's window, so only a deep cut will do.
-	const serves = isEnough(outlook, size - saved) || servesAsWell(outlook, size - saved);
+	const serves = answersCompaction(outlook, expectedCached(scene), size - saved);
 	const enough = serves && (trigger !== "overflow" || saved > size / 2);
 	return {
 		event: { type: "compact", path: path.outcome, instructions: focus !== undefined, enough, plain, native },

@@ -73,6 +73,13 @@ export function propose<C extends Choice<string>>(
 	};
 }
 
+/** Pi alone buys no checkpoint, so one that the user has not asked for must fit the guard's allowance. */
+export function wantsCheckpoint({ profile, ledger, now }: ModelScene, outlook: Outlook, isTyped: boolean): boolean {
+	const wish = checkpointWish(profile);
+	if (wish !== "auto") return wish === "always";
+	return isTyped || ledger.canLose(checkpointCost(outlook), profile.tariff, now);
+}
+
 /** The quote covers the whole job. A checkpoint that the ledger would not grant is left out, and the summary stays. */
 function priced(
 	scene: ModelScene,
@@ -87,10 +94,9 @@ function priced(
 		const quote: Quote = { kind: "summary", tariff, cost, stake: needed ? undefined : stake, budget };
 		return { quote, native, grant: grantFor(scene, quote, crowded) };
 	};
-	const wish = checkpointWish(scene.profile);
-	// A summary that Pi is about to ask for counts as asked for.
 	const isPis = isNearCeiling(outlook.situation, outlook.situation.size);
-	const wanted = wish === "always" || (wish === "auto" && (isPis || checkpointPays(outlook)));
+	const mayPay = checkpointWish(scene.profile) === "always" || isPis || checkpointPays(outlook);
+	const wanted = mayPay && wantsCheckpoint(scene, outlook, false);
 	const whole = offer(wanted);
 	return wanted && whole.grant.outcome !== "granted" ? offer(false) : whole;
 }

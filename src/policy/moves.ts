@@ -78,12 +78,20 @@ export function chooseSummary(outlook: Outlook, held?: number): Choice<"wait" | 
 
 /** Pi asks for a compaction at its threshold. The user would wait for a summary, and not for a fold. */
 export function chooseAtThreshold(outlook: Outlook, cached: number, folded: number): Choice<"summarize" | "fold"> {
+	const fold = isEnough(outlook, folded) ? outlook.shrinking(folded, cached) : undefined;
+	return cheapest({ summarize: waitingForSummary(outlook, cached), fold });
+}
+
+/** Whether work in hand that leaves `held` should answer a compaction. All that came since it started stays. */
+export function answersCompaction(outlook: Outlook, cached: number, held: number): boolean {
+	if (servesAsWell(outlook, held)) return true;
+	return isEnough(outlook, held) && outlook.shrinking(held, cached) <= waitingForSummary(outlook, cached);
+}
+
+function waitingForSummary(outlook: Outlook, cached: number): number {
 	const { situation, floor } = outlook;
 	const waiting = waitingPrice(situation) * situation.learned.summarySeconds;
-	return cheapest({
-		summarize: outlook.summaryCall(situation.size) + waiting + outlook.shrinking(floor, cached),
-		fold: isEnough(outlook, folded) ? outlook.shrinking(folded, cached) : undefined,
-	});
+	return outlook.summaryCall(situation.size) + waiting + outlook.shrinking(floor, cached);
 }
 
 /** A pause of the user's on a server of their own costs nothing, so a summary that Pi would soon ask for is written in it. */

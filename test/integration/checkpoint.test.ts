@@ -217,11 +217,22 @@ describe("replay", () => {
 });
 
 describe("nativeCheckpoint", () => {
-	it("auto makes one when Pi asks", async () => {
-		const s = await on(GPT, { settings: { compaction: { reserveTokens: 230_000 } } });
-		await task(s, "one", 48_000);
-		expect(s.cards()).toMatchObject([{ trigger: "threshold", native: true }]);
-		expectReplay(s);
+	/** A checkpoint is dear, and the guard's allowance is a share of what the session has cost. */
+	async function earnAllowance(s) {
+		await s.prompt("/thermos off");
+		await s.work(40_000, { tokensPerRound: 40_000 });
+		for (let days = 0; days < 40; days++) await s.wait(24 * HOUR).then(() => s.prompt());
+		await s.prompt("/thermos on");
+	}
+
+	it.each([
+		["makes one when Pi asks", earnAllowance, true],
+		["makes none where that would put the session too far behind Pi", () => {}, false],
+	])("auto %s", async (_, begin, native) => {
+		const s = await on(DEAR_GPT, { settings: { compaction: { reserveTokens: 200_000 } } });
+		await begin(s);
+		await s.work(80_000, STEADY);
+		expect(s.cards()[0]).toMatchObject({ trigger: "threshold", native });
 	});
 
 	it("never makes none", async () => {
@@ -244,8 +255,11 @@ describe("nativeCheckpoint", () => {
 
 	/** Reads many results up to a cap far below Pi's threshold, so that the engine writes a summary of its own accord. */
 	async function untilHeld(priority) {
-		const s = await on(DEAR_GPT, { thermos: { priority, maxContextTokens: 80_000, disabledMoves: ["fold"] } });
-		await s.work(80_000, { tokensPerRound: 5000 });
+		const s = await on(DEAR_GPT, {
+			thermos: { priority, minContextTokens: 80_000, maxContextTokens: 80_000, disabledMoves: ["fold"] },
+		});
+		await earnAllowance(s);
+		await s.work(39_000, { tokensPerRound: 13_000 });
 		await s.wait(2 * MINUTE);
 		expect(s.entries("thermos:held")).toHaveLength(1);
 		return s;
@@ -280,9 +294,13 @@ describe("nativeCheckpoint", () => {
 		["context", "ahead of", { waitedSeconds: 0, making: { trigger: "background" } }],
 		["cost", "at", { making: { trigger: "threshold" } }],
 	])("auto with priority %s makes one %s Pi's threshold", async (priority, _, when) => {
-		const settings = { compaction: { reserveTokens: 220_000 } };
-		const s = await on(DEAR_GPT, { settings, thermos: { priority, disabledMoves: ["fold"] } });
-		await s.work(64_000, { tokensPerRound: 1000, ms: 20_000 });
+		const settings = { compaction: { reserveTokens: 200_000 } };
+		const s = await on(DEAR_GPT, {
+			settings,
+			thermos: { priority, minContextTokens: 80_000, disabledMoves: ["fold"] },
+		});
+		await earnAllowance(s);
+		await s.work(36_000, { tokensPerRound: 1000, ms: 20_000 });
 		expect(s.cards()[0]).toMatchObject({ native: true, ...when });
 		expectReplay(s);
 	});

@@ -34,6 +34,15 @@ describe("a finished summary", () => {
 		expect(Math.max(...sizes(s))).toBeLessThan(130_000);
 	});
 
+	it("from an earlier break does not answer Pi when it would leave most of the context", async () => {
+		const s = await scenario({ ...inWindow(600_000), thermos: { disabledMoves: ["fold", "backgroundSummary"] } });
+		await s.work(300_000, { tokensPerRound: 30_000 });
+		await s.wait(6 * 60_000);
+		expect(s.entries("thermos:held")).toHaveLength(1);
+		await s.work(300_000, { tokensPerRound: 30_000 });
+		expect(sizes(s).at(-1)).toBeLessThan(150_000);
+	});
+
 	it("is not written at all for a cap that cannot be met, which gets one message", async () => {
 		const s = await scenario({ thermos: { maxContextTokens: 30_000 }, before: [systemPromptOf(30_000)] });
 		await s.work(60_000, { tokensPerRound: 6000 });
