@@ -290,10 +290,7 @@ describe("nativeCheckpoint", () => {
 		expectReplay(s);
 	});
 
-	it.each([
-		["context", "ahead of", { waitedSeconds: 0, making: { trigger: "background" } }],
-		["cost", "at", { making: { trigger: "threshold" } }],
-	])("auto with priority %s makes one %s Pi's threshold", async (priority, _, when) => {
+	it.each(["context", "cost"])("auto with priority %s makes one ahead of Pi's threshold", async (priority) => {
 		const settings = { compaction: { reserveTokens: 200_000 } };
 		const s = await on(DEAR_GPT, {
 			settings,
@@ -301,7 +298,7 @@ describe("nativeCheckpoint", () => {
 		});
 		await earnAllowance(s);
 		await s.work(36_000, { tokensPerRound: 1000, ms: 20_000 });
-		expect(s.cards()[0]).toMatchObject({ native: true, ...when });
+		expect(s.cards()[0]).toMatchObject({ native: true, waitedSeconds: 0, making: { trigger: "background" } });
 		expectReplay(s);
 	});
 });
