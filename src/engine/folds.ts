@@ -63,13 +63,17 @@ export function planFolding(
 	return { folds, after: tokens - saved, forecast: { kept: toTokens(scene.profile, foldableChars) - saved, lostUses } };
 }
 
-/** In a small window: all that the model has seen, and of the new results whatever would still leave no room for a reply. */
+/** Every result that the model has seen, however recent. */
+export function allFolds(scene: ModelScene, request?: AgentMessage[]): Fold[] {
+	const keeping = { keepChars: 0, workingSetChars: 0, readFile: scene.host.readFile, request };
+	return mayFold(scene) ? planFolds({ ...scopeOf(scene), ...keeping }) : [];
+}
+
+/** Those, and of the new results whatever would still leave no room for a reply. */
 function lastResort(scene: ModelScene, excess: number, request: AgentMessage[]): Fold[] {
-	const { profile, host } = scene;
+	const { profile } = scene;
 	const scope = scopeOf(scene);
-	const seen = mayFold(scene)
-		? planFolds({ ...scope, keepChars: 0, workingSetChars: 0, readFile: host.readFile, request })
-		: [];
+	const seen = allFolds(scene, request);
 	const left = excess - savedTokens(profile, seen);
 	const maxChars = unanswered(scope.view).foldableChars - toChars(profile, left);
 	return left > 0 ? [...seen, ...planOversizeFolds({ ...scope, maxChars })] : seen;

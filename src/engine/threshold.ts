@@ -1,10 +1,10 @@
 /** Pi's threshold. Its compaction can be put off while there is room or a fold is cheaper, and in a small window it may never come. */
-import { chooseAtThreshold, isEnough, isLastRound, type Outlook } from "../policy/index.ts";
+import { chooseAtThreshold, isEnough, isWorthShrinking, type Outlook } from "../policy/index.ts";
 import { currentSize, evidenceOf, outlookOf } from "./assess.ts";
 import { expectedCached } from "./cache.ts";
-import { mayFold, planFolding } from "./folds.ts";
+import { allFolds, mayFold, planFolding, savedTokens } from "./folds.ts";
 import { closedView } from "./history.ts";
-import { isSmallWindow } from "./limits.ts";
+import { isSmallWindow, largestRequest } from "./limits.ts";
 import { measureView } from "./measure.ts";
 import type { Observation } from "./observation.ts";
 import { hasModel, isOn, type ModelScene, type Scene } from "./scene.ts";
@@ -29,11 +29,12 @@ export function putOff(scene: ModelScene, outlook: Outlook, hasSummary: boolean)
  * There we write the summary that it should have asked for, and the next request waits as it would for Pi's.
  */
 export function isCornered(scene: ModelScene): boolean {
+	const { profile } = scene;
 	const size = currentSize(scene);
-	if (!isOn(scene) || size < scene.profile.ceiling || !isSmallWindow(scene, size)) return false;
+	const next = size + profile.learned.growth;
+	if (!isOn(scene) || next < largestRequest(profile) || !isSmallWindow(scene, size)) return false;
 	const outlook = outlookOf(scene, { size });
-	if (!isLastRound(outlook)) return false;
-	return !mayFold(scene) || !isEnough(outlook, planFolding(scene, size, measureView(closedView(scene))).after);
+	return isWorthShrinking(outlook, outlook.floor) && !isEnough(outlook, next - savedTokens(profile, allFolds(scene)));
 }
 
 export function waitsForSummary(scene: Scene): boolean {

@@ -102,13 +102,6 @@ export function chooseInPause(outlook: Outlook): Choice<"wait" | "summarize"> {
 	return { move: isWanted ? "summarize" : "wait", alternatives };
 }
 
-/** The next round may reach the ceiling, and a summary would make room for it. */
-export function isLastRound({ situation, floor }: Outlook): boolean {
-	const { size, fixed, ceiling, learned } = situation;
-	const round = Math.max(learned.growth, Math.min(learned.burst ?? 0, (ceiling - fixed) * LEAST_GAIN));
-	return size + round >= ceiling && isWorthIt(situation, size, floor);
-}
-
 /** Whether a summary that leaves `held` frees about as much as a new one would. */
 export function servesAsWell({ situation, floor }: Outlook, held: number): boolean {
 	const { size, fixed } = situation;
