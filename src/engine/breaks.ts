@@ -70,6 +70,8 @@ function observeCooling(scene: ModelScene, clock: CacheClock): Observation {
 		refresh: wasUsed && mayRefresh(profile, running),
 		summarize: wasUsed && maySummarizeIdle(profile) && !isCapUnmet(profile, fixedTokens(scene)),
 	};
+	const held = heldSize(scene, size);
+	const rewrite = promptCost(ratesOf(scene), held ?? size, 0);
 	const pause: Break = {
 		awaySeconds: quietSeconds(scene) ?? 0,
 		inRun: running,
@@ -78,7 +80,9 @@ function observeCooling(scene: ModelScene, clock: CacheClock): Observation {
 		spent: ledger.spentIn(budget.id),
 		canRefresh: may.refresh && refresh !== undefined,
 		canSummarize: may.summarize && isFree(scene),
-		held: heldSize(scene, size),
+		// Where Pi alone would keep the cache, letting it lapse is a bet like any other.
+		mustKeep: piWouldRefresh(scene, size) && !ledger.canLose(rewrite, profile.tariff, scene.now),
+		held,
 	};
 	const crowded = profile.serial && position.turnOpen && !state.turn?.ended;
 	const occasion = { size, trigger: "idle", mayStart: pause.canSummarize, crowded, budget } as const;
@@ -111,15 +115,18 @@ function observeCooling(scene: ModelScene, clock: CacheClock): Observation {
 	};
 }
 
+function piWouldRefresh(scene: ModelScene, size: number): boolean {
+	const gap = { ms: Infinity, inRun: scene.state.activity.running, thinking: scene.host.thinkingLevel() !== "off" };
+	return piWarming(scene.profile, size, gap).ms > (quietSeconds(scene) ?? 0) * 1000;
+}
+
 function refreshPlan(scene: ModelScene, size: number, budget: Quote["budget"]): RefreshPlan | undefined {
-	const { profile, state, host } = scene;
+	const { profile, state } = scene;
 	const last = cachedRequest(scene);
 	if (!isTrusted(scene) || !refreshPayload(scene) || !last?.payload || !last.transcript) return undefined;
 	const cost = promptCost(ratesOf(scene), size, size);
 	// A run's return is certain, and a refresh that Pi's warmer would make too puts us behind nobody.
-	const gap = { ms: (quietSeconds(scene) ?? 0) * 1000, inRun: false, thinking: host.thinkingLevel() !== "off" };
-	const isPis = piWarming(profile, size, { ...gap, ms: Infinity }).ms >= gap.ms;
-	const stake = state.activity.running || isPis ? undefined : cost;
+	const stake = state.activity.running || piWouldRefresh(scene, size) ? undefined : cost;
 	const quote: Quote = { kind: "refresh", tariff: profile.tariff, cost, stake, budget };
 	return { profile, last, messages: last.transcript.messages, payload: last.payload, quote };
 }

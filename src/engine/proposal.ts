@@ -73,11 +73,14 @@ export function propose<C extends Choice<string>>(
 	};
 }
 
-/** Pi alone buys no checkpoint, so one that the user has not asked for must fit the guard's allowance. */
+/** Pi alone buys no checkpoint, so one that the user has not asked for, with its summary, must fit the guard's allowance. */
 export function wantsCheckpoint({ profile, ledger, now }: ModelScene, outlook: Outlook, isTyped: boolean): boolean {
 	const wish = checkpointWish(profile);
 	if (wish !== "auto") return wish === "always";
-	return isTyped || ledger.canLose(checkpointCost(outlook), profile.tariff, now);
+	return (
+		isTyped ||
+		ledger.canLose(checkpointCost(outlook) + outlook.summaryCall(outlook.situation.size), profile.tariff, now)
+	);
 }
 
 /** The quote covers the whole job. A checkpoint that the ledger would not grant is left out, and the summary stays. */

@@ -150,7 +150,8 @@ export function afterRequest(before: Baseline, real: Request): Stepped {
 		baseline: {
 			...changing(baseline, { tokens: size + usage.output, addedChars: 0, extra: size - realSize }),
 			last: { ...real, usage: tokenUsage(usage), size, realSize },
-			pause: {},
+			// A pause in which we let the cache lapse leaves no entry, so within a run the last one speaks for it.
+			pause: { ours: real.inRun && pause.ours },
 			counted: grew > 0 ? { tokens: counted.tokens + grew, chars: counted.chars + context.addedChars } : counted,
 		},
 	};
@@ -160,7 +161,7 @@ export function afterRequest(before: Baseline, real: Request): Stepped {
 export function warmingUntil({ last, pause, thinking }: Baseline, at: number): { cost: number; ms: number } {
 	if (!last) return { cost: 0, ms: 0 };
 	const { terms, size, inRun, tier } = last;
-	const inOurHands = (pause.ours || tier !== piTier(terms, tier)) && !pause.compacted;
+	const inOurHands = (pause.ours || pause.shrunk || tier !== piTier(terms, tier)) && !pause.compacted;
 	const gap = { ms: Math.min(at, pause.closedAt ?? at) - last.at, inRun, thinking };
 	const { refreshes = 0, ms = 0 } = inOurHands ? piWarming(terms, size, gap) : { refreshes: pause.refreshes };
 	return { cost: refreshes * terms.tariff.cost({ ...NO_USAGE, cacheRead: size, output: 1 }, "short"), ms };

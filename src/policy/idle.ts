@@ -19,6 +19,8 @@ export interface Break {
 	spent: number;
 	canRefresh: boolean;
 	canSummarize: boolean;
+	/** The cache may not lapse now if it can be kept. */
+	mustKeep?: boolean;
 	/** The size that a held summary would leave. */
 	held?: number;
 }
@@ -66,7 +68,7 @@ export function planBreak(outlook: Outlook, pause: Break): IdleChoice {
 		// A cached summary reads the whole prefix, so it is a refresh as well.
 		const afterCall = source === "cached" ? staysWarm(written.warm, later.written) : inHand;
 		choice = cheapest({
-			lapse: ever * asIs.cold,
+			lapse: step === 0 && pause.mustKeep && pause.canRefresh ? undefined : ever * asIs.cold,
 			refresh: refreshing(asIs.warm, later.asIs),
 			summarize: mayWrite ? paying(call, afterCall) : undefined,
 		});
