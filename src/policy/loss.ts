@@ -22,7 +22,7 @@ const OWN_SHARE = 0.6;
 /** The estimate for one shrink is noisy, so up to twice the usual it counts little. A fast-growing context loses far more. */
 const ESTIMATE = { noise: 2, weightWithin: 0.2, weightBeyond: 0.6 };
 /** About how many requests a carried result is re-read before the next shrink, if the window and the session last. */
-const CARRIED_REQUESTS = 70;
+const CARRIED_REQUESTS = 100;
 /** Fixed caps, so that summaries never grow. They seldom bind: most results do not earn their place. */
 const WORKING_SET_CAP: Record<Priority, number> = { context: 100_000, balanced: 50_000, cost: 50_000 };
 /** Whatever is needed, a move must still free most of the context. */
