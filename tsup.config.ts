@@ -1,10 +1,10 @@
 import { defineConfig } from "tsup";
 
-// Pi loads the extension from src/. Node does not run TypeScript inside node_modules, so the rest is built.
+// Node does not run TypeScript inside node_modules, so the command and the library are built.
 export default defineConfig({
 	entry: { "cli/main": "src/cli/main.ts", library: "src/library.ts" },
 	// tsup's own `dts` does not work with TypeScript 7.
-	onSuccess: "node node_modules/typescript/bin/tsc --project scripts/tsconfig.library.json",
+	onSuccess: "node node_modules/typescript/bin/tsc --project scripts/tsconfig.library.json && node scripts/bundle.mjs",
 	format: "esm",
 	target: "node22",
 	clean: true,

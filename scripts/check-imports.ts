@@ -53,7 +53,8 @@ const PLACES: Record<string, Allowed> = {
 	"src/replay/simulator/": { values: [] },
 	"src/replay/": { values: ["src/files/"] },
 	"src/cli/": { values: ["src/files/", "src/inspector/", "src/replay/", "src/storage/settings.ts", "package.json"] },
-	"src/index.ts": { values: ["src/extension/"] },
+	"src/index.ts": { values: ["src/load.ts"] },
+	"src/load.ts": { values: ["src/extension/"] },
 	[LAZY]: { values: [] },
 	"src/library.ts": { values: ["src/machine/", "src/policy/"] },
 };

@@ -1,6 +1,6 @@
 /**
  * Builds the library when npm packs this project or installs it from git. `pi install` also runs this, but without the
- * dev dependencies; the extension and the command run from src/ and need no build.
+ * dev dependencies; there only the extension is bundled, and the command runs from src/.
  */
 import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, realpathSync, unlinkSync } from "node:fs";
@@ -36,4 +36,4 @@ function fetchBundle() {
 
 undoLinkToClone();
 fetchBundle();
-if (existsSync("node_modules/tsup")) run("npm run build");
+run(existsSync("node_modules/tsup") ? "npm run build" : "node scripts/bundle.mjs");

@@ -1,16 +1,14 @@
 /** The extension as Pi loads it. It imports none of Pi's modules until it knows that this Pi has them. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { lazy } from "./lazy.ts";
+import { loadExtension } from "./load.ts";
 
 const OLDEST_TESTED = "1.9.1";
 /** The newest parts of Pi's API that we need. The hooks came before them. */
 const NEEDED = ["appendUsage", "getSettings", "registerEntryRenderer", "registerToolRenderer"] as const;
 
-const hooks = lazy(() => import("./extension/hooks.ts"));
-
 export default async function thermos(pi: ExtensionAPI): Promise<void> {
 	if (NEEDED.every((name) => typeof pi[name] === "function")) {
-		const { install } = await hooks();
+		const { install } = await loadExtension();
 		return install(pi);
 	}
 	pi.on("session_start", (_event, ctx) => {

@@ -1,8 +1,9 @@
 /** The extension, for Pi's loader, with the time of each of its hooks published in milliseconds. */
 import { channel } from "node:diagnostics_channel";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { Neighbours, type Surround } from "../../src/extension/neighbours.ts";
+import type { Surround } from "../../src/extension/neighbours.ts";
 import thermos from "../../src/index.ts";
+import { loadExtension } from "../../src/load.ts";
 
 type Hook = (...args: unknown[]) => unknown;
 
@@ -20,6 +21,7 @@ function timed(hook: Hook): Hook {
 }
 
 // The steps round other extensions' hooks do not go through `pi.on`.
+const { Neighbours } = (await loadExtension()) as unknown as typeof import("../../src/extension/neighbours.ts");
 const { surround } = Neighbours.prototype;
 Neighbours.prototype.surround = function (steps: Surround): boolean {
 	const timedSteps = Object.fromEntries(Object.entries(steps).map(([name, step]) => [name, timed(step)]));

@@ -22,6 +22,7 @@ const WITHHELD = "[Withheld by another extension.]";
 /** Every string in a value, in order. */
 export function stringsIn(value: unknown, found: string[] = []): string[] {
 	if (typeof value === "string") found.push(value);
+	else if (Array.isArray(value)) for (const item of value) stringsIn(item, found);
 	else if (isRecord(value) && !ArrayBuffer.isView(value)) for (const key in value) stringsIn(value[key], found);
 	return found;
 }

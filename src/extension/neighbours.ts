@@ -1,12 +1,13 @@
 /**
  * Other extensions' hooks. Pi's API gives an extension one place in their order, runs none for a request of its own, and
  * announces no compaction that is stored at a turn's end. Its extension runner can do all that, so this file, and no
- * other, uses the runner's public methods. Where it cannot, we send nothing of our own.
+ * other, uses the runner. Where it cannot, we send nothing of our own.
  */
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import {
 	type CompactionEntry,
+	type Extension,
 	type ExtensionContext,
 	ExtensionRunner,
 	type SessionCompactEvent,
@@ -20,8 +21,8 @@ export interface Surround {
 	/** Coming first, a summary or fold that is not stored yet meets their hooks as a stored one would. */
 	beforeMessages(messages: AgentMessage[]): AgentMessage[];
 	afterMessages(messages: AgentMessage[]): void;
-	/** `before` has the strings of the payload as Pi built it. */
-	afterPayload(payload: unknown, before: string[]): void;
+	/** `before` has the strings of the payload as Pi built it, if another extension could have changed them. */
+	afterPayload(payload: unknown, before: string[] | undefined): void;
 	report(error: unknown): void;
 }
 
@@ -40,6 +41,12 @@ export function runnerOf(ctx: ExtensionContext): ExtensionRunner | undefined {
 		prototype.hasUI = hasUI;
 	}
 	return found;
+}
+
+/** One of the handlers is ours. The list is private, so without it we assume that there are more. */
+function othersEditPayloads(runner: ExtensionRunner): boolean {
+	const { extensions } = runner as unknown as { extensions?: Extension[] };
+	return extensions?.flatMap(({ handlers }) => handlers.get("before_provider_request") ?? []).length !== 1;
 }
 
 export class Neighbours {
@@ -76,7 +83,7 @@ export class Neighbours {
 			},
 			emitBeforeProviderRequest: async (built) => {
 				// Hooks may change it in place.
-				const before = guarded(() => stringsIn(built)) ?? [];
+				const before = guarded(() => (othersEditPayloads(runner) ? stringsIn(built) : undefined));
 				const payload = await emitBeforeProviderRequest.call(runner, built);
 				guarded(() => steps.afterPayload(payload, before));
 				return payload;

@@ -41,11 +41,11 @@ export class TurnWire {
 	}
 
 	/** The payload as it leaves the last hook, which is what the provider caches. */
-	onHooked(payload: Payload, before: string[]): void {
+	onHooked(payload: Payload, before: string[] | undefined): void {
 		if (this.#sent) return;
 		this.#sent = true;
 		this.#port.take(observePayload, payload);
-		this.#port.take(observeHookedStrings, before, stringsIn(payload));
+		if (before) this.#port.take(observeHookedStrings, before, stringsIn(payload));
 	}
 
 	onStreamEvent(data: unknown): void {

@@ -5,7 +5,7 @@ import type { PageData } from "./page-data.ts";
 
 const STYLE_SHEETS = ["page", "charts", "detail", "narrow"];
 
-/** This code runs from src/inspector/ or, bundled, from dist/cli/. Both are two levels below the package. */
+/** This code runs from src/inspector/ or, bundled, from a folder in dist/. Both are two levels below the package. */
 function asset(path: string): string {
 	// A browser hashes inline text with LF line ends, whatever git checked out.
 	return readFileSync(new URL(`../../${path}`, import.meta.url), "utf8").replaceAll("\r\n", "\n");

@@ -85,10 +85,8 @@ function restOfSession(situation: Situation): (size: number) => number {
 	const sizes = sizesOf(situation);
 	const costs = sizes.map(() => 0);
 	const reader = (size: number): (() => number) => {
-		const index = Math.max(
-			sizes.findLastIndex((at, place) => at <= size && place < sizes.length - 1),
-			0,
-		);
+		let index = 0;
+		while (index < sizes.length - 2 && (sizes[index + 1] ?? 0) <= size) index++;
 		const [low = 0, high = 0] = [sizes[index], sizes[index + 1]];
 		const share = Math.min(Math.max((size - low) / (high - low), 0), 1);
 		return () => (1 - share) * (costs[index] ?? 0) + share * (costs[index + 1] ?? 0);
@@ -98,7 +96,7 @@ function restOfSession(situation: Situation): (size: number) => number {
 	const points = sizes.map((size, index) => {
 		const next = sizes[index + 1] ?? size;
 		const between = goingOn(situation, size + growth, Math.max((next - size) / growth - 1, 0));
-		const steps = stepsAt(situation, next).map((step) => ({ ...step, rest: reader(step.after) }));
+		const steps = stepsAt(situation, next).map(({ cost, lasts, after }) => ({ cost, lasts, rest: reader(after) }));
 		return { index, between, steps };
 	});
 	points.reverse();

@@ -1,5 +1,5 @@
 // Servers that people run themselves, where a request costs waiting whatever prices models.json gives it.
-import { BlockList, isIP, isIPv6 } from "node:net";
+import { BlockList, isIPv4 } from "node:net";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { Speeds } from "../policy/index.ts";
 
@@ -24,8 +24,9 @@ export interface ServerReport {
 export function isPrivate(url: string): boolean {
 	const host = URL.parse(url)?.hostname.replace(/^\[|\]$/g, "");
 	if (!host) return false;
-	// The list is slow to turn down what is no address.
-	return isIP(host) ? PRIVATE.check(host, isIPv6(host) ? "ipv6" : "ipv4") : PRIVATE_NAME.test(host);
+	// A URL has colons only in an IPv6 address, and Node's own test for one takes milliseconds to compile.
+	if (host.includes(":")) return PRIVATE.check(host, "ipv6");
+	return isIPv4(host) ? PRIVATE.check(host, "ipv4") : PRIVATE_NAME.test(host);
 }
 
 /**

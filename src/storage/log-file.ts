@@ -1,6 +1,5 @@
-/** The decision log's file: JSON Lines that several Pi processes append to, written off the path of a turn. */
-import { renameSync, statSync } from "node:fs";
-import { type FileHandle, open } from "node:fs/promises";
+/** The decision log's file: JSON Lines that several Pi processes append to. */
+import { closeSync, fstatSync, openSync, readSync, renameSync, statSync, writeSync } from "node:fs";
 import { decisionLogIn, rotated } from "../files/places.ts";
 import { MEGABYTE } from "../files/text.ts";
 import { errorMessage, firstOnly, makeFolderFor, PRIVATE_FILE_MODE, withLock } from "./private-files.ts";
@@ -54,22 +53,23 @@ async function appendText(path: string, text: string, knownSize: number): Promis
 		await withLock(path, () => sizeOf(path) >= MAX_LOG_BYTES && renameSync(path, rotated(path)));
 		size = 0;
 	}
-	// One write call, which the system appends whole. `appendFile` splits long text, and others could get in between.
-	const file = await open(path, "a+", PRIVATE_FILE_MODE);
+	// One write call, which the system appends whole. Through Node's thread pool it would take ten times the CPU.
+	const file = openSync(path, "a+", PRIVATE_FILE_MODE);
 	try {
-		const isTorn = size !== knownSize && (await endsMidLine(file));
-		await file.write(isTorn ? `\n${text}` : text);
+		const isTorn = size !== knownSize && endsMidLine(file);
+		writeSync(file, isTorn ? `\n${text}` : text);
 		return size + Buffer.byteLength(text);
 	} finally {
-		await file.close();
+		closeSync(file);
 	}
 }
 
 /** A full disk or a killed process can leave half a line, which would take the next record with it. */
-async function endsMidLine(file: FileHandle): Promise<boolean> {
-	const { size } = await file.stat();
+function endsMidLine(file: number): boolean {
+	const { size } = fstatSync(file);
 	if (size === 0) return false;
-	const { buffer } = await file.read(Buffer.alloc(1), 0, 1, size - 1);
+	const buffer = Buffer.alloc(1);
+	readSync(file, buffer, 0, 1, size - 1);
 	return buffer.toString() !== "\n";
 }
 

@@ -8,7 +8,8 @@ import { oneLine } from "../context/text.ts";
 import { notify } from "./notify.ts";
 import type { Session } from "./session.ts";
 
-const LAUNCHER = fileURLToPath(new URL("../cli/launch.mjs", import.meta.url));
+/** The bundle, like this file, is two levels below the package. */
+const LAUNCHER = fileURLToPath(new URL("../../src/cli/launch.mjs", import.meta.url));
 const WIDGET = "thermos-replay";
 /** Enough to show the kind of trouble. The command line lists it all. */
 const SHOWN_SKIPS = 3;
