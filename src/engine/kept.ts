@@ -7,6 +7,8 @@ import type { ModelScene } from "./scene.ts";
 
 /** At the ceiling or the cap a move leaves at most this share of the room, so that several turns fit before the next. */
 const LEFT_AT_LIMIT = 0.75;
+/** Between two shrinks a context grows by about this share of its room: it starts well filled, and shrinks before the end. */
+const GROWN_BETWEEN = 0.25;
 /** On a local model the user waits while all that stays is read again. This is two or three files, and ten seconds or so. */
 const LOCAL_WORKING_SET = 4000;
 /** The requests, the index and the lists of files that follow a summary's narrative. */
@@ -58,7 +60,7 @@ export function workingSetOf(scene: ModelScene, parts: Parts): WorkingSet {
 	const { learned, settings, tailTokens, pi } = profile;
 	const { room, most, inPisPlace } = roomFor(scene, parts);
 	const terms = { rates: expectedRates(scene), learned, priority: settings.priority };
-	const requests = Math.min(room / learned.growth, horizonOf(state.activity));
+	const requests = Math.min((room * GROWN_BETWEEN) / learned.growth, horizonOf(state.activity));
 	const messages = Math.min(toTokens(profile, parts.messages), room);
 	const { maxTokens, minNeedPerToken } = workingSetTerms(terms, messages, requests);
 	const isWaitedFor = profile.currency === "time" && settings.priority !== "context";

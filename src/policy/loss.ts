@@ -26,7 +26,7 @@ const CARRIED_REQUESTS = 100;
 /** Fixed caps, so that summaries never grow. They seldom bind: most results do not earn their place. */
 const WORKING_SET_CAP: Record<Priority, number> = { context: 100_000, balanced: 50_000, cost: 50_000 };
 /** Whatever is needed, a move must still free most of the context. */
-const WORKING_SET_SHARE = 0.3;
+const WORKING_SET_SHARE = 0.42;
 
 type Terms = Pick<Situation, "rates" | "learned" | "priority">;
 
