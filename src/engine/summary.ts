@@ -3,6 +3,7 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
 import { sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
 import { isValidCut } from "../context/cut.ts";
+import type { Fold } from "../context/fold.ts";
 import { type Additions, type ComposedSummary, composeSummary } from "../context/summary.ts";
 import { lastSignature } from "../context/thinking.ts";
 import { replacedChars, splitAt, turnsOf, type View } from "../context/view.ts";
@@ -78,6 +79,13 @@ export function composed(scene: ModelScene, summary: Summary): Summary {
 		keptThinking: summary.checkpoint === undefined ? undefined : lastSignature(turnsOf(kept)),
 		savedChars: replacedChars(view, firstKeptEntryId) - text.summary.length,
 	};
+}
+
+/** What a fold has taken out before the cut, the summary cannot take out again. */
+export function afterFolds(summary: Summary, view: View, folds: readonly Fold[]): Summary {
+	const replaced = new Set(splitAt(view, summary.firstKeptEntryId).replaced.map(({ sourceEntry }) => sourceEntry.id));
+	const taken = folds.reduce((sum, fold) => sum + (replaced.has(fold.targetId) ? fold.savedChars : 0), 0);
+	return { ...summary, savedChars: summary.savedChars - taken };
 }
 
 function isAt(message: AgentMessage, place: { role: string; timestamp: number }): boolean {

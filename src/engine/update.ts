@@ -5,7 +5,8 @@ import { answeredCard, fallbackCard, foldCard, stagedCard } from "./cards.ts";
 import { type Changes, type Chore, type Observation, planFor, store, warn } from "./observation.ts";
 import { preferring, spendingNotice } from "./preferences.ts";
 import type { Scene } from "./scene.ts";
-import type { SessionState } from "./state.ts";
+import type { SessionState, Summary } from "./state.ts";
+import { afterFolds } from "./summary.ts";
 
 /** One step of the statechart, with the scene as it was observed. */
 export interface Cause {
@@ -23,6 +24,10 @@ type Updater<Type> = (state: SessionState, cause: Cause, effect: Extract<Effect,
 
 const answered = ({ requests }: SessionState): Changes => ({ requests: requests.slice(1) });
 
+function storeHeld({ model, narrative, firstKeptEntryId, savedChars, checkpoint, making }: Summary): Chore {
+	return store("thermos:held", { summary: { model, narrative, firstKeptEntryId, savedChars, checkpoint, making } });
+}
+
 const updaters: { [Type in Effect["type"]]?: Updater<Type> } = {
 	summarize(state, { observation, scene, step }) {
 		const notice = step.to.asked ? {} : spendingNotice(state);
@@ -37,11 +42,8 @@ const updaters: { [Type in Effect["type"]]?: Updater<Type> } = {
 	cancel: () => ({ changes: { job: undefined } }),
 	hold({ summary }) {
 		if (!summary) return {};
-		const { model, narrative, firstKeptEntryId, savedChars, checkpoint, making, grant } = summary;
-		const held = store("thermos:held", {
-			summary: { model, narrative, firstKeptEntryId, savedChars, checkpoint, making },
-		});
-		return { chores: grant ? [{ type: "book", grant }, held] : [held] };
+		const { grant } = summary;
+		return { chores: grant ? [{ type: "book", grant }, storeHeld(summary)] : [storeHeld(summary)] };
 	},
 	drop: (_state, _cause, { reason }) => ({
 		changes: { summary: undefined },
@@ -58,6 +60,11 @@ const updaters: { [Type in Effect["type"]]?: Updater<Type> } = {
 	stageFolds(_state, cause) {
 		const { turn, ...changes } = planFor("stageFolds", cause.observation);
 		return { changes: { ...changes, turn: turn?.folding && { ...turn, foldCard: foldCard(cause, turn.folding) } } };
+	},
+	commitFolds({ summary, turn }, { scene }) {
+		if (!summary || !turn?.folding || scene.position.work !== "holding") return {};
+		const held = afterFolds(summary, scene.host.view(), turn.folding.folds);
+		return { changes: { summary: held }, chores: [storeHeld(held)] };
 	},
 	supplement({ history }, { observation }) {
 		const supplement = planFor("supplement", observation);

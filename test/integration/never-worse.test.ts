@@ -43,6 +43,21 @@ describe("a finished summary", () => {
 		expect(sizes(s).at(-1)).toBeLessThan(150_000);
 	});
 
+	it("is not credited with what a fold has taken out since, also after a restart", async () => {
+		const s = await scenario({ ...inWindow(600_000), thermos: { disabledMoves: ["fold", "backgroundSummary"] } });
+		await s.work(300_000, { tokensPerRound: 30_000 });
+		await s.wait(6 * 60_000);
+		expect(s.entries("thermos:held")).toHaveLength(1);
+		const allMoves = { settings: { thermos: {} } };
+		await s.restart(allMoves);
+		await s.prompt("/thermos fold");
+		await s.work(40_000);
+		await s.restart(allMoves);
+		await s.work(20_000);
+		expect(sizes(s).at(-1)).toBeLessThan(100_000);
+		expect(s.entries("compaction")).toEqual([]);
+	});
+
 	it("is not written at all for a cap that cannot be met, which gets one message", async () => {
 		const s = await scenario({ thermos: { maxContextTokens: 30_000 }, before: [systemPromptOf(30_000)] });
 		await s.work(60_000, { tokensPerRound: 6000 });

@@ -140,6 +140,21 @@ describe("planBreak", () => {
 		requests: fc.integer({ min: 1, max: 5000 }),
 	});
 
+	it("refreshes a cache that it would let lapse, if that is one that it must keep and can", () => {
+		const pause = {
+			inRun: false,
+			oneOff: true,
+			intervalSeconds: 270,
+			awaySeconds: 5400,
+			spent: 0,
+			canSummarize: false,
+		};
+		const moveIf = (changes) => planBreak(createOutlook(), { ...pause, ...changes }).move;
+		expect(moveIf({ canRefresh: true })).toBe("lapse");
+		expect(moveIf({ canRefresh: true, mustKeep: true })).toBe("refresh");
+		expect(moveIf({ canRefresh: false, mustKeep: true })).toBe("lapse");
+	});
+
 	it("never spends more in one break than the rewrite that it could save", () => {
 		const habits = fc.array(fc.oneof(fc.integer({ min: 1, max: 50_000 }), fc.constant(Infinity)), { maxLength: 200 });
 		fc.assert(
