@@ -2,9 +2,14 @@
 import { sidesOf, supplementFor, withSupplement } from "../context/supplement.ts";
 import { charsOf, isReply, type View } from "../context/view.ts";
 import { detailsOf, supplementTo } from "../storage/stored.ts";
+import { fixedTokens } from "./limits.ts";
 import type { Observation } from "./observation.ts";
-import { hasModel, isOn, type Scene } from "./scene.ts";
+import { toChars } from "./profile.ts";
+import { hasModel, isOn, type ModelScene, type Scene } from "./scene.ts";
 import { additionsFor } from "./summary.ts";
+
+/** Of the room that such a compaction made. It was paid for in full, and what we add brings the next one closer. */
+const WORKING_SET_SHARE = 0.1;
 
 /** Pi's projection, as requests carry it. */
 export function supplemented(view: View): View {
@@ -27,10 +32,19 @@ export function observeForeign(scene: Scene): Observation | undefined {
 
 	const sides = sidesOf(compaction, host.branch(), host.view());
 	const sizes = { replaced: charsOf(sides.replaced), kept: charsOf(sides.kept) };
-	const text = supplementFor(compaction, sides, additionsFor(scene, sizes, state.focus));
+	const additions = additionsFor(scene, sizes, state.focus);
+	const workingSetChars = Math.min(additions.workingSetChars, roomMade(scene, sizes) * WORKING_SET_SHARE);
+	const text = supplementFor(compaction, sides, { ...additions, workingSetChars });
 	return {
 		event: { type: "foreign" },
 		seen: { focus: undefined },
 		plan: { supplement: { compactionId: compaction.id, text } },
 	};
+}
+
+/** In characters. Where the window is unknown, the context may have been full. */
+function roomMade(scene: ModelScene, { replaced, kept }: { replaced: number; kept: number }): number {
+	const { profile } = scene;
+	const room = profile.window < Infinity ? toChars(profile, profile.ceiling - fixedTokens(scene)) - kept : 0;
+	return Math.max(room, replaced);
 }

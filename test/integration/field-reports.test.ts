@@ -251,12 +251,13 @@ describe("a virtual model", () => {
 		await expectSound(s, actionsOn(s));
 	});
 
-	it("is compacted at Pi's threshold", async () => {
+	it("is compacted at Pi's threshold, and what we add does not bring the next compaction closer", async () => {
 		const settings = { compaction: { reserveTokens: 220_000 } };
 		const s = await scenario({ before: [router({})], settings, thermos: { disabledMoves: ["fold"] } });
 		await s.switchTo("router/auto");
-		await s.work(80_000);
-		expect(s.cards()).toMatchObject([{ trigger: "threshold", outcome: "fallback", landed: true }]);
+		await s.work(160_000);
+		// As many as in plain Pi.
+		expect(s.cards()).toMatchObject(Array(3).fill({ trigger: "threshold", outcome: "fallback", landed: true }));
 	});
 
 	it("can write the summaries, and have them written", async () => {

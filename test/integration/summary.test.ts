@@ -106,7 +106,9 @@ describe("over many compactions", () => {
 			execute: async (_id, { path }) => ({ content: [{ type: "text", text: lines(path, 6) }], details: undefined }),
 		};
 		const s = await scenario({ ...SMALL, tools: [read], persist: false });
-		s.summarize = () => ({ text: s.entries("compaction").at(-1)?.summary ?? NARRATIVE });
+		// The whole of a summary would not fit in a reply.
+		const shortened = (summary) => summary.replace(/(?<=<working-set>\n.{2000}).*(?=\n<\/working-set>)/s, "");
+		s.summarize = () => ({ text: shortened(s.entries("compaction").at(-1)?.summary ?? NARRATIVE) });
 		const summaries = [];
 		for (let round = 0; round < 10; round++) {
 			const paths = Array.from({ length: 500 }, (_, at) => ({ path: `src/package-${round}/module-${at}.ts` }));
