@@ -10,6 +10,8 @@ it("/thermos replay works in the background, can be cancelled, and ends with the
 	mkdirSync(folder, { recursive: true });
 	writeFileSync(join(folder, "a.jsonl"), `${jsonLines(sessionEntries(2))}{"type":[REDACTED]}\n`);
 	writeFileSync(join(folder, "fork.jsonl"), jsonLines(sessionEntries(2, { id: "f", parentSession: "a.jsonl" })));
+	// Whichever replay ends last, one of two sessions is done before it.
+	writeFileSync(join(folder, "b.jsonl"), jsonLines(sessionEntries(3, { id: "b" })));
 	writeFileSync(join(folder, "unused.jsonl"), jsonLines(sessionEntries(0)));
 	const { client, events } = await place.start();
 	const notices = () => events.filter(({ method }) => method === "notify").map(({ message }) => message);
@@ -29,7 +31,7 @@ it("/thermos replay works in the background, can be cancelled, and ends with the
 
 	await answerTo("/thermos replay");
 	const verdict = await until(() => notices().find((text) => text.startsWith("Over ")));
-	expect(verdict).toMatch(/^Over 1 session, pi-thermos would have saved little or nothing.* \$0\.\d\d/);
+	expect(verdict).toMatch(/^Over 2 sessions, pi-thermos would have saved little or nothing.* \$0\.\d\d/);
 	expect(verdict).toMatch(/\n.*priority.*\nLeft out:\n- [^\n]*a\.jsonl:6: [^\n]*1 damaged line[^\n]*$/);
 	expect(notices().filter((text) => text.startsWith("So far: Over 1 session"))).toHaveLength(1);
 	expect(widgets()).toContainEqual([expect.stringMatching(/: [1-9]\d%/), expect.stringContaining("So far: Over 1")]);
