@@ -24,7 +24,7 @@ interface Figure {
 /** Each figure is a median over this many pairs of processes. */
 const REPEATS = 5;
 /** A start is short and noisy. */
-const STARTS = 15;
+const STARTS = 45;
 const LIVE_TOKENS = 200_000;
 
 const run = promisify(execFile);

@@ -49,7 +49,8 @@ export function planView(scene: ModelScene, request: Request): ViewPlan {
 
 	if (applied?.move === "apply") return applied;
 	const keep = { move: "keep", messages, alternatives: applied?.alternatives ?? [] } as const;
-	return mayFold(scene) ? { ...keep, ...weighFolds(scene, request, cached) } : keep;
+	const isInQuestion = size.foldableChars > 0 || state.foldWanted !== undefined;
+	return isInQuestion && mayFold(scene) ? { ...keep, ...weighFolds(scene, request, cached) } : keep;
 }
 
 function weighSummary(scene: ModelScene, { messages, size, tokens }: Request, cached: number): ViewPlan | undefined {
