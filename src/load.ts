@@ -1,6 +1,6 @@
 /** Loads the extension: from the bundle that scripts/bundle.mjs makes at install, or else from the sources. */
 import { hash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { lazy } from "./lazy.ts";
@@ -14,13 +14,19 @@ interface Manifest {
 }
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
+const MANIFEST = "dist/extension/manifest.json";
 const read = (path: string): Buffer => readFileSync(ROOT + path);
+const changedAt = (path: string): number => statSync(ROOT + path).mtimeMs;
 
 /** In a clone there may be no bundle, or one from before an edit. */
 function currentManifest(): Manifest | undefined {
 	try {
-		const manifest: Manifest = JSON.parse(read("dist/extension/manifest.json").toString());
-		return manifest.sources.every(([path, digest]) => hash("sha1", read(path)) === digest) ? manifest : undefined;
+		const manifest: Manifest = JSON.parse(read(MANIFEST).toString());
+		const builtAt = changedAt(MANIFEST);
+		// An install writes files in any order, so a newer one may still be the same.
+		const isSame = ([path, digest]: [string, string]): boolean =>
+			changedAt(path) < builtAt || hash("sha1", read(path)) === digest;
+		return manifest.sources.every(isSame) ? manifest : undefined;
 	} catch {
 		return undefined;
 	}
