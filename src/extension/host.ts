@@ -16,13 +16,17 @@ import type { Neighbours } from "./neighbours.ts";
 import { readFile } from "./read-file.ts";
 import { currentAccess } from "./recall-tool.ts";
 
-export interface HostParts {
+/** What a session is opened with. */
+export interface Opening {
 	pi: ExtensionAPI;
 	ctx: ExtensionContext;
 	agentDir: string;
 	settings: Settings;
 	recallName(): string;
 	neighbours: Neighbours;
+}
+
+interface HostParts extends Opening {
 	learned: LearnedStore<Learned>;
 	sideRequests: Host["sideRequests"];
 }

@@ -23,26 +23,16 @@ import { openLearned } from "../storage/learned.ts";
 import type { LearnedStore } from "../storage/learned-store.ts";
 import { openLog } from "../storage/log-file.ts";
 import { openSavings } from "../storage/savings.ts";
-import type { Settings } from "../storage/settings.ts";
 import { VERSION } from "../storage/stored.ts";
 import { notify } from "../ui/notify.ts";
 import { Announcer } from "./announcer.ts";
 import { onPiBoundaries } from "./boundaries.ts";
 import { Effects } from "./effects.ts";
-import { PiHost } from "./host.ts";
+import { type Opening, PiHost } from "./host.ts";
 import type { Neighbours } from "./neighbours.ts";
 import type { HookAnswer, Port } from "./port.ts";
 import { recallDirectory } from "./recall-files.ts";
 import { SideRequests } from "./side-request.ts";
-
-export interface LoopOptions {
-	pi: ExtensionAPI;
-	ctx: ExtensionContext;
-	agentDir: string;
-	settings: Settings;
-	recallName(): string;
-	neighbours: Neighbours;
-}
 
 /** After these the session has all that was charged so far, so their records carry its total. */
 const TOTALLED: ThermosEvent["type"][] = ["boundary", "compacted", "expire", "shutdown"];
@@ -68,7 +58,7 @@ export class Loop implements Port {
 	#current: { scene: Scene; observation: Observation; answer: HookAnswer } | undefined;
 	#busy = false;
 
-	constructor(options: LoopOptions) {
+	constructor(options: Opening) {
 		const { pi, ctx, agentDir, recallName } = options;
 		const session = ctx.sessionManager.getSessionId();
 		// One broken folder breaks all of our files.
