@@ -94,6 +94,8 @@ export const NEW_BASELINE: Baseline = {
 const PRIOR_CHARS = 2000;
 /** Shorter results, such as a status, repeat without anything having been lost. */
 const SAME_BY_CHANCE_CHARS = 1500;
+/** No automatic cache is known to work in larger steps. */
+const CACHE_BLOCK_TOKENS = 1024;
 
 export function tokensIn({ counted }: Baseline, { learned }: Terms, chars: number): number {
 	return Math.round((chars * (counted.tokens + learned.tokensPerChar * PRIOR_CHARS)) / (counted.chars + PRIOR_CHARS));
@@ -219,7 +221,14 @@ function cachedFor(baseline: Baseline, { terms, at, usage }: Request, warmedMs: 
 	const alive = at - last.at < warmedMs + 1000 * terms.tariff.lifetime(tier, true).seconds;
 	const owedToUs = pause.helped || tier !== last.tier;
 	if (!alive && owedToUs) return 0;
-	if (!pause.shrunk && usage.cacheRead >= last.realSize / 2) return last.size - (last.realSize - usage.cacheRead);
+	if (!pause.shrunk && usage.cacheRead >= last.realSize / 2) return readOf(last, usage);
 	const caches = last.usage.cacheRead + last.usage.cacheWrite > 0;
 	return alive && caches && (pause.shrunk || warmedMs > 0) ? last.size : usage.cacheRead;
+}
+
+/** A hit leaves out some tokens at the end. More than a block of them, where nothing changed, is a share of any prompt. */
+function readOf({ size, realSize, inRun }: NonNullable<Baseline["last"]>, usage: TokenUsage): number {
+	const missed = realSize - usage.cacheRead;
+	const isShare = inRun && usage.cacheWrite === 0 && missed > CACHE_BLOCK_TOKENS;
+	return size - (isShare ? (missed * size) / realSize : missed);
 }

@@ -38,6 +38,10 @@ const STORIES = {
 	"the long cache": [{ thermos: { cacheRetention: "long" } }, (s) => tasks(s, 20_000, [10, 40, 20, 70])],
 	"a window that Pi would fill": [{ models: windowOf(120_000) }, (s) => tasks(s, 60_000, [1, 1, 1, 1])],
 	"an OpenAI model": [{ model: "openai/gpt-5.5" }, (s) => tasks(s, 40_000, [1, 40, 2, 90])],
+	"a cache that reads only a share of each prompt": [
+		{ model: "google/gemini-2.5-pro", thermos: { maxContextTokens: 60_000 } },
+		(s) => s.work(180_000, { tokensPerRound: 3000 }),
+	],
 	"/compact, warm and cold": [
 		{ thermos: ONLY_WHEN_ASKED, settings: { cacheWarming: "off" } },
 		async (s) => {
