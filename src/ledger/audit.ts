@@ -105,7 +105,9 @@ function refetchesIn(entries: SessionEntry[], { baseline }: Books): string[] {
 	const results = entries.flatMap((entry) =>
 		entry.type === "message" && entry.message.role === "toolResult" ? entry.message : [],
 	);
-	return results.filter((result) => isFetchedAgain(baseline, result)).map(({ toolCallId }) => toolCallId);
+	// Pi alone may have compacted for this very request, and then it has lost the result too.
+	const alone = results.length > 0 ? atThreshold(baseline).baseline : baseline;
+	return results.filter((result) => isFetchedAgain(alone, result)).map(({ toolCallId }) => toolCallId);
 }
 
 function afterEntry(books: Books, entry: SessionEntry, sources: AuditSources): Books {

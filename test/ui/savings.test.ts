@@ -1,6 +1,6 @@
 /** `/thermos` against the simulator's bills for the same session, with and without the extension. */
 import { describe, expect, it } from "vitest";
-import { HOUR, MINUTE, ONLY_WHEN_ASKED, openScenario, scenario } from "../support/scenario.ts";
+import { HOUR, MINUTE, NARRATIVE, ONLY_WHEN_ASKED, openScenario, scenario } from "../support/scenario.ts";
 import { run } from "./screen.ts";
 
 const billOf = (exchanges) => exchanges.reduce((sum, { cost }) => sum + cost, 0);
@@ -37,6 +37,16 @@ const STORIES = {
 	"the short cache": [{ thermos: { cacheRetention: "short" } }, (s) => tasks(s, 40_000, [7, 12, 45, 6])],
 	"the long cache": [{ thermos: { cacheRetention: "long" } }, (s) => tasks(s, 20_000, [10, 40, 20, 70])],
 	"a window that Pi would fill": [{ models: windowOf(120_000) }, (s) => tasks(s, 60_000, [1, 1, 1, 1])],
+	"a result that is fetched again right after both sides have shrunk": [
+		{ models: windowOf(128_000) },
+		async (s) => {
+			// As Pi's summary of the start of a split turn is in recorded sessions.
+			s.summarize = () => ({ text: NARRATIVE, outputTokens: 700 });
+			const [first] = s.queueWork(120_000, { tokensPerRound: 30_000 });
+			s.call(first);
+			await s.work(10_000);
+		},
+	],
 	"an OpenAI model": [{ model: "openai/gpt-5.5" }, (s) => tasks(s, 40_000, [1, 40, 2, 90])],
 	"a cache that reads only a share of each prompt": [
 		{ model: "google/gemini-2.5-pro", thermos: { maxContextTokens: 60_000 } },
