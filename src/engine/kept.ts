@@ -9,8 +9,11 @@ import type { ModelScene } from "./scene.ts";
 const LEFT_AT_LIMIT = 0.75;
 /** Between two shrinks a context grows by about this share of its room: it starts well filled, and shrinks before the end. */
 const GROWN_BETWEEN = 0.25;
-/** On a local model the user waits while all that stays is read again. This is two or three files, and ten seconds or so. */
-const LOCAL_WORKING_SET = 4000;
+/**
+ * On a local model the user waits while all that stays is read again. This is two or three files, and ten seconds or so.
+ * In a tiny window it is a share of the room, or that wait would come at every other turn.
+ */
+const LOCAL_WORKING_SET = { tokens: 4000, share: 0.2 };
 /** The requests, the index and the lists of files that follow a summary's narrative. */
 const USUAL_LISTS_CHARS = 4000;
 
@@ -64,7 +67,8 @@ export function workingSetOf(scene: ModelScene, parts: Parts): WorkingSet {
 	const messages = Math.min(toTokens(profile, parts.messages), room);
 	const { maxTokens, minNeedPerToken } = workingSetTerms(terms, messages, requests);
 	const isWaitedFor = profile.currency === "time" && settings.priority !== "context";
-	const usual = Math.min(maxTokens, isWaitedFor ? LOCAL_WORKING_SET : Infinity);
+	const local = Math.min(LOCAL_WORKING_SET.tokens, room * LOCAL_WORKING_SET.share);
+	const usual = Math.min(maxTokens, isWaitedFor ? local : Infinity);
 	const wanted = inPisPlace ? keptInPisPlace(terms, toTokens(profile, pi.keptChars)) : tailTokens + usual;
 	const left = Math.min(wanted, most) - Math.max(toTokens(profile, parts.recent ?? 0), tailTokens);
 	return {
