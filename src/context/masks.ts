@@ -5,7 +5,7 @@
 import { hash } from "node:crypto";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { type Branch, type Content, isRecord, type View } from "./view.ts";
+import { type Branch, type Content, isRecord, isReply, type View } from "./view.ts";
 
 /** A text, by its length and digest, and what was sent in its place. */
 export interface Mask {
@@ -91,13 +91,14 @@ export function maskedBranch(branch: Branch, masks: ReadonlyMap<string, Mask>): 
 	});
 }
 
-/** Nobody knows yet what would be hidden in the entries `unseen`, so all of it is. */
-export function maskedView(view: View, masks: ReadonlyMap<string, Mask>, unseen: ReadonlySet<string>): View {
+/** Nobody knows yet what would be hidden in the messages after the last reply, so all of it is. */
+export function maskedView(view: View, masks: ReadonlyMap<string, Mask>): View {
 	const mask = masking(masks);
-	return view.map((entry) => ({
+	const lastReply = view.findLastIndex(({ messages }) => messages.some(isReply));
+	return view.map((entry, index) => ({
 		...entry,
 		messages: entry.messages.map((message) => {
-			const isUnseen = unseen.has(entry.sourceEntry.id) && message.role !== "assistant";
+			const isUnseen = index > lastReply && message.role !== "assistant";
 			return rewritten(message, isUnseen ? () => "[Not shown here.]" : mask);
 		}),
 	}));

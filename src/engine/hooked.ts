@@ -5,7 +5,7 @@ import type { Branch, View } from "../context/view.ts";
 import { storedIn } from "../storage/stored.ts";
 import { amended } from "./cache.ts";
 import { type Chore, type Observation, store, warn } from "./observation.ts";
-import { isOn, type Scene } from "./scene.ts";
+import { isOn, type ModelScene, type Scene } from "./scene.ts";
 
 const BYPASS_NOTICE =
 	"making no summaries or refreshes, because they could bypass another extension that changes your requests. Pi compacts as it does alone.";
@@ -53,9 +53,12 @@ export function asShown(branch: Branch): Branch {
 	return maskedBranch(branch, masksOn(branch));
 }
 
-/** What a request of ours may hold of the context. Pi runs no `context` hook for it. */
-export function allowedIn({ host, state }: Scene, view: View): View {
+/**
+ * What a request of ours may hold of the context. No `context` hook runs for it, and no payload hook if `summaryModel`
+ * is another provider's.
+ */
+export function allowedIn({ host, profile }: ModelScene, view: View): View {
 	const masks = masksOn(host.branch());
-	if (masks.size === 0 && !host.hasContextHooks()) return view;
-	return maskedView(view, masks, new Set(host.after(state.history.requestLeaf)?.map(({ id }) => id)));
+	const missesHooks = host.hasContextHooks() || (profile.settings.summaryModel !== undefined && host.hasPayloadHooks());
+	return masks.size > 0 || missesHooks ? maskedView(view, masks) : view;
 }

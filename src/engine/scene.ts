@@ -27,6 +27,8 @@ export interface Host {
 	readFile: ReadFile;
 	/** Another extension may change a request's messages. */
 	hasContextHooks(): boolean;
+	/** Or its payload. */
+	hasPayloadHooks(): boolean;
 	thinkingLevel(): string;
 	systemPrompt(): string;
 	/** The requests of ours that are in flight. */

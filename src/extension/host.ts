@@ -129,6 +129,10 @@ export class PiHost implements Host {
 		return this.#parts.neighbours.hasContextHooks();
 	}
 
+	hasPayloadHooks(): boolean {
+		return this.#parts.neighbours.hasPayloadHooks();
+	}
+
 	thinkingLevel(): string {
 		return this.#parts.ctx.thinkingLevel ?? "off";
 	}

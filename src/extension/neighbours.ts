@@ -43,12 +43,6 @@ export function runnerOf(ctx: ExtensionContext): ExtensionRunner | undefined {
 	return found;
 }
 
-/** One of the handlers is ours. The list is private, so without it we assume that there are more. */
-function othersEditPayloads(runner: ExtensionRunner): boolean {
-	const { extensions } = runner as unknown as { extensions?: Extension[] };
-	return extensions?.flatMap(({ handlers }) => handlers.get("before_provider_request") ?? []).length !== 1;
-}
-
 export class Neighbours {
 	readonly #runner: ExtensionRunner | undefined;
 	readonly #ours = new AsyncLocalStorage<true>();
@@ -83,7 +77,7 @@ export class Neighbours {
 			},
 			emitBeforeProviderRequest: async (built) => {
 				// Hooks may change it in place.
-				const before = guarded(() => (othersEditPayloads(runner) ? stringsIn(built) : undefined));
+				const before = guarded(() => (this.hasPayloadHooks() ? stringsIn(built) : undefined));
 				const payload = await emitBeforeProviderRequest.call(runner, built);
 				guarded(() => steps.afterPayload(payload, before));
 				return payload;
@@ -108,6 +102,12 @@ export class Neighbours {
 
 	hasContextHooks(): boolean {
 		return ["context", "context_with_system"].some((event) => this.#runner?.hasHandlers(event) ?? true);
+	}
+
+	/** One of the handlers is ours. The list is private, so without it we assume that there are more. */
+	hasPayloadHooks(): boolean {
+		const extensions = (this.#runner as { extensions?: Extension[] } | undefined)?.extensions;
+		return extensions?.flatMap(({ handlers }) => handlers.get("before_provider_request") ?? []).length !== 1;
 	}
 
 	/** Runs the payload hooks on a request of ours, as Pi does for its own refreshes. */

@@ -57,6 +57,26 @@ describe("what another extension hides", () => {
 		expect(leaks(s)).toBe(0);
 	});
 
+	it.each([false, true])(
+		"is not sent to another provider before any request has held it (resumed: %s)",
+		async (resumes) => {
+			const s = await scenario({
+				...SMALL,
+				thermos: { ...thermos, summaryModel: "openai/gpt-5.6-sol" },
+				after: [MASKERS["a copy of the payload"]],
+			});
+			await s.work(30_000);
+			for (const content of [ENV, lines("later")]) {
+				await s.clock.run(s.session.sendCustomMessage({ customType: "job", content, display: true }));
+			}
+			if (resumes) await s.restart();
+			await s.wait(8 * HOUR);
+			await s.compact();
+			expect(s.sent("plain")).toHaveLength(1);
+			expect(leaks(s)).toBe(0);
+		},
+	);
+
 	it.each(Object.keys(MASKERS))("in %s stays out of refreshes, and of summaries made as it arrives", async (kind) => {
 		const s = await scenario({ thermos: { ...EAGER, maxContextTokens: 60_000 }, after: [MASKERS[kind]] });
 		for (let round = 0; round < 8; round++) {
