@@ -42,7 +42,7 @@ export interface FoldInput extends FoldScope, Disk {
 	workingSetChars: number;
 	/** A result that is needed less than this is folded even if the working set has room for it. */
 	minNeedPerChar?: number;
-	/** The request that is about to go out, which has the changes of other extensions' hooks. */
+	/** The request that is about to go out. */
 	request?: readonly AgentMessage[];
 }
 
@@ -73,7 +73,7 @@ export function planFolds(input: FoldInput): Fold[] {
 		.filter(({ id }) => !kept.has(id))
 		.filter((output) => output.seen && output.charsAfter >= keepChars && sizeOf(output.result) >= MIN_FOLD_CHARS)
 		.filter((output) => output.age > JUST_RECALLED_REPLIES || !isRecall(output, access))
-		.filter(input.request ? isIntactIn(input.request) : () => true)
+		.filter(input.request ? isIntactIn(input.request, view) : () => true)
 		.filter(hasWayBack)
 		.sort(byNeedPerChar);
 	const needed = old.filter((output) => earnsItsPlace(output, input.minNeedPerChar));
@@ -154,12 +154,14 @@ function candidates(scope: FoldScope): Candidate[] {
 	});
 }
 
-/** A hook may have hidden something in a result, and a placeholder's key lines would show it. */
-function isIntactIn(request: readonly AgentMessage[]): (output: Candidate) => boolean {
+/** A hook that ran before us may have hidden something that we have no mask for, and a placeholder would show it. */
+function isIntactIn(request: readonly AgentMessage[], view: View): (output: Candidate) => boolean {
 	const repeatOf = repeatCounter();
 	const results = request.filter((message) => message.role === "toolResult");
 	const sent = new Map(results.map((result) => [`${repeatOf(result)} ${identityOf(result)}`, result.content]));
-	return ({ repeat, result, text }) => textOf(sent.get(`${repeat} ${identityOf(result)}`)).includes(text);
+	const stored = new Map(view.map((entry) => [entry.sourceEntry.id, turnOf(entry) as ToolResultMessage | undefined]));
+	return ({ id, repeat, result }) =>
+		textOf(sent.get(`${repeat} ${identityOf(result)}`)).includes(textOf(stored.get(id)?.content));
 }
 
 function foldOf(output: Candidate, access: Access): Fold {

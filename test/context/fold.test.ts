@@ -35,6 +35,16 @@ describe("applyFolds", () => {
 });
 
 describe("planFolds", () => {
+	it("spares a result that an earlier hook has changed in the request", () => {
+		const session = createSession();
+		session.user("Go.");
+		session.bash("env", `token=hunter2\n${lines("env")}`);
+		const intact = session.bash("old");
+		session.say("Done.");
+		const request = JSON.parse(JSON.stringify(session.messages).replace("hunter2", "[hidden]"));
+		expect(targets(plan(session, { request }))).toEqual([intact]);
+	});
+
 	it("puts superseded results first, and spares the recent, small, protected, edited and most needed", () => {
 		const session = createSession();
 		session.user("Go.");

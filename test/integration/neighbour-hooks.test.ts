@@ -77,6 +77,16 @@ describe("what another extension hides", () => {
 		},
 	);
 
+	it.each(Object.keys(MASKERS))("in %s does not keep its result from being folded", async (kind) => {
+		const s = await scenario({ ...SMALL, after: [MASKERS[kind]] });
+		s.call(ENV);
+		await s.prompt();
+		await moveOn(s);
+		await foldAll(s);
+		expect(s.entries("context_edit").map(({ targetId }) => targetId)).toContain(handlesOf(s, "toolResult")[0]);
+		expect(leaks(s)).toBe(0);
+	});
+
 	it.each(Object.keys(MASKERS))("in %s stays out of refreshes, and of summaries made as it arrives", async (kind) => {
 		const s = await scenario({ thermos: { ...EAGER, maxContextTokens: 60_000 }, after: [MASKERS[kind]] });
 		for (let round = 0; round < 8; round++) {

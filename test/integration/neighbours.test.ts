@@ -167,7 +167,7 @@ describe("another extension's edit", () => {
 		const s = await scenario({ ...SMALL, before: [hides] });
 		s.call(SECRET);
 		await s.work(10_000);
-		expect(await foldAll(s)).toHaveLength(1);
+		expect(await foldAll(s)).toHaveLength(2);
 		expect(s.sent().filter(({ request }) => request.contains("hunter2")).length).toBe(0);
 	});
 });
