@@ -135,7 +135,8 @@ describe("the 1-hour cache", () => {
 	it("is weighed at its own write price", async () => {
 		const coldCost = async (cacheRetention) => {
 			const s = await openScenario({ thermos: { disabledMoves: ["refresh", "idleSummary"], cacheRetention } });
-			await s.prompt("word ".repeat(64_000));
+			// A request is weighed only if there is something to fold.
+			await s.work(2000, { tokensPerRound: 2000, prompt: "word ".repeat(64_000) });
 			await s.wait(2 * HOUR);
 			await s.prompt();
 			const { alternatives } = (await s.log()).findLast(({ event }) => event?.type === "request");

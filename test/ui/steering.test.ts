@@ -108,7 +108,7 @@ describe("/thermos pin", () => {
 
 		await s.restart();
 		expect(await run(s, "pin")).toBe(`Pinned: db/my schema.sql, ${handle}.`);
-		expect(await complete(s, "unpin d")).toEqual(["unpin db/my schema.sql"]);
+		expect(await complete(s, "unpin db/")).toEqual(["unpin db/my schema.sql"]);
 		expect(await run(s, "unpin ./db/my schema.sql")).toBe("Unpinned db/my schema.sql.");
 		expect(await run(s, "unpin --all")).toBe(`Unpinned ${handle}.`);
 	});
