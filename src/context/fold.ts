@@ -52,6 +52,8 @@ export const MIN_FOLD_CHARS = 1500;
 const JUST_RECALLED_REPLIES = 20;
 
 interface Candidate extends Rated {
+	/** `result` as the session has it, without masks. */
+	stored: ToolResultMessage;
 	repeat: number;
 	charsAfter: number;
 	/** Replies since it came, failed ones too. */
@@ -73,7 +75,7 @@ export function planFolds(input: FoldInput): Fold[] {
 		.filter(({ id }) => !kept.has(id))
 		.filter((output) => output.seen && output.charsAfter >= keepChars && sizeOf(output.result) >= MIN_FOLD_CHARS)
 		.filter((output) => output.age > JUST_RECALLED_REPLIES || !isRecall(output, access))
-		.filter(input.request ? isIntactIn(input.request, view) : () => true)
+		.filter(input.request ? isIntactIn(input.request) : () => true)
 		.filter(hasWayBack)
 		.sort(byNeedPerChar);
 	const needed = old.filter((output) => earnsItsPlace(output, input.minNeedPerChar));
@@ -133,7 +135,7 @@ export function applyFolds(messages: AgentMessage[], folds: readonly Fold[]): Ag
 /** The results in the context that nobody has edited and no pin or setting protects, oldest first. */
 function candidates(scope: FoldScope): Candidate[] {
 	const { view, branch, protectedTools } = scope;
-	const places = new Map<string, { repeat: number; end: number }>();
+	const places = new Map<string, { stored: ToolResultMessage; repeat: number; end: number }>();
 	const repeatOf = repeatCounter();
 	let total = 0;
 	let answered = 0;
@@ -141,7 +143,9 @@ function candidates(scope: FoldScope): Candidate[] {
 		const turn = turnOf(entry);
 		if (turn?.role === "assistant") answered = total;
 		if (turn) total += sizeOf(turn);
-		if (turn?.role === "toolResult") places.set(entry.sourceEntry.id, { repeat: repeatOf(turn), end: total });
+		if (turn?.role === "toolResult") {
+			places.set(entry.sourceEntry.id, { stored: turn, repeat: repeatOf(turn), end: total });
+		}
 	}
 	const edits = latestEdits(branch);
 	const history = historyOf(branch);
@@ -150,18 +154,17 @@ function candidates(scope: FoldScope): Candidate[] {
 		const place = places.get(output.id);
 		if (!place || edits.has(output.id) || protectedTools.includes(output.call.name)) return [];
 		const age = history.now.replies - output.at.replies;
-		return { ...output, repeat: place.repeat, charsAfter: total - place.end, age, seen: place.end <= answered };
+		const { stored, repeat, end } = place;
+		return { ...output, stored, repeat, charsAfter: total - end, age, seen: end <= answered };
 	});
 }
 
 /** A hook that ran before us may have hidden something that we have no mask for, and a placeholder would show it. */
-function isIntactIn(request: readonly AgentMessage[], view: View): (output: Candidate) => boolean {
+function isIntactIn(request: readonly AgentMessage[]): (output: Candidate) => boolean {
 	const repeatOf = repeatCounter();
 	const results = request.filter((message) => message.role === "toolResult");
 	const sent = new Map(results.map((result) => [`${repeatOf(result)} ${identityOf(result)}`, result.content]));
-	const stored = new Map(view.map((entry) => [entry.sourceEntry.id, turnOf(entry) as ToolResultMessage | undefined]));
-	return ({ id, repeat, result }) =>
-		textOf(sent.get(`${repeat} ${identityOf(result)}`)).includes(textOf(stored.get(id)?.content));
+	return ({ repeat, stored }) => textOf(sent.get(`${repeat} ${identityOf(stored)}`)).includes(textOf(stored.content));
 }
 
 function foldOf(output: Candidate, access: Access): Fold {
