@@ -74,24 +74,3 @@ export function inView({ uses, usesInView }: Pick<Totals, "uses" | "usesInView">
 export function plainPi({ policies }: Comparison): Totals | undefined {
 	return policies.find((policy) => policy.id === PLAIN_PI.id)?.pooled;
 }
-
-/**
- * The least that the rivals cost while keeping `share` in view: one of them, or a point on the line between two.
- * `undefined` if none keeps that much.
- */
-export function costAtShare(rivals: Pick<Totals, "cost" | "uses" | "usesInView">[], share: number): number | undefined {
-	const { enough = [], short = [] } = Object.groupBy(rivals, (rival) => (inView(rival) >= share ? "enough" : "short"));
-	const costs = enough.flatMap((high) => [
-		high.cost,
-		...short.map((low) => low.cost + ((high.cost - low.cost) * (share - inView(low))) / (inView(high) - inView(low))),
-	]);
-	return costs.length > 0 ? Math.min(...costs) : undefined;
-}
-
-/** The session on which the policy does worst against plain Pi. */
-export function worstSession({ sessions }: Comparison, policyId: string): { name: string; ratio: number } | undefined {
-	const ratios = sessions.flatMap(({ name, outcomes: { [policyId]: own, [PLAIN_PI.id]: pi } }) =>
-		own && pi ? [{ name, ratio: own.cost / pi.cost }] : [],
-	);
-	return ratios.sort((a, b) => b.ratio - a.ratio)[0];
-}

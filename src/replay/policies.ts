@@ -33,12 +33,6 @@ export const THRESHOLD_POLICIES: Policy[] = [300, 200, 150, 100].map((thousands)
 	threshold: thousands * 1000,
 }));
 
-/** Pi's default reserve and tail take up most of a small window, so an able user sets these. */
-export function tunedPi(contextWindow: number): Policy {
-	const threshold = contextWindow - Math.min(contextWindow / 4, 16_384);
-	return { id: "pi-tuned", label: "Pi, tuned for the window", threshold, keepRecentTokens: 5000 };
-}
-
 export function thermosPolicy(priority: "context" | "balanced" | "cost", disabledMoves: Move[] = []): Policy {
 	const without = disabledMoves.length > 0 ? `, without ${disabledMoves.join(", ")}` : "";
 	return {

@@ -75,35 +75,11 @@ export function costKindTable({ policies }: Comparison): Table {
 	];
 }
 
-/** For a local model, where the user waits for replies and compactions alike. */
-export function waitTable({ policies }: Comparison): Table {
-	const waited = ({ waitedMs, replyMs }: Totals): number => waitedMs + replyMs;
-	const rivals = policies.filter(({ thermos }) => !thermos);
-	const counts = ["compactions", "folds", "refused", "overflows", "recallMisses"] as const;
-	const titles = ["Compactions", "Folds", "Rejected", "Too long", "Lost for good"];
-	return [
-		["Policy", "Waited in all", ...rivals.map(({ label }) => `Against ${label}`), "In view", ...titles],
-		...policies.map(({ label, pooled }) => [
-			label,
-			seconds(waited(pooled)),
-			...rivals.map((rival) => ratio(waited(pooled), waited(rival.pooled))),
-			percent(inView(pooled)),
-			...counts.map((key) => String(pooled[key])),
-		]),
-	];
-}
-
 export function plainText(table: Table): string {
 	const width = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0));
 	const pad = (cell: string, column: number): string =>
 		column === 0 ? cell.padEnd(width(0)) : cell.padStart(width(column));
 	return table.map((row) => printable(row.map(pad).join("  ").trimEnd())).join("\n");
-}
-
-export function markdown([heading = [], ...rows]: Table): string {
-	const line = (cells: string[]): string =>
-		`| ${cells.map((cell) => printable(cell).replaceAll("|", "\\|")).join(" | ")} |`;
-	return [heading, heading.map(() => "---"), ...rows].map(line).join("\n");
 }
 
 export function textReport(comparison: Comparison): string {

@@ -2,12 +2,12 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { generateShape } from "../../src/replay/generate.ts";
+import { generateShape } from "../../bench/generate.ts";
 import { scratchFolder, shapeFile } from "../replay/fixtures.ts";
 
 function command(script, args, agentDir = scratchFolder()) {
 	const env = { PI_OFFLINE: "1", PI_CODING_AGENT_DIR: agentDir };
-	return spawnSync(process.execPath, [`src/cli/${script}.ts`, ...args], { env, encoding: "utf8" });
+	return spawnSync(process.execPath, [script, ...args], { env, encoding: "utf8" });
 }
 
 function folderWith(subfolder, files) {
@@ -24,7 +24,7 @@ describe("pi-thermos replay", () => {
 		const agentDir = folderWith("sessions", { "a&b.jsonl": SHAPE, "bad.jsonl": "{\n" });
 		const page = join(scratchFolder(), "page.html");
 		const args = ["replay", "--policies", "pi,pi-1h", "--json", "--html", page, "--jobs", "1"];
-		const { status, stdout, stderr } = command("main", args, agentDir);
+		const { status, stdout, stderr } = command("src/cli/main.ts", args, agentDir);
 
 		expect(stderr).toMatch(/bad\.jsonl:1: not valid JSON[\s\S]*100%/);
 		expect(status).toBe(1);
@@ -40,7 +40,11 @@ describe("pi-thermos replay", () => {
 		[["replay", "--model", "none"], 'Cannot replay on "none"'],
 		[["replay", "--fast"], "Unknown option"],
 	])("refuses %j", (args, message) => {
-		expect(command("main", args)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
+		expect(command("src/cli/main.ts", args)).toMatchObject({
+			status: 2,
+			stdout: "",
+			stderr: expect.stringContaining(message),
+		});
 	});
 });
 
@@ -55,8 +59,8 @@ describe("the benchmark", () => {
 			"--jobs",
 			"1",
 		];
-		const first = command("bench", args);
+		const first = command("bench/index.ts", args);
 		expect(first.stdout).toMatch(/\| Pi \| \$\d\.\d\d \| 1\.000x \| 100\.0% \|/);
-		expect(command("bench", args)).toMatchObject({ status: 0, stdout: first.stdout, stderr: "" });
+		expect(command("bench/index.ts", args)).toMatchObject({ status: 0, stdout: first.stdout, stderr: "" });
 	});
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { costAtShare } from "../../src/replay/comparison.ts";
-import { generateShape } from "../../src/replay/generate.ts";
+import { generateShape } from "../../bench/generate.ts";
+import { costAtShare } from "../../bench/rivals.ts";
 import { PLAIN_PI } from "../../src/replay/policies.ts";
 import { replay } from "../../src/replay/replay.ts";
 import { writeScript } from "../../src/replay/script.ts";

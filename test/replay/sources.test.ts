@@ -1,8 +1,8 @@
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { generateShape } from "../../bench/generate.ts";
 import { MAX_FILE_BYTES } from "../../src/files/json-lines.ts";
-import { generateShape } from "../../src/replay/generate.ts";
 import { readShape, readSource, readSources } from "../../src/replay/sources.ts";
 import { jsonLines, scratchFolder, shapeFile } from "./fixtures.ts";
 

@@ -2,10 +2,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { setDemoStage } from "../../bench/demo/terminal/index.ts";
+import { setStage } from "../../bench/demo/terminal/stage.ts";
 import { Filler } from "../../src/replay/filler.ts";
 import { createSimulator } from "../../src/replay/simulator/index.ts";
-import { setDemoStage } from "../../src/replay/terminal-demo/index.ts";
-import { setStage } from "../../src/replay/terminal-demo/stage.ts";
 import { asksForSummary, NARRATIVE, ONLY_WHEN_ASKED } from "../support/scenario.ts";
 import { flat } from "./screen.ts";
 import { hasTmux, openTerminal } from "./tmux.ts";

@@ -2,10 +2,10 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { GRID_BARS, gridSummary, missesOf, type Pair, pairTable, SESSION_BARS } from "../replay/bars.ts";
-import { type Comparison, costAtShare, inView, plainPi, worstSession } from "../replay/comparison.ts";
-import { gridCells, MODELS } from "../replay/grid.ts";
-import { LOCAL_MODEL } from "../replay/local.ts";
+import { EXIT, exitCodeOf, oneOf, UsageError, warn, workerCount } from "../src/cli/command.ts";
+import { type OutcomeStore, runJobs, runPlan } from "../src/cli/plan.ts";
+import { type Comparison, inView, plainPi } from "../src/replay/comparison.ts";
+import { LOCAL_MODEL } from "../src/replay/local.ts";
 import {
 	allPolicies,
 	fitsWindow,
@@ -14,24 +14,16 @@ import {
 	type Policy,
 	THRESHOLD_POLICIES,
 	thermosPolicy,
-	tunedPi,
-} from "../replay/policies.ts";
-import type { Job } from "../replay/replay.ts";
-import { readSources } from "../replay/sources.ts";
-import {
-	costKindTable,
-	markdown,
-	percent,
-	pooledTable,
-	ratio,
-	seconds,
-	type Table,
-	waitTable,
-} from "../replay/tables.ts";
-import { termsOn } from "../replay/terms.ts";
-import { EXIT, exitCodeOf, oneOf, UsageError, warn, workerCount } from "./command.ts";
+} from "../src/replay/policies.ts";
+import type { Job } from "../src/replay/replay.ts";
+import { readSources } from "../src/replay/sources.ts";
+import { costKindTable, percent, pooledTable, ratio, seconds, type Table } from "../src/replay/tables.ts";
+import { termsOn } from "../src/replay/terms.ts";
+import { GRID_BARS, gridSummary, missesOf, type Pair, pairTable, SESSION_BARS } from "./bars.ts";
+import { gridCells, MODELS } from "./grid.ts";
 import { openOutcomeStore } from "./outcome-store.ts";
-import { type OutcomeStore, runJobs, runPlan } from "./plan.ts";
+import { costAtShare, tunedPi, worstSession } from "./rivals.ts";
+import { markdown, waitTable } from "./tables.ts";
 
 interface Row {
 	name: string;

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Filler } from "../../src/replay/filler.ts";
-import { seededRandom } from "../../src/replay/generate.ts";
+import { seededRandom } from "../generate.ts";
 
 /** A row of this many floats is 32 bytes, GGUF's alignment, so no tensor needs padding. */
 const WIDTH = 8;

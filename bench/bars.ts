@@ -1,7 +1,7 @@
 /** What "never worse than Pi" asks of one session, and the table that shows it. */
-import { inView } from "./comparison.ts";
-import type { Outcome } from "./replay.ts";
-import { dollars, percent, ratio, seconds, type Table } from "./tables.ts";
+import { inView } from "../src/replay/comparison.ts";
+import type { Outcome } from "../src/replay/replay.ts";
+import { dollars, percent, ratio, seconds, type Table } from "../src/replay/tables.ts";
 
 /** One session, played by Pi alone and with the extension. */
 export interface Pair {

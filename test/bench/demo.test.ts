@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { describeDemo, runDemo } from "../../src/replay/demo.ts";
+import { describeDemo, runDemo } from "../../bench/demo/bills.ts";
 
 describe("the demo", () => {
 	it("prints both bills, and keeps the session that ran with the extension", async () => {

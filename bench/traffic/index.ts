@@ -1,7 +1,8 @@
 /** `npm run traffic`: holds the simulator and our totals to recorded exchanges with real providers. */
 import { parseArgs } from "node:util";
 import { EXIT, exitCodeOf, UsageError } from "../../src/cli/command.ts";
-import { markdown, percent, printable } from "../../src/replay/tables.ts";
+import { percent, printable } from "../../src/replay/tables.ts";
+import { markdown } from "../tables.ts";
 import { compareCaches, type Finding, share, startsWarm } from "./caches.ts";
 import { reportedCost, totalsFor } from "./costs.ts";
 import { EXCEPTIONS } from "./exceptions.ts";

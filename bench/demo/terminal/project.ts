@@ -1,8 +1,8 @@
 /** A made-up project, and a scripted model that reads it. */
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Filler } from "../filler.ts";
-import type { Reply, SimRequest } from "../simulator/index.ts";
+import { Filler } from "../../../src/replay/filler.ts";
+import type { Reply, SimRequest } from "../../../src/replay/simulator/index.ts";
 
 /** Some 4k tokens, as a source file has. */
 const FILE_CHARS = 12_000;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { compareCaches } from "../../scripts/traffic/caches.ts";
+import { compareCaches } from "../../bench/traffic/caches.ts";
 
 const question = { role: "user", content: "A long question. ".repeat(1000) };
 

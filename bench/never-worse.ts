@@ -6,7 +6,7 @@ import { randomInt } from "node:crypto";
 import * as fc from "fast-check";
 import { PLAIN_PI, thermosPolicy } from "../src/replay/policies.ts";
 import { type Outcome, replay } from "../src/replay/replay.ts";
-import { type Workload, workloadShape } from "../src/replay/workload.ts";
+import { type Workload, workloadShape } from "./workload.ts";
 
 const K = 1000;
 const SECOND = 1000;

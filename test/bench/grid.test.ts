@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { GRID_BARS, gridSummary, missesOf } from "../../src/replay/bars.ts";
-import { gridCells } from "../../src/replay/grid.ts";
+import { GRID_BARS, gridSummary, missesOf } from "../../bench/bars.ts";
+import { gridCells } from "../../bench/grid.ts";
+import { workloadShape } from "../../bench/workload.ts";
 import { PLAIN_PI } from "../../src/replay/policies.ts";
 import { replay } from "../../src/replay/replay.ts";
 import { Stage } from "../../src/replay/stage.ts";
-import { workloadShape } from "../../src/replay/workload.ts";
-import { scratchFolder } from "./fixtures.ts";
+import { scratchFolder } from "../replay/fixtures.ts";
 
 const MINUTE = 60_000;
 const model = "anthropic/claude-opus-5-5";

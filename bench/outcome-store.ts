@@ -3,10 +3,10 @@ import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { VERSION } from "@earendil-works/pi-coding-agent";
-import { COMPARISON_VERSION } from "../replay/comparison.ts";
-import { SOURCE_DIR } from "../replay/policies.ts";
-import type { Job } from "../replay/replay.ts";
-import type { OutcomeStore } from "./plan.ts";
+import type { OutcomeStore } from "../src/cli/plan.ts";
+import { COMPARISON_VERSION } from "../src/replay/comparison.ts";
+import { SOURCE_DIR } from "../src/replay/policies.ts";
+import type { Job } from "../src/replay/replay.ts";
 
 function hashOfExtension(): string {
 	const names = readdirSync(SOURCE_DIR, { recursive: true, encoding: "utf8" });

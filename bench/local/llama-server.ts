@@ -8,7 +8,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { run } from "../project.ts";
+import { run } from "../../scripts/project.ts";
 import { tinyModel } from "./tiny-model.ts";
 
 const PACKAGE = "llama.cpp=9222=cpu*";

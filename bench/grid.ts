@@ -1,6 +1,6 @@
 /** The grid: generated sessions that span windows, growth, pace, prices and ways of running Pi. */
 import { crc32 } from "node:zlib";
-import type { Job } from "./replay.ts";
+import type { Job } from "../src/replay/replay.ts";
 import { type Workload, workloadShape } from "./workload.ts";
 
 /** Its shape's id is its name. */

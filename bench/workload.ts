@@ -1,7 +1,8 @@
 /** A session made to measure: reads at a given size and pace, whose results are used again as in real sessions. */
+
+import { CHARS_PER_TOKEN } from "../src/replay/script.ts";
+import type { Shape, ShapeEvent } from "../src/replay/shape.ts";
 import { seededRandom } from "./generate.ts";
-import { CHARS_PER_TOKEN } from "./script.ts";
-import type { Shape, ShapeEvent } from "./shape.ts";
 
 export interface Workload {
 	/** A whole number above zero. */

@@ -2,11 +2,11 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { inView } from "./comparison.ts";
-import { generateShape } from "./generate.ts";
-import { PLAIN_PI, thermosPolicy } from "./policies.ts";
-import { type Outcome, replay } from "./replay.ts";
-import { dollars, percent, plainText, ratio, seconds } from "./tables.ts";
+import { inView } from "../../src/replay/comparison.ts";
+import { PLAIN_PI, thermosPolicy } from "../../src/replay/policies.ts";
+import { type Outcome, replay } from "../../src/replay/replay.ts";
+import { dollars, percent, plainText, ratio, seconds } from "../../src/replay/tables.ts";
+import { generateShape } from "../generate.ts";
 
 const SEED = 2026;
 /** About 200 responses: a long afternoon's work, replayed in seconds. */

@@ -1,6 +1,6 @@
 /** A made-up coding session, the same for the same seed: tasks of reading, editing and testing, with breaks. */
-import { CHARS_PER_TOKEN } from "./script.ts";
-import type { ResultEvent, Shape, ShapeEvent } from "./shape.ts";
+import { CHARS_PER_TOKEN } from "../src/replay/script.ts";
+import type { ResultEvent, Shape, ShapeEvent } from "../src/replay/shape.ts";
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;

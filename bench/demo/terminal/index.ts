@@ -2,8 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { SOURCE_DIR } from "../policies.ts";
-import { createSimulator } from "../simulator/index.ts";
+import { createSimulator } from "../../../src/replay/simulator/index.ts";
 import { scriptedModel, writeProject } from "./project.ts";
 import { type Stage, setStage } from "./stage.ts";
 
@@ -25,7 +24,7 @@ export async function setDemoStage(lifetimeSeconds: number = LIFETIME_SECONDS): 
 	// Refreshes, ours or Pi's, would put that expiry off.
 	const stage = await setStage({ simulator, lifetimeSeconds, thermos: SETTINGS, settings: { cacheWarming: "off" } });
 	writeProject(stage.cwd);
-	return { ...stage, command: [...stage.command, "-e", join(SOURCE_DIR, "replay", "terminal-demo", "guide.ts")] };
+	return { ...stage, command: [...stage.command, "-e", join(import.meta.dirname, "guide.ts")] };
 }
 
 /** Resolves with Pi's exit code when the user quits it. */

@@ -3,9 +3,9 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { getPackageDir } from "@earendil-works/pi-coding-agent";
-import { splitModelName, writeAgentDir } from "../agent-dir.ts";
-import { SOURCE_DIR } from "../policies.ts";
-import type { Simulator } from "../simulator/index.ts";
+import { splitModelName, writeAgentDir } from "../../../src/replay/agent-dir.ts";
+import { SOURCE_DIR } from "../../../src/replay/policies.ts";
+import type { Simulator } from "../../../src/replay/simulator/index.ts";
 
 const MODEL = "anthropic/claude-opus-5-5";
 /** What a terminal program needs. The rest is left out, so that no key of the user's can reach this Pi. */

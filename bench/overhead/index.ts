@@ -8,8 +8,8 @@ import { recall } from "../../src/context/recall.ts";
 import { MEGABYTE } from "../../src/files/text.ts";
 import { CHARS_PER_TOKEN } from "../../src/replay/script.ts";
 import { createSimulator, type Reply } from "../../src/replay/simulator/index.ts";
-import { markdown } from "../../src/replay/tables.ts";
-import { setStage } from "../../src/replay/terminal-demo/stage.ts";
+import { setStage } from "../demo/terminal/stage.ts";
+import { markdown } from "../tables.ts";
 import { measurePair, type Pair } from "./pair.ts";
 import { type SessionSize, sessionOf } from "./session.ts";
 
@@ -121,7 +121,7 @@ const unknown = chosen.find((name) => !(name in PARTS));
 if (unknown) throw new Error(`Expected any of ${Object.keys(PARTS).join(", ")}, got "${unknown}"`);
 
 // As an install does.
-await run(process.execPath, [join(import.meta.dirname, "../bundle.mjs")]);
+await run(process.execPath, [join(import.meta.dirname, "../../scripts/bundle.mjs")]);
 
 const figures: Figure[] = [];
 for (const [name, part] of Object.entries(PARTS)) {

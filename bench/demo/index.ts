@@ -1,11 +1,11 @@
 /** `npm run demo`, and `npm run demo -- --tui`. */
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { decisionLogIn } from "../files/places.ts";
-import { describeDemo, runDemo } from "../replay/demo.ts";
-import { runTerminalDemo } from "../replay/terminal-demo/index.ts";
-import { EXIT, exitCodeOf } from "./command.ts";
-import { writeInspector } from "./inspect.ts";
+import { EXIT, exitCodeOf } from "../../src/cli/command.ts";
+import { writeInspector } from "../../src/cli/inspect.ts";
+import { decisionLogIn } from "../../src/files/places.ts";
+import { describeDemo, runDemo } from "./bills.ts";
+import { runTerminalDemo } from "./terminal/index.ts";
 
 const HELP = `Usage: npm run demo [-- --tui]
 
