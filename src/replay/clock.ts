@@ -3,6 +3,7 @@
  * `setImmediate`, `performance.now`, `AbortSignal.timeout` and `node:timers/promises` stay real.
  */
 import { tracingChannel } from "node:diagnostics_channel";
+import { createClock } from "@sinonjs/fake-timers";
 
 export interface Clock {
 	now(): number;
@@ -21,47 +22,12 @@ export interface Clock {
 
 /** Any fixed instant would do: it makes two runs give the same timestamps. */
 const DEFAULT_START = Date.UTC(2026, 0, 5, 9);
-/** Node turns a delay beyond a signed 32-bit integer into 1 ms. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 /** Real time after which work with no timer and no I/O left to wake it is called stuck. */
 const STALL_MS = 20_000;
 /** Node's names for real work that ends by itself. */
 const REAL_WORK = new Set(["Immediate", "FSReqCallback", "FSReqPromise", "CloseReq", "ProcessWrap"]);
 
 const real = { setTimeout, clearTimeout, setInterval, clearInterval, Date };
-
-type Callback = (...args: unknown[]) => void;
-
-class Timer {
-	at = 0;
-	referenced = true;
-	readonly id: number;
-	readonly fire: () => void;
-	readonly refresh: () => Timer;
-
-	constructor(id: number, fire: () => void, schedule: () => void) {
-		this.id = id;
-		this.fire = fire;
-		this.refresh = () => {
-			schedule();
-			return this;
-		};
-	}
-	ref(): this {
-		this.referenced = true;
-		return this;
-	}
-	unref(): this {
-		this.referenced = false;
-		return this;
-	}
-	hasRef(): boolean {
-		return this.referenced;
-	}
-	[Symbol.toPrimitive](): number {
-		return this.id;
-	}
-}
 
 /** The `import()` calls that begin from now on and have not ended. Node lists them among no resources. */
 function watchImports(): { pending: Set<unknown>; stop(): void } {
@@ -90,48 +56,35 @@ async function drainRealWork(imports: ReadonlySet<unknown>): Promise<void> {
 	}
 }
 
-function virtualDate(now: () => number): DateConstructor {
-	return new Proxy(real.Date, {
-		construct: (target, args, subclass) => Reflect.construct(target, args.length > 0 ? args : [now()], subclass),
-		get: (target, key) => (key === "now" ? now : Reflect.get(target, key)),
-	});
-}
-
 export function installClock(start: number = DEFAULT_START): Clock {
 	if (globalThis.Date !== real.Date) throw new Error("A virtual clock is already installed");
-	const waiting = new Map<number, Timer>();
+	const fake = createClock(start);
 	const imports = watchImports();
-	let now = start;
-	let lastId = 0;
+	const handles = new WeakMap<object, NodeJS.Timeout>();
 	let settling: Promise<void> | undefined;
 
-	function add(repeats: boolean, callback: Callback, ms: number | undefined, args: unknown[]): Timer {
-		const delay = ms !== undefined && ms >= 1 && ms <= MAX_DELAY_MS ? Math.trunc(ms) : 1;
-		const schedule = (): void => {
-			timer.at = now + delay;
-			waiting.set(timer.id, timer);
+	/** Node's shortest delay is 1 ms. Only the handle knows whether its timer holds the process. */
+	function starting(kind: "setTimeout" | "setInterval") {
+		return (callback: () => void, ms?: number, ...args: unknown[]): NodeJS.Timeout => {
+			const handle = fake[kind](callback, Math.max(ms || 1, 1), ...args) as NodeJS.Timeout;
+			handles.set(fake.timers?.get(Number(handle)) ?? {}, handle);
+			return handle;
 		};
-		const fire = (): void => {
-			if (repeats) schedule();
-			else waiting.delete(timer.id);
-			callback(...args);
-		};
-		const timer = new Timer(++lastId, fire, schedule);
-		return timer.refresh();
 	}
 
-	function clear(timer: Timer | NodeJS.Timeout | number | undefined): void {
-		if (timer instanceof Timer || typeof timer === "number") waiting.delete(Number(timer));
-		else real.clearTimeout(timer);
+	/** A timer from before the clock was installed is a real one. */
+	function clear(handle: NodeJS.Timeout | number | undefined): void {
+		if (fake.timers?.has(Number(handle))) fake.clearTimeout(Number(handle));
+		else real.clearTimeout(handle);
 	}
 
-	/** Fires the earliest timer that is due by `limit`, the oldest first among equals. */
+	/** Fires the earliest timer that is due by `limit`. The library's own steps take no limit, so its version is pinned. */
 	function step(limit: number): boolean {
-		let next: Timer | undefined;
-		for (const timer of waiting.values()) if (timer.at <= limit && (!next || timer.at < next.at)) next = timer;
-		if (!next) return false;
-		now = Math.max(now, next.at);
-		next.fire();
+		const next = fake.timerHeap?.peek();
+		if (next?.callAt === undefined || next.callAt > limit) return false;
+		// After a jump it is overdue, and time must not run backwards.
+		next.callAt = Math.max(next.callAt, fake.now);
+		fake.next();
 		return true;
 	}
 
@@ -144,10 +97,10 @@ export function installClock(start: number = DEFAULT_START): Clock {
 	}
 
 	async function advance(ms: number): Promise<void> {
-		const until = now + ms;
+		const until = fake.now + ms;
 		do await settle();
 		while (step(until));
-		now = Math.max(now, until);
+		fake.now = Math.max(fake.now, until);
 	}
 
 	async function run<T>(work: Promise<T>): Promise<T> {
@@ -167,24 +120,24 @@ export function installClock(start: number = DEFAULT_START): Clock {
 	}
 
 	Object.assign(globalThis, {
-		setTimeout: (callback: Callback, ms?: number, ...args: unknown[]) => add(false, callback, ms, args),
-		setInterval: (callback: Callback, ms?: number, ...args: unknown[]) => add(true, callback, ms, args),
+		setTimeout: starting("setTimeout"),
+		setInterval: starting("setInterval"),
 		clearTimeout: clear,
 		clearInterval: clear,
-		Date: virtualDate(() => now),
+		Date: fake.Date,
 	});
 
 	return {
-		now: () => now,
+		now: () => fake.now,
 		settle,
 		advance,
 		run,
 		jump: (ms) => {
-			now += ms;
+			fake.now += ms;
 		},
 		timers: () => ({
-			pending: waiting.size,
-			referenced: [...waiting.values()].filter((timer) => timer.referenced).length,
+			pending: fake.countTimers(),
+			referenced: [...(fake.timers?.values() ?? [])].filter((timer) => handles.get(timer)?.hasRef()).length,
 		}),
 		uninstall: () => {
 			imports.stop();
