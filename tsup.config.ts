@@ -2,9 +2,8 @@ import { defineConfig } from "tsup";
 
 // Node does not run TypeScript inside node_modules, so the command and the library are built.
 export default defineConfig({
-	entry: { "cli/main": "src/cli/main.ts", library: "src/library.ts" },
-	// tsup's own `dts` does not work with TypeScript 7.
-	onSuccess: "node node_modules/typescript/bin/tsc --project scripts/tsconfig.library.json && node scripts/bundle.mjs",
+	entry: { "cli/main": "src/cli/main.ts" },
+	onSuccess: "node scripts/bundle.mjs",
 	format: "esm",
 	target: "node22",
 	clean: true,

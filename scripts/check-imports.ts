@@ -56,10 +56,9 @@ const PLACES: Record<string, Allowed> = {
 	"src/index.ts": { values: ["src/load.ts"] },
 	"src/load.ts": { values: ["src/extension/"] },
 	[LAZY]: { values: [] },
-	"src/library.ts": { values: ["src/machine/", "src/policy/"] },
 };
 
-/** These are pure, and make up the library entry, which works without Pi. The list is all that they may import. */
+/** These are pure. The list is all that they may import. */
 const PURE_PLACES: Record<string, string[]> = { "src/machine/": ["xstate"], "src/policy/": [] };
 
 const PEERS = Object.keys(manifest.peerDependencies);

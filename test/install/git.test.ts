@@ -12,7 +12,7 @@ describe("from a git URL", INSTALLING, () => {
 		await user.expectVerdict(command);
 	});
 
-	it("npm install gives the extension, the command and the typed library", async () => {
+	it("npm install gives the extension and the command", async () => {
 		const user = await createUser();
 		await user.expectProjectInstall(await serveRepository());
 	});

@@ -22,12 +22,6 @@ const VERDICT = /Over 1 session, pi-thermos would have (saved|lost)/;
 const PI = join(ROOT, "node_modules/.bin/pi");
 const SUMMARY = "## Goal\nReview the six reports.\n\n## Progress\nThe first reports are reviewed.";
 
-const LIBRARY_USE = `
-	import { machine } from "pi-thermos";
-	// @ts-expect-error It would be no error if the types were missing.
-	machine.noSuchProperty;
-	console.log(Object.keys(machine.states).join());`;
-
 /** For a user who has no `pi` command. */
 export const WITHOUT_PI = {
 	PATH: process.env.PATH.split(delimiter)
@@ -135,16 +129,6 @@ export async function createUser() {
 		const args = ["replay", "--html", "replay.html", "--policies", "pi,thermos-balanced", "--jobs", "1"];
 		expect((await exec(join(cwd, "node_modules/.bin/pi-thermos"), args, WITHOUT_PI)).stdout).toMatch(VERDICT);
 		expect(existsSync(join(cwd, "replay.html"))).toBe(true);
-
-		writeFileSync(join(cwd, "use.mts"), LIBRARY_USE);
-		await exec(join(ROOT, "node_modules/typescript/bin/tsc"), [
-			"--noEmit",
-			"--strict",
-			"--module",
-			"nodenext",
-			"use.mts",
-		]);
-		expect((await exec(process.execPath, ["use.mts"])).stdout).toBe("cache,work\n");
 	}
 
 	/** Returns the command. */

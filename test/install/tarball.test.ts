@@ -24,7 +24,7 @@ describe("from a packed tarball", INSTALLING, () => {
 		await user.expectPiInstall(`npm:pi-thermos@file:${tarball}`);
 	});
 
-	it("npm install gives the extension, the command and the typed library", async () => {
+	it("npm install gives the extension and the command", async () => {
 		const user = await createUser();
 		await user.expectProjectInstall(tarball);
 	});

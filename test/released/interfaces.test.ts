@@ -75,9 +75,7 @@ describe("the command", () => {
 describe("the package", () => {
 	it("has the same entries", () => {
 		expect(Object.keys(manifest.bin)).toContain("pi-thermos");
-		expect(Object.keys(manifest.exports)).toEqual(
-			expect.arrayContaining([".", "./settings.schema.json", "./package.json"]),
-		);
+		expect(Object.keys(manifest.exports)).toEqual(expect.arrayContaining(["./settings.schema.json", "./package.json"]));
 	});
 
 	it("has every setting, with its values, bounds and default", () => {
