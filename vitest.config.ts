@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
 	test: {
 		include: ["test/**/*.test.ts"],
+		globalSetup: "test/support/build.ts",
 		// Node itself loads the code, as it does for users, and the virtual clock can see it do so.
 		experimental: { viteModuleRunner: false, nodeLoader: false },
 		// Importing Pi takes seconds, so files share a process. Each test restores the globals that it changes.

@@ -1,6 +1,6 @@
 /**
  * `npm run imports`: fails when a file imports against the direction of the architecture, in a cycle (types
- * included), on first use without `lazy`, or a package that would be missing where the file runs. A linter's patterns
+ * included), or a package that would be missing where the file runs. A linter's patterns
  * cannot do this: they neither resolve relative paths nor know which packages an installation has.
  */
 import { readFileSync } from "node:fs";
@@ -27,9 +27,6 @@ const BELOW_ENGINE = [
 	"src/check/",
 ];
 
-/** Every place that is not pure may import it. */
-const LAZY = "src/lazy.ts";
-
 /** Each file belongs to the first place that its path starts with. */
 const PLACES: Record<string, Allowed> = {
 	"spec/": { values: [] },
@@ -53,9 +50,7 @@ const PLACES: Record<string, Allowed> = {
 	"src/replay/simulator/": { values: [] },
 	"src/replay/": { values: ["src/files/"] },
 	"src/cli/": { values: ["src/files/", "src/inspector/", "src/replay/", "src/storage/settings.ts", "package.json"] },
-	"src/index.ts": { values: ["src/load.ts"] },
-	"src/load.ts": { values: ["src/extension/"] },
-	[LAZY]: { values: [] },
+	"src/index.ts": { values: ["src/extension/"] },
 };
 
 /** These are pure. The list is all that they may import. */
@@ -79,13 +74,10 @@ export function violationsOf(path: string, source: string): string[] {
 	const isAllowed = ({ specifier, typeOnly }: Import): boolean => {
 		if (!specifier.startsWith(".")) return isPackageAllowed(place, { specifier, typeOnly });
 		const target = posix.join(posix.dirname(path), specifier);
-		if (target === LAZY) return place.startsWith("src/") && !PURE_PLACES[place];
 		return [place, ...allowed.values, ...((typeOnly && allowed.types) || [])].some((to) => target.startsWith(to));
 	};
 	const forbidden = importsOf(path, source).filter((found) => !isAllowed(found));
-	if (forbidden.length > 0) return forbidden.map(({ specifier }) => `${path} may not import ${specifier}`);
-	const isLoadedByPi = place.startsWith("src/") && !runsOutsidePi(place);
-	return isLoadedByPi && hasBareImportCall(path, source) ? [`${path} must wrap import() in lazy()`] : [];
+	return forbidden.map(({ specifier }) => `${path} may not import ${specifier}`);
 }
 
 /** One message for each cycle among the `sources`, which are keyed by path. */
@@ -101,15 +93,6 @@ export function cycleViolationsOf(sources: ReadonlyMap<string, string>): string[
 
 function runsOutsidePi(place: string): boolean {
 	return place.startsWith("src/replay/") || place === "src/cli/";
-}
-
-function hasBareImportCall(path: string, source: string): boolean {
-	const isBare = (node: ts.Node): boolean => {
-		const callee = ts.isCallExpression(node) ? node.expression : undefined;
-		if (callee && ts.isIdentifier(callee) && callee.text === "lazy") return false;
-		return callee?.kind === ts.SyntaxKind.ImportKeyword || (ts.forEachChild(node, isBare) ?? false);
-	};
-	return source.includes("import(") && isBare(ts.createSourceFile(path, source, ts.ScriptTarget.Latest));
 }
 
 function isPackageAllowed(place: string, { specifier, typeOnly }: Import): boolean {

@@ -1,4 +1,4 @@
-/** Bundles the inspector's browser code. The result is committed, because Pi loads src/ with no build step. */
+/** Bundles the inspector's browser code. The result is committed, so that an install needs no Vite. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build, type Rolldown } from "vite";

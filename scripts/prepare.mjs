@@ -1,10 +1,9 @@
-/**
- * Builds the library when npm packs this project or installs it from git. `pi install` also runs this, but without the
- * dev dependencies; there only the extension is bundled, and the command runs from src/.
- */
+/** Builds dist/ whenever npm packs this project, or installs it in a clone or from git. */
 import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, realpathSync, unlinkSync } from "node:fs";
 import { basename, join } from "node:path";
+
+const { bundleDependencies, devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 /** The output goes to stderr, since `npm pack` prints its result on stdout. */
 const run = (command) => execSync(command, { stdio: ["ignore", 2, 2] });
@@ -27,7 +26,6 @@ function undoLinkToClone() {
  * dependency until the package itself is in place, which is why we bundle one. It has to be here to be packed.
  */
 function fetchBundle() {
-	const { bundleDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 	if (bundleDependencies.every((name) => existsSync(join("node_modules", name)))) return;
 	run(
 		"npm install --prefix . --global=false --location=project --omit=dev --legacy-peer-deps --ignore-scripts --no-save",
@@ -36,4 +34,6 @@ function fetchBundle() {
 
 undoLinkToClone();
 fetchBundle();
-run(existsSync("node_modules/tsup") ? "npm run build" : "node scripts/bundle.mjs");
+// `pi install` leaves out the dev dependencies, and npm then fetches these two into its cache. tsup loads the other.
+const tools = ["tsup", "typescript"].map((name) => `--package=${name}@${devDependencies[name]}`);
+run(`npm exec --global=false --location=project --yes ${tools.join(" ")} -- tsup`);

@@ -11,9 +11,6 @@ async function checkModel(): Promise<{ status: number | null; output: string }> 
 	return { status, output: output.join("") };
 }
 
-// The tests load what an install has.
-run(process.execPath, ["scripts/bundle.mjs"]);
-
 const args = process.argv.slice(2);
 if (args.length > 0) run("vitest", ["run", ...args]);
 else {

@@ -2,7 +2,9 @@
  * Runs a command after installing what a fresh clone lacks: a Node that Pi supports, and the npm packages.
  * Plain JavaScript, because it has to start on the old Node that it replaces.
  *
- *     node scripts/with-toolchain.mjs <command> [arguments]
+ *     node scripts/with-toolchain.mjs [--build] <command> [arguments]
+ *
+ * `--build` is for a command that starts Pi with the extension, which would otherwise run the last build.
  */
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
@@ -58,5 +60,10 @@ function ensurePackages() {
 
 ensureNode();
 ensurePackages();
-const [command, ...args] = process.argv.slice(2);
+const words = process.argv.slice(2);
+if (words[0] === "--build") {
+	words.shift();
+	run("node", ["node_modules/tsup/dist/cli-default.js"], ["ignore", 2, 2]);
+}
+const [command, ...args] = words;
 run(command, args, "inherit");

@@ -120,9 +120,6 @@ const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !(name in PARTS));
 if (unknown) throw new Error(`Expected any of ${Object.keys(PARTS).join(", ")}, got "${unknown}"`);
 
-// As an install does.
-await run(process.execPath, [join(import.meta.dirname, "../../scripts/bundle.mjs")]);
-
 const figures: Figure[] = [];
 for (const [name, part] of Object.entries(PARTS)) {
 	if (chosen.length === 0 || chosen.includes(name)) figures.push(...(await part()));

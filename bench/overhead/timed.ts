@@ -2,8 +2,7 @@
 import { channel } from "node:diagnostics_channel";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Surround } from "../../src/extension/neighbours.ts";
-import thermos from "../../src/index.ts";
-import { loadExtension } from "../../src/load.ts";
+import thermos, { loadExtension } from "../../src/index.ts";
 
 type Hook = (...args: unknown[]) => unknown;
 
@@ -21,7 +20,7 @@ function timed(hook: Hook): Hook {
 }
 
 // The steps round other extensions' hooks do not go through `pi.on`.
-const { Neighbours } = (await loadExtension()) as unknown as typeof import("../../src/extension/neighbours.ts");
+const { Neighbours } = await loadExtension();
 const { surround } = Neighbours.prototype;
 Neighbours.prototype.surround = function (steps: Surround): boolean {
 	const timedSteps = Object.fromEntries(Object.entries(steps).map(([name, step]) => [name, timed(step)]));

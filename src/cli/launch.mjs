@@ -1,15 +1,13 @@
 #!/usr/bin/env node
-/**
- * Starts the command from its TypeScript source, wherever the package is. `pi install` builds nothing and leaves out
- * Pi's packages, and Node strips no types inside node_modules. So this file, in plain JavaScript, makes up for both.
- */
+/** Starts the built command with Pi's packages, which `pi install` leaves out. */
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import module from "node:module";
 import { delimiter, join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 
-const SOURCE = new URL("..", import.meta.url).href;
-const { engines, peerDependencies } = JSON.parse(readFileSync(new URL("../package.json", SOURCE), "utf8"));
+const ROOT = new URL("../..", import.meta.url);
+const BUNDLE = new URL("dist/cli/main.js", ROOT);
+const { engines, peerDependencies } = JSON.parse(readFileSync(new URL("package.json", ROOT), "utf8"));
 const PI = "@earendil-works/pi-coding-agent";
 
 function fail(message) {
@@ -35,25 +33,19 @@ function findPi() {
 }
 
 if (!module.registerHooks) fail(`This is Node ${process.versions.node}. It needs Node ${engines.node}`);
+if (!existsSync(BUNDLE)) fail(`It is not built. Run \`npm install\` in ${fileURLToPath(ROOT)}`);
 const pi = findPi();
 const isPeer = (specifier) => Object.keys(peerDependencies).some((name) => `${specifier}/`.startsWith(`${name}/`));
 
-// Node calls the stripping of types experimental, in a warning that would come before every answer.
-process.removeAllListeners("warning");
 module.registerHooks({
 	resolve(specifier, context, next) {
-		const isOurs = context.parentURL?.startsWith(SOURCE) && isPeer(specifier);
+		const isOurs = context.parentURL === BUNDLE.href && isPeer(specifier);
 		if (!isOurs) return next(specifier, context);
 		const resolved = next(specifier, { ...context, parentURL: pi });
 		// The build that the `pi` command runs, which also loads in half the time.
 		const shipped = specifier === PI && new URL("bundle/index.js", resolved.url);
 		return shipped && existsSync(shipped) ? { ...resolved, url: shipped.href } : resolved;
 	},
-	load(url, context, next) {
-		if (!url.startsWith(SOURCE) || !url.endsWith(".ts")) return next(url, context);
-		const source = module.stripTypeScriptTypes(readFileSync(new URL(url), "utf8"));
-		return { format: "module", source, shortCircuit: true };
-	},
 });
 
-await import("./main.ts").catch((error) => fail(error.message));
+await import(BUNDLE).catch((error) => fail(error.message));

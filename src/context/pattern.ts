@@ -1,8 +1,5 @@
 /** A model's search pattern as a matcher that takes linear time. Case is ignored. */
-import { lazy } from "../lazy.ts";
 import { isRecord } from "./view.ts";
-
-const re2js = lazy(() => import("re2js"));
 
 /** Far above any real pattern. */
 const MAX_PATTERN_CHARS = 500;
@@ -28,7 +25,7 @@ export async function compilerFor(pattern: string): Promise<() => Matcher> {
 		throw new Error(`The pattern has ${pattern.length} characters; the limit is ${MAX_PATTERN_CHARS}.`);
 	}
 	if (pattern.search(SYNTAX) < 0) return () => literal(pattern);
-	const { RE2JS, RE2JSSyntaxException } = await re2js();
+	const { RE2JS, RE2JSSyntaxException } = await import("re2js");
 	return () => {
 		try {
 			const expression = RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE);

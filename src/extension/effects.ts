@@ -11,12 +11,12 @@ import { type CheckPlan, type Observation, planFor, type RefreshPlan } from "../
 import type { SessionState } from "../engine/state.ts";
 import { compactionOf } from "../engine/summary.ts";
 import type { StateEffect } from "../engine/update.ts";
-import { lazy } from "../lazy.ts";
 import { type Charge, type Quote, reportedUsage } from "../ledger/ledger.ts";
 import type { Effect, Job } from "../machine/index.ts";
 import { NO_USAGE } from "../policy/index.ts";
 import type { Payload } from "../providers/index.ts";
 import { CHECK_USAGE, COMPACTION_CARD, FOLD_CARD, REFRESH_NOTE, SUMMARY_USAGE, store } from "../storage/stored.ts";
+import { runCheck } from "./check.ts";
 import { SummaryJob } from "./job.ts";
 import type { HookAnswer, Port } from "./port.ts";
 
@@ -40,8 +40,6 @@ const BOOKED_AS = {
 	refresh: { kind: "cache_warm", note: REFRESH_NOTE },
 	check: { kind: CHECK_USAGE },
 };
-
-const check = lazy(() => import("./check.ts"));
 
 export class Effects {
 	readonly #port: Port;
@@ -177,7 +175,7 @@ export class Effects {
 		const { signal } = this.#checking;
 		let findings: Finding[] = [];
 		try {
-			findings = await (await check()).runCheck(port, plan, grant, signal);
+			findings = await runCheck(port, plan, grant, signal);
 			return findings;
 		} finally {
 			port.ledger.release(grant);

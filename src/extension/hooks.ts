@@ -34,6 +34,9 @@ import { purgeRecallFiles, serveRecallFiles } from "./recall-files.ts";
 import { freeRecallName, registerRecall } from "./recall-tool.ts";
 import { TurnWire } from "./turn-wire.ts";
 
+// For `npm run bench:overhead`, which times its steps.
+export { Neighbours };
+
 export function install(pi: ExtensionAPI): void {
 	const ui = installUi(pi);
 	let loop: Loop | undefined;

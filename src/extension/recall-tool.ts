@@ -3,12 +3,10 @@ import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-w
 import { Type } from "typebox";
 import type { Access } from "../context/access.ts";
 import { RECALL_TOOL_NAMES, type RecallDetails } from "../context/handles.ts";
+import { recall } from "../context/recall.ts";
 import { asShown } from "../engine/hooked.ts";
-import { lazy } from "../lazy.ts";
 import { readFile } from "./read-file.ts";
 import { canWriteTo, FILE_TOOLS, recallDirectory } from "./recall-files.ts";
-
-const recallModule = lazy(() => import("../context/recall.ts"));
 
 // Every word here is paid for on every request.
 const DESCRIPTION =
@@ -49,7 +47,6 @@ export function registerRecall(pi: ExtensionAPI, renderers: RecallRenderers = {}
 		parameters,
 		annotations: { readOnlyHint: true, openWorldHint: false },
 		async execute(_id, args, _signal, _onUpdate, ctx) {
-			const { recall } = await recallModule();
 			return recall(asShown(ctx.sessionManager.getBranch()), args, { cwd: ctx.cwd, readFile });
 		},
 		...renderers,

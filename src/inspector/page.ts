@@ -1,14 +1,14 @@
 /** The inspector as one HTML file that loads nothing. */
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { packageFile } from "../files/package.ts";
 import type { PageData } from "./page-data.ts";
 
 const STYLE_SHEETS = ["page", "charts", "detail", "narrow"];
 
-/** This code runs from src/inspector/ or, bundled, from a folder in dist/. Both are two levels below the package. */
 function asset(path: string): string {
 	// A browser hashes inline text with LF line ends, whatever git checked out.
-	return readFileSync(new URL(`../../${path}`, import.meta.url), "utf8").replaceAll("\r\n", "\n");
+	return readFileSync(packageFile(path), "utf8").replaceAll("\r\n", "\n");
 }
 
 const allow = (inline: string): string => `'sha256-${createHash("sha256").update(inline).digest("base64")}'`;

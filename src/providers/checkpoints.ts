@@ -1,6 +1,6 @@
 // Native checkpoints of any format: who may be given one, how it is stored, and which summary it stands for.
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { lazy } from "../lazy.ts";
+import { guarded } from "./checkpoint-request.ts";
 import { digestOf, hostOf, isRecord, listOf } from "./json.ts";
 import type { Auth, Checkpoint, Checkpoints, Endpoint, WireFormat } from "./types.ts";
 
@@ -8,8 +8,6 @@ import type { Auth, Checkpoint, Checkpoints, Endpoint, WireFormat } from "./type
 const SUMMARY_OPENING = /^[^<]{0,200}<summary>\n/;
 const SUMMARY_CLOSING = "\n</summary>";
 const NOTES_OPENING = "Notes kept beside the compacted conversation above:\n\n";
-
-const checkpointRequest = lazy(() => import("./checkpoint-request.ts"));
 
 /** Undefined when the model is known to sit behind a proxy. */
 export function checkpointsOn(model: Model<Api>, wire: WireFormat, endpoint: Endpoint): Checkpoints | undefined {
@@ -26,7 +24,6 @@ export function checkpointsOn(model: Model<Api>, wire: WireFormat, endpoint: End
 			return digestOf([target, hostOf(endpoint.url(auth)), endpoint.account(auth)]);
 		},
 		async create(request) {
-			const { guarded } = await checkpointRequest();
 			const { items, ...outcome } = await guarded(request, endpoint, (safe) => format.compact(safe, model));
 			if (!items) return outcome;
 			const { identity } = request;

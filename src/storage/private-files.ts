@@ -1,9 +1,6 @@
 /** What our files in Pi's agent folder share: their permissions, their lock and how they fail. */
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
-import { lazy } from "../lazy.ts";
-
-const properLockfile = lazy(() => import("proper-lockfile"));
 
 export const PRIVATE_FILE_MODE = 0o600;
 const PRIVATE_FOLDER_MODE = 0o700;
@@ -22,7 +19,7 @@ export async function makeFolderFor(path: string): Promise<void> {
 
 /** Waits only for a lock that is held. The library's own retries would also wait out a read-only or full disk. */
 async function lock(path: string, retry = 0): Promise<() => Promise<void>> {
-	const { default: lockfile } = await properLockfile();
+	const { default: lockfile } = await import("proper-lockfile");
 	try {
 		// By default a lost lock throws from a timer, which would end Pi. This way its release rejects instead.
 		return await lockfile.lock(path, { realpath: false, stale: STALE_LOCK_MS, onCompromised: () => {} });

@@ -1,15 +1,14 @@
 /** `/thermos replay`. The work is done in a process of its own, which borrows the packages of the Pi that is running. */
 import { type ChildProcess, fork } from "node:child_process";
 import { constants, setPriority } from "node:os";
-import { fileURLToPath } from "node:url";
 import { type ExtensionContext, getPackageDir } from "@earendil-works/pi-coding-agent";
 import type { Update } from "../cli/recent.ts";
 import { oneLine } from "../context/text.ts";
+import { packageFile } from "../files/package.ts";
 import { notify } from "./notify.ts";
 import type { Session } from "./session.ts";
 
-/** The bundle, like this file, is two levels below the package. */
-const LAUNCHER = fileURLToPath(new URL("../../src/cli/launch.mjs", import.meta.url));
+const LAUNCHER = packageFile("src/cli/launch.mjs");
 const WIDGET = "thermos-replay";
 /** Enough to show the kind of trouble. The command line lists it all. */
 const SHOWN_SKIPS = 3;

@@ -1,11 +1,8 @@
 /** What the terminal keeps for one open session: the footer, and the inspector once it is asked for. */
 
 import type { Inspector } from "../inspector/index.ts";
-import { lazy } from "../lazy.ts";
 import { Footer } from "./footer.ts";
 import type { Session } from "./session.ts";
-
-const inspectorModule = lazy(() => import("../inspector/index.ts"));
 
 export class SessionUi {
 	readonly session: Session;
@@ -38,7 +35,7 @@ export class SessionUi {
 		const { log, ctx } = this.session;
 		const id = ctx.sessionManager.getSessionId();
 		const title = ctx.sessionManager.getSessionName() ?? id;
-		const { serveInspector, withEarlierRecords } = await inspectorModule();
+		const { serveInspector, withEarlierRecords } = await import("../inspector/index.ts");
 		const records = withEarlierRecords(log.file.path, id, log.records);
 		log.subscribe((record) => records.push(record));
 		return serveInspector({

@@ -1,8 +1,17 @@
 /** The subcommands of `/thermos`: one entry gives a command its help, its completion and its handler. */
-import { lazy } from "../lazy.ts";
+
+import { askForFolds, PRIORITY_CHOICES, setPriority, toggleQuiet, turnOff, turnOn } from "./actions.ts";
 import type { Answer, Choice } from "./answer.ts";
+import { turnOnCacheFlag } from "./cache-flag.ts";
+import { check } from "./check.ts";
+import { contextReport } from "./context-report.ts";
 import { muted, type Panel, row } from "./panel.ts";
+import { pin, pinChoices, unpin } from "./pins.ts";
+import { previewReport } from "./preview.ts";
+import { replayCommand } from "./replay.ts";
+import { logReport, statusReport, whyReport } from "./reports.ts";
 import type { SessionUi } from "./session-ui.ts";
+import { undo } from "./undo.ts";
 
 export interface Subcommand {
 	name: string;
@@ -15,111 +24,100 @@ export interface Subcommand {
 	run(ui: SessionUi, words: string): Answer | Promise<Answer>;
 }
 
-// Handlers load at their first use, so that they add nothing to Pi's start.
-const reports = lazy(() => import("./reports.ts"));
-const contextReport = lazy(() => import("./context-report.ts"));
-const preview = lazy(() => import("./preview.ts"));
-const undo = lazy(() => import("./undo.ts"));
-const pins = lazy(() => import("./pins.ts"));
-const actions = lazy(() => import("./actions.ts"));
-const replay = lazy(() => import("./replay.ts"));
-const check = lazy(() => import("./check.ts"));
-const cacheFlag = lazy(() => import("./cache-flag.ts"));
-
 export const SUBCOMMANDS: Subcommand[] = [
 	{
 		name: "status",
 		description: "What happens next, and the saving",
-		run: async ({ session }) => (await reports()).statusReport(session),
+		run: ({ session }) => statusReport(session),
 	},
 	{
 		name: "context",
 		description: "What fills the context, and its cost",
-		run: async ({ session }) => (await contextReport()).contextReport(session),
+		run: ({ session }) => contextReport(session),
 	},
 	{
 		name: "preview",
 		description: "What a summary would keep and drop",
-		run: async ({ session }) => (await preview()).previewReport(session),
+		run: ({ session }) => previewReport(session),
 	},
 	{
 		name: "undo",
 		takes: "[--yes]",
 		description: "Take back the last summary or folds",
 		choices: () => [{ value: "--yes", description: "Without asking" }],
-		run: async ({ session }, words) => (await undo()).undo(session, words),
+		run: ({ session }, words) => undo(session, words),
 	},
 	{
 		name: "pin",
 		takes: "<path|handle>",
 		description: "Keep a file or a result in full",
-		choices: async ({ session }) => (await pins()).pinChoices(session),
-		run: async ({ session }, words) => (await pins()).pin(session, words),
+		choices: ({ session }) => pinChoices(session),
+		run: ({ session }, words) => pin(session, words),
 	},
 	{
 		name: "unpin",
 		takes: "<pin|--all>",
 		description: "Stop keeping it",
 		choices: ({ session }) => [...(session.scene().state.preferences.pins ?? []), "--all"].map((value) => ({ value })),
-		run: async ({ session }, words) => (await pins()).unpin(session, words),
+		run: ({ session }, words) => unpin(session, words),
 	},
 	{
 		name: "priority",
 		takes: "<value>",
 		description: "context, balanced, cost or default",
-		choices: async () => (await actions()).PRIORITY_CHOICES,
-		run: async ({ session }, words) => (await actions()).setPriority(session, words),
+		choices: () => PRIORITY_CHOICES,
+		run: ({ session }, words) => setPriority(session, words),
 	},
 	{
 		name: "why",
 		takes: "[--rules]",
 		description: "The reasons for the latest choices",
 		choices: () => [{ value: "--rules", description: "With the names of the rules" }],
-		run: async ({ session }, words) => (await reports()).whyReport(session, words),
+		run: ({ session }, words) => whyReport(session, words),
 	},
 	{
 		name: "log",
 		description: "What happened in this session",
-		run: async ({ session }) => (await reports()).logReport(session),
+		run: ({ session }) => logReport(session),
 	},
 	{
 		name: "on",
 		description: "Turn on for this session",
-		run: async ({ session }) => (await actions()).turnOn(session),
+		run: ({ session }) => turnOn(session),
 	},
 	{
 		name: "off",
 		description: "Turn off for this session",
-		run: async ({ session }) => (await actions()).turnOff(session),
+		run: ({ session }) => turnOff(session),
 	},
 	{
 		name: "quiet",
 		description: "Hide new cards, or show them again",
-		run: async ({ session }) => (await actions()).toggleQuiet(session),
+		run: ({ session }) => toggleQuiet(session),
 	},
 	{
 		name: "fold",
 		description: "Fold old outputs at the next request",
-		run: async ({ session }) => (await actions()).askForFolds(session),
+		run: ({ session }) => askForFolds(session),
 	},
 	{
 		name: "check",
 		takes: "[--yes]",
 		description: "Try your provider's cache, for cents",
 		choices: () => [{ value: "--yes", description: "Without asking" }],
-		run: async ({ session }, words) => (await check()).check(session, words),
+		run: ({ session }, words) => check(session, words),
 	},
 	{
 		name: "cache-flag",
 		description: "Turn on GPT's caching on opencode-go",
-		run: async ({ session }) => (await cacheFlag()).turnOnCacheFlag(session.pi, session.ctx),
+		run: ({ session }) => turnOnCacheFlag(session.pi, session.ctx),
 	},
 	{
 		name: "replay",
 		takes: "[cancel]",
 		description: "What your recent sessions would have saved",
 		choices: () => [{ value: "cancel", description: "Stop the replay" }],
-		run: async ({ session }, words) => (await replay()).replayCommand(session, words),
+		run: ({ session }, words) => replayCommand(session, words),
 	},
 	{ name: "inspect", description: "Watch the statechart in a browser", run: inspect },
 	{ name: "help", description: "List these commands", run: help },

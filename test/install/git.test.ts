@@ -2,7 +2,12 @@ import { globSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { createUser, INSTALLING, serveRepository } from "./harness.ts";
+import { createUser, INSTALLING, installedClone, serveRepository } from "./harness.ts";
+
+it("in a clone, npm install && pi install . gives cached compaction and /thermos replay", INSTALLING, async () => {
+	const user = await createUser();
+	await user.expectPiInstall(await installedClone());
+});
 
 describe("from a git URL", INSTALLING, () => {
 	it("pi install gives cached compaction, /thermos replay and a command that runs", async () => {

@@ -52,6 +52,14 @@ export async function packTarball(folder: string) {
 	return join(folder, filename);
 }
 
+/** A copy of the checkout, after `npm install`. */
+export async function installedClone() {
+	const folder = scratchFolder();
+	snapshotProject(folder);
+	await run("npm", ["install"], folder);
+	return folder;
+}
+
 /** The URL of a copy of the checkout, served by `git daemon` on the loopback interface. */
 export async function serveRepository() {
 	const base = scratchFolder();
@@ -78,8 +86,7 @@ export async function createUser() {
 	const exec = (command, args, more = {}) => run(command, args, cwd, { ...env, ...more });
 
 	/** Talks to the `pi` executable until there is enough to compact, then compacts. */
-	async function expectCachedCompaction(args: string[] = []) {
-		// Pi compiles the extension at its first start, which on a busy machine outlasts RpcClient's patience.
+	async function expectCachedCompaction(args = []) {
 		expect((await exec(PI, [...args, "-p", "/thermos help"])).stderr).toContain("/thermos <command>");
 		const pi = new RpcClient({ cliPath: PI, cwd, args, env: { ...HIDDEN, ...env } });
 		await pi.start();

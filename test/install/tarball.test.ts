@@ -2,13 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeAll, describe, it } from "vitest";
-import { ROOT } from "../../scripts/project.ts";
 import { createUser, INSTALLING, packTarball, WITHOUT_PI } from "./harness.ts";
-
-it("compacts from the cache with -e on the checkout", async () => {
-	const user = await createUser();
-	await user.expectCachedCompaction(["-e", ROOT]);
-});
 
 describe("from a packed tarball", INSTALLING, () => {
 	let tarball: string;

@@ -28,7 +28,7 @@ const REGISTRY_LINE = 'export { acme } from "./acme.ts";\n';
 
 it("gives a format with one file and one line in the registry its proof, refresh and pairing repair", () => {
 	const copy = scratchFolder({ "package.json": { type: "module" }, "src/providers/wire/acme.ts": FILE });
-	for (const path of ["src/providers", "src/lazy.ts"]) cpSync(join(ROOT, path), join(copy, path), { recursive: true });
+	cpSync(join(ROOT, "src/providers"), join(copy, "src/providers"), { recursive: true });
 	symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
 	appendFileSync(join(copy, "src/providers/wire/index.ts"), REGISTRY_LINE);
 	const added = createRequire(import.meta.url)(join(copy, "src/providers/index.ts"));

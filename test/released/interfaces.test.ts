@@ -16,7 +16,7 @@ const written = (name) => join(import.meta.dirname, "written", name);
 function command(...args) {
 	const cwd = scratchFolder();
 	const options = { cwd, env: { PI_OFFLINE: "1", PI_CODING_AGENT_DIR: cwd }, encoding: "utf8" };
-	const { status, stdout, stderr } = spawnSync(process.execPath, [join(ROOT, "src/cli/main.ts"), ...args], options);
+	const { status, stdout, stderr } = spawnSync(process.execPath, [join(ROOT, "src/cli/launch.mjs"), ...args], options);
 	expect(status, stderr).toBe(0);
 	return { stdout, read: (name) => readFileSync(join(cwd, name), "utf8") };
 }

@@ -15,8 +15,6 @@ describe("violationsOf", () => {
 		["src/files/a.ts", 'import { a } from "../machine/index.ts";'],
 		["src/cli/a.ts", 'import { a } from "vitest";'],
 		["src/utils/a.ts", ""],
-		["src/context/a.ts", 'const b = () => import("./b.ts");'],
-		["src/policy/a.ts", 'import { lazy } from "../lazy.ts";'],
 	])("rejects in %s: %s", (path, source) => {
 		expect(violationsOf(path, source)).toEqual([expect.stringContaining(path)]);
 	});
@@ -25,7 +23,6 @@ describe("violationsOf", () => {
 		["src/policy/a.ts", 'import type { Facts } from "../machine/index.ts";'],
 		["src/ui/a.ts", 'import { a } from "../inspector/index.ts"; import { b } from "typebox/value";'],
 		["src/replay/a.ts", 'import { a } from "@earendil-works/pi-ai/providers/all";'],
-		["src/context/a.ts", 'import { lazy } from "../lazy.ts"; const b = lazy(() => import("./b.ts"));'],
 		["src/context/a.ts", '// import { a } from "../extension/a.ts";'],
 	])("allows in %s: %s", (path, source) => {
 		expect(violationsOf(path, source)).toEqual([]);
@@ -43,7 +40,7 @@ describe("cycleViolationsOf", () => {
 		expect(check('import "node:fs";')).toEqual([]);
 	});
 
-	it.each(['import { b } from "../b.ts";', 'import type { B } from "../b.ts";', 'lazy(() => import("../b.ts"));'])(
+	it.each(['import { b } from "../b.ts";', 'import type { B } from "../b.ts";', 'import("../b.ts");'])(
 		"rejects a cycle that is closed by %s",
 		(source) => {
 			expect(check(source)).toEqual(["Import cycle: src/context/b.ts -> src/context/deep/c.ts -> src/context/b.ts"]);

@@ -1,17 +1,15 @@
 // Anthropic Messages.
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { lazy } from "../../lazy.ts";
 import { at, listOf } from "../json.ts";
 import { noted, pairsAt } from "../pairs.ts";
 import type { Checkpoint, Payload, PrefixRules, ReplacedSummary, WireFormat } from "../types.ts";
+import { compact } from "./anthropic-compaction.ts";
 import { insertCached, joinAtMarker, markedTier } from "./anthropic-markers.ts";
 import { aroundSummary, chatItems, textBlock } from "./chat-completions.ts";
 
 /** What Pi leaves for the answer, at least, when thinking shares the output cap. */
 const MIN_ANSWER_TOKENS = 1024;
 const COMPACTION_BETA = "compact-2026-09-04";
-
-const compaction = lazy(() => import("./anthropic-compaction.ts"));
 
 export const anthropic: WireFormat = {
 	apis: ["anthropic-messages"],
@@ -31,7 +29,7 @@ export const anthropic: WireFormat = {
 		async compact(request, model) {
 			const shape = (payload: Payload): Payload => withBeta(request.shape(payload));
 			const captured = request.captured && withBeta(request.captured);
-			return (await compaction()).compact({ ...request, shape, captured }, prefix(model), model);
+			return compact({ ...request, shape, captured }, prefix(model), model);
 		},
 		isCompaction: (block) => at(block, "type") === "compaction" && typeof at(block, "content") === "string",
 		replay,

@@ -1,15 +1,13 @@
 // OpenAI Responses, which Azure and Codex speak too.
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { lazy } from "../../lazy.ts";
 import { at, compat, isRecord, listOf } from "../json.ts";
 import { noted, pairsAt } from "../pairs.ts";
 import type { Checkpoint, Payload, PrefixRules, ReplacedSummary, Tier, WireFormat } from "../types.ts";
 import { aroundSummary, chatItems, headLength, MIN_OUTPUT_TOKENS } from "./chat-completions.ts";
+import { compact } from "./responses-compaction.ts";
 
 /** How many earlier user messages and tool results the provider tries as the end of an entry. */
 const LOOKBACK = 20;
-
-const compaction = lazy(() => import("./responses-compaction.ts"));
 
 const pairs = pairsAt(["input"], {
 	openAfter: ({ type, call_id }, open) =>
@@ -26,7 +24,7 @@ export const responses: WireFormat = {
 	repairPairs: pairs.repairPairs,
 	prefix,
 	checkpoints: {
-		compact: async (request, model) => (await compaction()).compact(request, prefix(model)),
+		compact: async (request, model) => compact(request, prefix(model)),
 		isCompaction: (item) => at(item, "type") === "compaction" && typeof at(item, "encrypted_content") === "string",
 		replay,
 		// Reasoning items (rs_...) are encrypted too, and their refusal says nothing about the checkpoint.
