@@ -29,7 +29,9 @@ function expectReplay(s) {
 	expect(spokenBy(turn.request.items)).toEqual(later);
 	expect(turn.request.contains("Notes kept beside")).toBe(true);
 	expect(thinkingIn(turn)).toBeGreaterThan(0);
-	expect(s.sent("turn").filter(({ droppedThinking, status }) => droppedThinking > 0 || status !== 200)).toEqual([]);
+	expect(s.sent("turn").filter(({ droppedThinking }) => droppedThinking > 0)).toEqual([]);
+	// Pi tries a thread first, and sends the request again without one.
+	for (const { error } of s.sent("turn")) if (error) expect(error).toContain("A thread cannot hold");
 }
 
 describe("Claude's own compaction", () => {
@@ -65,7 +67,7 @@ describe("Claude's own compaction", () => {
 		await s.work(76_000, { tokensPerRound: 4000, ms: 20_000, thinking: "Next part." });
 		expect(s.cards()).toMatchObject([{ trigger: "background", native: true }]);
 		expectReplay(s);
-		const replays = s.sent("turn").filter((turn) => checkpointsIn(turn).length > 0);
+		const replays = s.sent("turn").filter((turn) => !turn.error && checkpointsIn(turn).length > 0);
 		expect(replays.length).toBeGreaterThan(2);
 		expect(replays.slice(1).map(({ usage }) => usage.cacheRead)).toEqual(
 			replays.slice(0, -1).map(({ promptTokens }) => promptTokens),

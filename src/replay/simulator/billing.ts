@@ -8,6 +8,15 @@ export interface WritePrices {
 	long: number;
 }
 
+/** What a response says of its usage, which is not always what was billed. */
+export function reported(usage: SimUsage, multiple: number, hidesCache: boolean): SimUsage {
+	const times = (tokens: number): number => Math.round(tokens * multiple);
+	const { input, cacheRead, cacheWrite, cacheWriteLong, output } = usage;
+	if (hidesCache) return { ...NO_USAGE, input: times(input + cacheRead + cacheWrite), output };
+	const writes = { cacheWrite: times(cacheWrite), cacheWriteLong: times(cacheWriteLong) };
+	return { input: times(input), cacheRead: times(cacheRead), ...writes, output };
+}
+
 /** US dollars. Past a long-context threshold the whole request pays that tier's prices. */
 export function bill(usage: SimUsage, cost: ModelLimits["cost"], write: WritePrices): number {
 	const prompt = usage.input + usage.cacheRead + usage.cacheWrite;

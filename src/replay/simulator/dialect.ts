@@ -16,6 +16,8 @@ export interface Call {
 	model: SimModel;
 	account: string;
 	switches: Switches;
+	/** Whether this model thought in the reply that made a call. */
+	thoughtBefore(callId: string | undefined): boolean;
 }
 
 /** A reply, capped, signed and billed. */
@@ -30,6 +32,8 @@ export interface Answer {
 	stop: "end" | "tools" | "length" | "window" | "refusal";
 	usage: SimUsage;
 	promptTokens: number;
+	/** Names the whole prompt. */
+	promptHash: string;
 	cost: number;
 	dropped: Block[];
 	pace: Pace;
@@ -65,7 +69,7 @@ export interface Reading {
 	checkpoints?: CheckpointRule;
 	thinking: ThinkingRule;
 	/** Throws a `Rejection` where the provider would refuse the request. */
-	validate(promptTokens: number): void;
+	validate(promptTokens: number, positions: Position[]): void;
 	cacheRule(positions: Position[]): CacheRule;
 	render(answer: Answer): Wire;
 }

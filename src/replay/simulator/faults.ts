@@ -11,6 +11,7 @@ const RESPONSES: Partial<Record<Fault, { message: string; code?: string }>> = {
 	413: TOO_LARGE,
 	429: { message: "Rate limit reached. Please try again later.", code: "rate_limit_exceeded" },
 	500: { message: "Internal server error", code: "server_error" },
+	503: { message: "The model is overloaded. Please try again later.", code: "service_unavailable" },
 	529: { message: "Overloaded", code: "server_is_overloaded" },
 	"reject-user-id": { message: "metadata.user_id: Extra inputs are not permitted" },
 	"reject-refresh": { message: "The output limit is below the minimum for this model.", code: "invalid_value" },
@@ -23,20 +24,26 @@ export function rejectionFor(fault: Fault, call: Call, { checkpoints }: Reading)
 	return response && new Rejection(typeof fault === "number" ? fault : 400, response.message, { code: response.code });
 }
 
-export class Faults {
-	#pending: { fault: Fault; when: Injection["when"]; times: number }[] = [];
+export interface Strike {
+	fault: Fault;
+	/** Of the prompt, as the response reports it. */
+	multiple: number;
+}
 
-	inject(fault: Fault, { when, times = 1 }: Injection = {}): void {
-		this.#pending.push({ fault, when, times });
+export class Faults {
+	#pending: (Strike & { when: Injection["when"]; times: number })[] = [];
+
+	inject(fault: Fault, { when, times = 1, multiple = 2 }: Injection = {}): void {
+		this.#pending.push({ fault, when, times, multiple: fault === "inflated-usage" ? multiple : 1 });
 	}
 
 	/** Uses up the earliest injected fault that fits the request. */
-	take(request: SimRequest): Fault | undefined {
+	take(request: SimRequest): Strike | undefined {
 		const due = this.#pending.find(({ fault, when, times }) => {
 			return times > 0 && canStrike(fault, request) && (when?.(request) ?? true);
 		});
 		if (due) due.times--;
-		return due?.fault;
+		return due;
 	}
 }
 

@@ -1,6 +1,7 @@
 /** What stands between a client and the model: keys, required headers, limits on size and load, and plans. */
 import { MINUTE } from "./cache.ts";
 import type { Call } from "./dialect.ts";
+import { validateFields } from "./fields.ts";
 import { invalid, Rejection } from "./rejection.ts";
 import type { Exchange, Json, Switches } from "./types.ts";
 
@@ -52,6 +53,7 @@ export class Gateway {
 	admit(call: Call, text: string, exchange: Exchange): void {
 		const { url, switches } = call;
 		validateHeaders(call);
+		validateFields(call, text);
 		// A UTF-16 unit takes at most three bytes, so most bodies need not be measured.
 		if (text.length * 3 > switches.maxBodyBytes && Buffer.byteLength(text) > switches.maxBodyBytes) {
 			throw new Rejection(413, TOO_LARGE.message, { ...TOO_LARGE, refused: true });

@@ -16,16 +16,23 @@ export type * from "./types.ts";
 const DEFAULTS: Switches = {
 	// Measured on Claude 4.5 and 4.6. Pi assumes 4, so its estimates are as wrong here as in real use.
 	charsPerToken: 3.2,
+	charsPerTokenByScript: {},
 	imageTokens: 1200,
 	keepRequests: true,
 	maxConcurrent: Number.POSITIVE_INFINITY,
 	quota: Number.POSITIVE_INFINITY,
 	// Anthropic's limit.
 	maxBodyBytes: 32 * 1024 * 1024,
+	requiresReasoning: false,
+	hidesCache: false,
 	zeroDataRetention: false,
 	tierUpgrade: "rewrite",
 	renewsInnerEntries: false,
 	recentAccount: true,
+	// It would refuse Pi's own compaction inside a run too.
+	bindsSignedCalls: false,
+	// As Pi's authors observed.
+	maxStrictTools: 20,
 	strictRoleOrder: true,
 	// No figure is published, so this is midway between none and all.
 	rethinkShare: 0.5,
@@ -36,7 +43,7 @@ const DEFAULTS: Switches = {
 
 export function createSimulator({ respond, ...switches }: SimulatorOptions): Simulator {
 	const provider = new Provider(respond, { ...DEFAULTS, ...switches });
-	const anthropic = createAnthropic();
+	let anthropic = createAnthropic();
 
 	const simulatedFetch: typeof fetch = async (input, init) => {
 		const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
@@ -56,6 +63,10 @@ export function createSimulator({ respond, ...switches }: SimulatorOptions): Sim
 		listen: () => serve(simulatedFetch),
 		ledger: provider.ledger,
 		inject: (fault, injection) => provider.faults.inject(fault, injection),
+		restart() {
+			provider.restart();
+			anthropic = createAnthropic();
+		},
 		configure(changes) {
 			provider.switches = { ...provider.switches, ...changes };
 		},

@@ -1,4 +1,5 @@
-/** llama.cpp's server on a user's machine: one cached prompt with no lifetime, and one request worked on at a time. */
+/** A server on a user's machine: one cached prompt, kept while the model is loaded, and one request worked on at a time. */
+import { MINUTE } from "./cache.ts";
 import type { Call } from "./dialect.ts";
 import type { Output } from "./output.ts";
 import type { Prompt } from "./prompt.ts";
@@ -15,6 +16,8 @@ interface Held {
 }
 
 const NOTHING: Held = { hashes: [], reply: [], maxTokens: 0 };
+/** Ollama's default `keep_alive`. */
+const OLLAMA_IDLE_MS = 5 * MINUTE;
 
 interface Turn {
 	exchange: Exchange;
@@ -31,12 +34,19 @@ export interface Work extends Required<Pick<Reply, "firstByteMs" | "latencyMs">>
 
 export class LocalServer {
 	#held = NOTHING;
+	#idleSince = 0;
 	/** The first is being worked on. */
 	readonly #turns: Turn[] = [];
+
+	unload(): void {
+		this.#held = NOTHING;
+	}
 
 	/** Waits for the machine. False if the client gave up first. */
 	async wait(exchange: Exchange, { model }: Call): Promise<boolean> {
 		if (exchange.aborted) return false;
+		const idleMs = this.#turns.length > 0 ? 0 : exchange.at - this.#idleSince;
+		if (model.local?.ollama && idleMs >= OLLAMA_IDLE_MS) this.unload();
 		const isBeside = model.local?.slots === "shared" && this.#turns.length > 0;
 		const tokens = this.#turns.reduce((sum, turn) => sum + turn.exchange.promptTokens, exchange.promptTokens);
 		if (isBeside && tokens > model.contextWindow) {
@@ -68,7 +78,10 @@ export class LocalServer {
 	release(exchange: Exchange): void {
 		const index = this.#turns.findIndex((turn) => turn.exchange === exchange);
 		const [turn] = index < 0 ? [] : this.#turns.splice(index, 1);
-		if (exchange.aborted && turn?.evaluatedBy) this.#held.maxTokens = Math.floor(turn.evaluatedBy(Date.now()));
+		if (exchange.aborted && turn?.evaluatedBy) {
+			this.#held = { ...this.#held, maxTokens: Math.floor(turn.evaluatedBy(Date.now())) };
+		}
+		if (turn) this.#idleSince = Date.now();
 		turn?.begin(false);
 		this.#turns[0]?.begin(true);
 	}

@@ -1,6 +1,6 @@
 /** Fits a scripted reply to the room that the request leaves for it. */
 import type { Answer } from "./dialect.ts";
-import { countTokens } from "./prompt.ts";
+import { countTokens, cutToTokens } from "./tokens.ts";
 import type { Reply, Switches } from "./types.ts";
 
 export interface Output extends Pick<Answer, "text" | "toolCalls" | "stop"> {
@@ -23,10 +23,9 @@ export function fitReply(reply: Reply, id: string, room: Room, switches: Switche
 	if (tokens <= limit) {
 		return { text, thinking, toolCalls, tokens, stop: reply.stop ?? (toolCalls.length > 0 ? "tools" : "end") };
 	}
-	const chars = Math.floor(limit * switches.charsPerToken);
 	return {
-		thinking: thinking.slice(0, chars),
-		text: text.slice(0, Math.max(0, chars - thinking.length)),
+		thinking: cutToTokens(thinking, limit, switches),
+		text: cutToTokens(text, limit - countTokens(thinking, switches), switches),
 		toolCalls: [],
 		tokens: limit,
 		stop: room.window < room.cap ? "window" : "length",

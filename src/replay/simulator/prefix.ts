@@ -1,6 +1,6 @@
 /** Names every prefix of a prompt by a hash, without hashing again what an earlier request already sent. */
 import { hash } from "node:crypto";
-import type { Item, Json } from "./types.ts";
+import type { Item, Json, Switches } from "./types.ts";
 
 /** One block of a prompt, as a dialect reads it. */
 export interface Block extends Pick<Item, "role" | "kind" | "text" | "callId" | "name"> {
@@ -27,6 +27,7 @@ export interface Link {
 	text: string;
 	/** Names the prefix that ends with this block. */
 	hash: string;
+	counted?: { under: Switches; tokens: number };
 }
 
 /** Room for several million-token prompts, so that a session and its side requests stay in memory. */

@@ -1,7 +1,8 @@
 /** Turns a request's blocks into what the model sees: thinking checked, tokens counted, prefixes named. */
-import { type Block, HEAD, PrefixHasher } from "./prefix.ts";
+import { type Block, HEAD, type Link, PrefixHasher } from "./prefix.ts";
 import type { Rejection } from "./rejection.ts";
 import { type Binding, SignatureChecker } from "./signatures.ts";
+import { countTokens } from "./tokens.ts";
 import type { Item, Switches } from "./types.ts";
 
 export type ThinkingFlaw = "forged" | "edited" | "mismatch";
@@ -45,10 +46,6 @@ export interface Summarized extends Pick<Prompt, "head">, Pick<Binding, "prefix"
 	endsWithReply: boolean;
 }
 
-export function countTokens(text: string, { charsPerToken }: Switches): number {
-	return Math.ceil(text.length / charsPerToken);
-}
-
 export class PromptReader {
 	#hasher = new PrefixHasher();
 	#signatures = new SignatureChecker();
@@ -72,7 +69,8 @@ export class PromptReader {
 		blocks.forEach((block, index) => {
 			const { role, kind, callId, name, images = 0 } = block;
 			if (kind === "thinking" && (index < turnStart || !this.#admit(block, rule, prompt))) return;
-			const { text, hash, block: known } = this.#hasher.extend(prefix, block);
+			const link = this.#hasher.extend(prefix, block);
+			const { text, hash, block: known } = link;
 			const summarized = kind === "checkpoint" ? findCheckpoint(text) : undefined;
 			if (summarized && rule.survivesCheckpoint && continues(summarized, prompt.binding, blocks[index + 1])) {
 				prompt.binding.prefix = summarized.prefix;
@@ -85,7 +83,7 @@ export class PromptReader {
 
 			let tokens = images * switches.imageTokens;
 			if (kind === "checkpoint") tokens += summarized?.tokens ?? 0;
-			else if (kind !== "effort") tokens += countTokens(text, switches);
+			else if (kind !== "effort") tokens += tokensOf(link, switches);
 			prompt.tokens += tokens;
 			prompt.items.push({ role, kind, text, callId, name, images, tokens });
 			prompt.positions.push({ block, hash, end: prompt.tokens });
@@ -118,6 +116,12 @@ export class PromptReader {
 		else prompt.dropped.push(block);
 		return false;
 	}
+}
+
+/** Counting by script reads the whole text, so it is done once. */
+function tokensOf(link: Link, switches: Switches): number {
+	if (link.counted?.under !== switches) link.counted = { under: switches, tokens: countTokens(link.text, switches) };
+	return link.counted.tokens;
 }
 
 /** The tools and system text are unchanged, and the other party speaks next. */

@@ -1,6 +1,6 @@
 /** One request from arrival to bill, whatever its wire format. */
 import { randomBytes } from "node:crypto";
-import { bill, NO_USAGE, type WritePrices } from "./billing.ts";
+import { bill, NO_USAGE, reported, type WritePrices } from "./billing.ts";
 import { type CacheUsage, PromptCache } from "./cache.ts";
 import { findModel } from "./catalog.ts";
 import { Checkpoints } from "./checkpoints.ts";
@@ -12,9 +12,10 @@ import { Misses } from "./misses.ts";
 import { fitReply, type Output } from "./output.ts";
 import { endMs, paceOf } from "./pace.ts";
 import { type Block, isObject } from "./prefix.ts";
-import { countTokens, type Prompt, PromptReader } from "./prompt.ts";
+import { type Prompt, PromptReader } from "./prompt.ts";
 import { invalid, Rejection } from "./rejection.ts";
 import { sign } from "./signatures.ts";
+import { countTokens } from "./tokens.ts";
 import { type Delivery, type Incoming, jsonDelivery, SILENCE, streamDelivery } from "./transport.ts";
 import type { Exchange, Fault, Reply, SimApi, SimRequest, SimulatorOptions, Switches } from "./types.ts";
 
@@ -55,10 +56,17 @@ export class Provider {
 	#misses = new Misses();
 	#prompts = new PromptReader();
 	#rethought = new Set<string | undefined>();
+	/** By model and id: whether thinking came before the call. */
+	#calls = new Map<string, boolean>();
 
 	constructor(respond: SimulatorOptions["respond"], switches: Switches) {
 		this.#respond = respond;
 		this.switches = switches;
+	}
+
+	restart(): void {
+		this.#cache = new PromptCache();
+		this.#local.unload();
 	}
 
 	/** The caller reports with `end` when the response is over. */
@@ -79,11 +87,12 @@ export class Provider {
 			const job = this.#read(incoming, route, exchange);
 			this.#gateway.admit(job.call, incoming.text, exchange);
 			this.#validate(job);
-			exchange.fault = this.faults.take(job.request);
+			const strike = this.faults.take(job.request);
+			exchange.fault = strike?.fault;
 			if (exchange.fault === "hang") return unanswered(exchange);
 			const rejection = exchange.fault && rejectionFor(exchange.fault, job.call, job.reading);
 			if (rejection) throw rejection;
-			return await this.#serve(job, route.dialect, exchange);
+			return await this.#serve(job, route.dialect, exchange, strike?.multiple);
 		} catch (error) {
 			if (!(error instanceof Rejection)) {
 				// The caller's script failed. The fetch rejects, and the ledger keeps the cause.
@@ -106,7 +115,8 @@ export class Provider {
 			exchange.model = id ?? String(body.model);
 			const model = findModel(exchange.model, api, url, switches.models);
 			const account = `${url.host} ${accountOf(headers, body, switches)}`;
-			const call = { at, api, url, headers, body, model, account, switches };
+			const thoughtBefore: Call["thoughtBefore"] = (callId) => this.#calls.get(`${model.id} ${callId}`) ?? false;
+			const call = { at, api, url, headers, body, model, account, switches, thoughtBefore };
 			const reading = dialect.read(call);
 			const prompt = this.#prompts.read(reading.blocks, reading.thinking, switches, (text) =>
 				this.checkpoints.find(text),
@@ -122,12 +132,12 @@ export class Provider {
 	}
 
 	#validate({ call, reading, prompt }: Job): void {
-		reading.validate(prompt.tokens);
+		reading.validate(prompt.tokens, prompt.positions);
 		if (reading.checkpoints) this.checkpoints.verify(prompt.items, reading.checkpoints, call);
 		if (prompt.rejection) throw prompt.rejection;
 	}
 
-	async #serve(job: Job, dialect: Dialect, exchange: Exchange): Promise<Delivery> {
+	async #serve(job: Job, dialect: Dialect, exchange: Exchange, multiple = 1): Promise<Delivery> {
 		const { fault } = exchange;
 		const broken = fault === "cut" || fault === "stream-error";
 		const reply = broken ? {} : await this.#reply(job, fault);
@@ -136,8 +146,14 @@ export class Provider {
 		Object.assign(exchange, { usage: answer.usage, cost: answer.cost, droppedThinking: answer.dropped.length });
 		exchange.premiumRequests = premiumRequests(job.call);
 		this.#gateway.charge(answer.cost);
+		for (const { id } of answer.toolCalls) this.#calls.set(`${job.call.model.id} ${id}`, answer.thinking !== undefined);
 
-		const wire = job.reading.render(answer);
+		const usage = reported(answer.usage, multiple, job.call.switches.hidesCache);
+		const wire = job.reading.render({
+			...answer,
+			usage,
+			promptTokens: usage.input + usage.cacheRead + usage.cacheWrite,
+		});
 		if (broken) exchange.error = fault === "cut" ? "The stream was cut" : "Overloaded";
 		if ("json" in wire) {
 			const json = JSON.stringify(wire.json);
@@ -178,6 +194,7 @@ export class Provider {
 			stop,
 			usage,
 			promptTokens: prompt.tokens,
+			promptHash: prompt.positions.at(-1)?.hash ?? "",
 			cost: bill(usage, model.cost, writePrices),
 			dropped: prompt.dropped,
 			pace,

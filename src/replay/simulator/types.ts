@@ -94,7 +94,7 @@ export interface Exchange {
 	/** The HTTP status, or 0 for a request that was left hanging. */
 	status: number;
 	error?: string;
-	/** The simulator found the request invalid or too long. Injected faults, stale keys and lost threads are not. */
+	/** The simulator found the request invalid or too long. What no client could foresee or avoid is not. */
 	refused: boolean;
 	fault?: Fault;
 	usage: SimUsage;
@@ -109,13 +109,14 @@ export interface Exchange {
 	request?: SimRequest;
 }
 
-/** Only `cache-miss` and `downgrade` go on to call `respond`, so a retry finds the script where it was. */
+/** Only `cache-miss`, `downgrade` and `inflated-usage` go on to call `respond`, so a retry finds the script where it was. */
 export type Fault =
 	| 400
 	| 401
 	| 413
 	| 429
 	| 500
+	| 503
 	| 529
 	/** The stream ends without its last events. The prompt is billed and cached. */
 	| "cut"
@@ -126,6 +127,8 @@ export type Fault =
 	| "cache-miss"
 	/** A request for the long tier silently gets the short one. */
 	| "downgrade"
+	/** The response reports a multiple of its prompt, as one does that used a server-side tool. The ledger is right. */
+	| "inflated-usage"
 	/** Waits for a request for a checkpoint, and bills an answer that holds none. */
 	| "empty-checkpoint"
 	/** Waits for a request that replays a checkpoint, and refuses it as unverifiable. */
@@ -141,6 +144,8 @@ export interface Injection {
 	when?: (request: SimRequest) => boolean;
 	/** How many requests it strikes: 1 by default, `Infinity` for all. */
 	times?: number;
+	/** Of `inflated-usage`: 2 by default. */
+	multiple?: number;
 }
 
 /** US dollars per million tokens. */
@@ -150,7 +155,7 @@ export interface Prices {
 	cacheRead: number;
 }
 
-/** A llama.cpp server. It takes the time that its speeds give, whatever a `Reply` asks for. */
+/** A server on the user's machine. It takes the time that its speeds give, whatever a `Reply` asks for. */
 export interface LocalSetup {
 	/** Tokens a second. */
 	evaluated: number;
@@ -162,6 +167,8 @@ export interface LocalSetup {
 	slots: "one" | "shared";
 	/** Its chat template leaves out the reasoning before the last user message. */
 	dropsReasoning?: boolean;
+	/** Ollama and not llama.cpp: it sends its fingerprint and no timings, and unloads after five idle minutes. */
+	ollama?: boolean;
 }
 
 export interface ModelLimits {
@@ -177,8 +184,13 @@ export interface Lifetimes {
 	longMs: number;
 }
 
+/** A cache lifetime, Anthropic's `metadata`, or OpenAI's explicit breakpoints. */
+export type OptionalField = "ttl" | "metadata" | "breakpoints";
+
 export interface Switches {
 	charsPerToken: number;
+	/** Other ratios, by Unicode's name for a script: `{ Han: 1, Cyrillic: 2 }`. */
+	charsPerTokenByScript: Record<string, number>;
 	imageTokens: number;
 	/** Keep each request on its exchange. Long replays turn this off to save memory. */
 	keepRequests: boolean;
@@ -195,6 +207,12 @@ export interface Switches {
 	accountOf?: (request: Pick<SimRequest, "headers" | "body">) => string;
 	/** Headers that a gateway wants on every request, or it answers 403. */
 	requiredHeaders?: Record<string, string>;
+	/** A gateway answers 400 to a request with one of these fields, and says which only if `named`. */
+	refuses?: { fields: OptionalField[]; named: boolean };
+	/** The endpoint answers 400 to a request that turns reasoning off. */
+	requiresReasoning: boolean;
+	/** The server caches, but reports the whole prompt as input and sends no timings, as vLLM and LM Studio do. */
+	hidesCache: boolean;
 	/** The requests that one host serves at a time. It answers 429 to another, until one ends or is aborted. */
 	maxConcurrent: number;
 	/** A plan's allowance, in US dollars at API prices. Once it is spent, every request gets the plan's 429. */
@@ -205,10 +223,14 @@ export interface Switches {
 	models?: Record<string, Partial<ModelLimits>>;
 	/** What a long-tier marker does on a prefix cached in the short tier. Providers do not document it. */
 	tierUpgrade: "rewrite" | "read";
-	/** Whether a hit also renews the unmarked entries inside it. Providers do not document it. */
+	/** Whether a hit also renews the unmarked entries inside it. Claude Code's manual says so, and nobody measured it. */
 	renewsInnerEntries: boolean;
 	/** A recent Anthropic account refuses thinking from another prefix unless the request asks for a drop. */
 	recentAccount: boolean;
+	/** Gemini 4 refuses a signed call of the current turn whose past has changed. One team saw that, at times. */
+	bindsSignedCalls: boolean;
+	/** Claude refuses more strict tools than this. Pi then sends the request again without that mode. */
+	maxStrictTools: number;
 	/** Mistral's models, and Llama on Bedrock, refuse a user's text directly after a tool result, as older servers do. */
 	strictRoleOrder: boolean;
 	/** Output tokens billed once for each token of dropped thinking, as the model reasons again. */
@@ -235,6 +257,8 @@ export interface Simulator {
 	listen(): Promise<SimServer>;
 	ledger: Exchange[];
 	inject(fault: Fault, injection?: Injection): void;
+	/** The servers restart, and lose their caches and threads. */
+	restart(): void;
 	/** Changes switches from the next request on. */
 	configure(switches: Partial<Switches>): void;
 	/** The messages, calls and results that a checkpoint stands for, with earlier checkpoints opened in place. */

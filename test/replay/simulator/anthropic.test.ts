@@ -88,6 +88,7 @@ describe("the cache", () => {
 
 	it.each([false, true])("renews inner entries: %s", async (renewsInnerEntries) => {
 		const chat = converse(OPUS, { renewsInnerEntries });
+		chat.options.disableContinuation = true;
 		await chat.say(tokens(10_000));
 		await chat.say("Two");
 		await wait(4);

@@ -27,7 +27,7 @@ export type MessagesBody = {
 	max_tokens: number;
 	stream?: boolean;
 	system?: string | Part[];
-	tools?: { name: string; defer_loading?: boolean; cache_control?: CacheControl }[];
+	tools?: { name: string; strict?: boolean; defer_loading?: boolean; cache_control?: CacheControl }[];
 	messages: Message[];
 	thinking?: { type: string; budget_tokens?: number; block_binding?: { prefix_mismatch_behavior?: string } };
 	output_config?: { effort?: string; format?: Json };
@@ -56,7 +56,8 @@ export function readBlocks(body: MessagesBody): Block[] {
 			// Compaction at a threshold leaves plain text, where the one on demand leaves a signed checkpoint.
 			const isPlain = part.type === "compaction" && !part.signature && body.context_management;
 			const block = readPart(isPlain ? { type: "text", text: String(part.content) } : part, role, message, index);
-			if (part.cache_control) block.marker = markerOf(part.cache_control);
+			const inner = Array.isArray(part.content) ? part.content.at(-1)?.cache_control : undefined;
+			if (part.cache_control ?? inner) block.marker = markerOf(part.cache_control ?? inner);
 			blocks.push(block);
 		});
 	};

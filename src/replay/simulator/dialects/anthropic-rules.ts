@@ -3,15 +3,18 @@ import { claudeVersion } from "../catalog.ts";
 import type { Call } from "../dialect.ts";
 import { findUnpaired } from "../pairing.ts";
 import type { Block } from "../prefix.ts";
-import { invalid } from "../rejection.ts";
-import { type MessagesBody, markerOf } from "./anthropic-blocks.ts";
+import { invalid, Rejection } from "../rejection.ts";
+import type { MessagesBody } from "./anthropic-blocks.ts";
+import { validateOpenTurn } from "./claude-thinking.ts";
 
-const MAX_MARKERS = 4;
+/** OpenAPI's additions to a schema. A property of that name has a schema for its value. */
+const FOREIGN_KEYWORD = /"(nullable|x-[\w-]+)":(?!\{)/;
 
 export function validateMessagesBody(body: MessagesBody, blocks: Block[], call: Call): void {
 	validateSettings(body, call);
-	validateMarkers(body, blocks);
+	validateStrictTools(body, call);
 	validateMessages(body, blocks, call);
+	validateOpenTurn(body.thinking, blocks, call);
 }
 
 function validateSettings({ max_tokens, stream, thinking }: MessagesBody, { model }: Call): void {
@@ -29,14 +32,17 @@ function validateSettings({ max_tokens, stream, thinking }: MessagesBody, { mode
 	}
 }
 
-function validateMarkers(body: MessagesBody, blocks: Block[]): void {
-	const markers = blocks.filter(({ marker }) => marker).map(({ marker }) => marker);
-	if (body.cache_control) markers.push(markerOf(body.cache_control));
-	if (markers.length > MAX_MARKERS) {
-		throw invalid(`A maximum of ${MAX_MARKERS} blocks with cache_control may be provided. Found ${markers.length}.`);
+/** Pi cannot know these limits, and sends the request again without strict tools. */
+function validateStrictTools({ tools = [] }: MessagesBody, { model, switches }: Call): void {
+	const strict = tools.filter((tool) => tool.strict);
+	if (strict.length > switches.maxStrictTools) {
+		throw new Rejection(400, `Too many strict tools (${strict.length}). The maximum is ${switches.maxStrictTools}.`);
 	}
-	if (markers.includes("short") && markers.lastIndexOf("long") > markers.indexOf("short")) {
-		throw invalid("a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block");
+	if (claudeVersion(model.id).version < 5.6) return;
+	for (const tool of strict) {
+		const keyword = FOREIGN_KEYWORD.exec(JSON.stringify(tool))?.[1];
+		const problem = "is not supported, because it is not a JSON Schema keyword. Remove it.";
+		if (keyword) throw new Rejection(400, `tools.${tool.name}.input_schema: property '${keyword}' ${problem}`);
 	}
 }
 

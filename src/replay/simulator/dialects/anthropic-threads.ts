@@ -1,6 +1,7 @@
 /** Message threads: the server keeps a conversation, and the client sends only what is new. */
 import { MINUTE } from "../cache.ts";
 import type { Answer, Call } from "../dialect.ts";
+import type { Block } from "../prefix.ts";
 import { Rejection } from "../rejection.ts";
 import type { Message, MessagesBody, Part } from "./anthropic-blocks.ts";
 
@@ -39,10 +40,19 @@ export class Threads {
 		if (previous) previous.history = undefined;
 		for (const [id, thread] of this.#byReply) if (call.at >= thread.endsAt + IDLE_MS) this.#byReply.delete(id);
 
-		const messages = body.messages.map(withoutMarkers);
+		const stored =
+			body.messages.length - (body.thread.type === "create" ? 0 : (call.body as MessagesBody).messages.length);
+		const messages = body.messages.map((message, index) => (index < stored ? message : withoutMarkers(message)));
 		messages.push({ role: "assistant", content: reply.content });
 		const history = { system: body.system, tools: body.tools, messages };
 		this.#byReply.set(reply.id, { account: call.account, fingerprint: fingerprintOf(body, call), endsAt, history });
+	}
+}
+
+/** Pi then sends the request again without a thread, and makes none for the rest of the session. */
+export function validateThread({ thread }: MessagesBody, blocks: Block[]): void {
+	if (thread && blocks.some(({ kind }) => kind === "checkpoint")) {
+		throw conflict("A thread cannot hold a `compaction` block.", "thread_unsupported_request");
 	}
 }
 
@@ -54,7 +64,7 @@ function fingerprintOf({ thinking, output_config, tool_choice }: MessagesBody, {
 	return JSON.stringify([model.id, thinking, output_config, tool_choice, headers["anthropic-beta"]]);
 }
 
-/** A message's marker counts only in the request that sent it. */
+/** The markers of the request that created the thread keep working. A continuation's count only there. */
 function withoutMarkers(message: Message): Message {
 	const { content } = message;
 	if (typeof content === "string" || !content.some((part) => part.cache_control)) return message;

@@ -8,8 +8,9 @@ import type { Json, SimUsage } from "../types.ts";
 import { type MessagesBody, type Part, readBlocks } from "./anthropic-blocks.ts";
 import { anthropicCacheRule } from "./anthropic-cache.ts";
 import { badCompactionSignature, compactionBlock, validateCompaction } from "./anthropic-compaction.ts";
+import { markersOf, validateMarkers } from "./anthropic-markers.ts";
 import { validateMessagesBody } from "./anthropic-rules.ts";
-import { Threads } from "./anthropic-threads.ts";
+import { Threads, validateThread } from "./anthropic-threads.ts";
 import { claudeThinkingRule } from "./claude-thinking.ts";
 
 const ERROR_TYPES: Record<number, string> = {
@@ -20,6 +21,7 @@ const ERROR_TYPES: Record<number, string> = {
 	413: "request_too_large",
 	429: "rate_limit_error",
 	500: "api_error",
+	503: "api_error",
 	529: "overloaded_error",
 };
 
@@ -51,8 +53,11 @@ function read(call: Call, threads: Threads): Reading {
 		checkpoints: { acrossModels: true, reject: badCompactionSignature },
 		thinking: claudeThinkingRule(body.thinking, call),
 		validate(promptTokens) {
+			// A thread's stored markers keep working, and do not count against those of a continuation.
+			validateMarkers(markersOf(call.body as MessagesBody));
 			validateMessagesBody(body, blocks, call);
 			validateCompaction(body, blocks, call);
+			validateThread(body, blocks);
 			const { contextWindow } = call.model;
 			if (promptTokens > contextWindow) {
 				throw invalid(`prompt is too long: ${promptTokens} tokens > ${contextWindow} maximum`);
@@ -123,7 +128,10 @@ function blockEvents(part: Part, index: number, pace: Pace): string[] {
 	];
 	const deltas = (type: string, field: string, text = ""): Json[] =>
 		deltasOf(text, pace).map((delta) => ({ type, [field]: delta }));
-	if (part.type === "compaction") return events({}, []);
+	if (part.type === "compaction") {
+		// The block comes whole and last. Until then there are only pings, which Pi's adapter passes on to nobody.
+		return [...pace.piecesMs.slice(1).map(() => namedEvent("ping")), events({}, []).join("")];
+	}
 	if (part.type === "text") return events({ text: "" }, deltas("text_delta", "text", part.text));
 	if (part.type === "tool_use") {
 		return events({ input: {} }, deltas("input_json_delta", "partial_json", JSON.stringify(part.input)));

@@ -57,7 +57,7 @@ function withMarkers<From extends CachePoint, To extends object>(
 	for (const block of blocks) {
 		const last = converted.at(-1);
 		if (!block.cachePoint) converted.push(convert(block));
-		else if (last) last.cache_control = block.cachePoint;
+		else if (last && !last.cache_control) last.cache_control = block.cachePoint;
 		else throw invalid("There is nothing available to cache. Please remove the invalid cache point and try again.");
 	}
 	return converted;

@@ -10,6 +10,7 @@ import { invalid } from "../rejection.ts";
 import type { Json } from "../types.ts";
 import { type MessagesBody, readBlocks } from "./anthropic-blocks.ts";
 import { anthropicCacheRule } from "./anthropic-cache.ts";
+import { markersOf, validateMarkers } from "./anthropic-markers.ts";
 import { validateMessagesBody } from "./anthropic-rules.ts";
 import { awsEvent } from "./aws-events.ts";
 import { asMessages, type ConverseBody, type ConversePart } from "./bedrock-blocks.ts";
@@ -32,6 +33,7 @@ const EXCEPTIONS: Record<number, string> = {
 	404: "ResourceNotFoundException",
 	429: "ThrottlingException",
 	500: "InternalServerException",
+	503: "ServiceUnavailableException",
 	529: "ServiceUnavailableException",
 };
 
@@ -51,6 +53,7 @@ function read(call: Call): Reading {
 		maxTokens: body.inferenceConfig?.maxTokens,
 		thinking: claudeThinkingRule(messages.thinking, call),
 		validate(promptTokens) {
+			validateMarkers(markersOf(messages));
 			validateMessagesBody(messages, blocks, call);
 			validateConverse(body, blocks, call);
 			if (promptTokens > call.model.contextWindow) throw invalid("Input is too long for requested model.");

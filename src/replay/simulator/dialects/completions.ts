@@ -9,7 +9,9 @@ import type { Block } from "../prefix.ts";
 import type { Position, ThinkingRule } from "../prompt.ts";
 import { invalid } from "../rejection.ts";
 import type { Json } from "../types.ts";
+import type { MessagesBody } from "./anthropic-blocks.ts";
 import { anthropicCacheRule } from "./anthropic-cache.ts";
+import { markersOf, validateMarkers } from "./anthropic-markers.ts";
 import { claudeThinkingRule } from "./claude-thinking.ts";
 import { type CompletionsBody, readBlocks } from "./completions-blocks.ts";
 import { contextLengthExceeded, errorBody, openAiCacheRule } from "./openai.ts";
@@ -39,6 +41,7 @@ function read(call: Call): Reading {
 		thinking: thinkingRule(body, maker, call),
 		validate(promptTokens) {
 			validateMessages(body, blocks, maker);
+			if (maker === "claude") validateMarkers(markersOf(body as MessagesBody));
 			if (maker === "mistral" && call.switches.strictRoleOrder) validateRoleOrder(body);
 			validateLifetime(body, maker);
 			validateLength(promptTokens, maxTokens ?? 0, maker, call);
@@ -151,13 +154,15 @@ function validateLength(promptTokens: number, maxTokens: number, maker: Maker, {
 	throw invalid(`This model's maximum context length is ${contextWindow} tokens. However, you requested ${requested}.`);
 }
 
-function usageOf({ usage, promptTokens, cost }: Answer, maker: Maker, { model }: Call): Json {
+function usageOf({ usage, promptTokens, cost }: Answer, maker: Maker, { model, switches }: Call): Json {
 	const { cacheRead, cacheWrite, output } = usage;
 	return {
 		prompt_tokens: promptTokens,
 		completion_tokens: output,
 		total_tokens: promptTokens + output,
-		prompt_tokens_details: { cached_tokens: cacheRead, cache_write_tokens: cacheWrite },
+		...(!switches.hidesCache && {
+			prompt_tokens_details: { cached_tokens: cacheRead, cache_write_tokens: cacheWrite },
+		}),
 		...(maker === "deepseek" && { prompt_cache_hit_tokens: cacheRead, prompt_cache_miss_tokens: usage.input }),
 		...(model.provider === "openrouter" && { cost }),
 	};
@@ -194,8 +199,10 @@ function partsOf(
 }
 
 function render(answer: Answer, { stream }: CompletionsBody, maker: Maker, call: Call): Wire {
-	const head = { id: `chatcmpl-${answer.id}`, model: call.model.id };
-	const totals = { usage: usageOf(answer, maker, call), ...(maker === "local" && { timings: timingsOf(answer) }) };
+	const { id: model, local } = call.model;
+	const head = { id: `chatcmpl-${answer.id}`, model, ...(local?.ollama && { system_fingerprint: "fp_ollama" }) };
+	const isTimed = local && !local.ollama && !call.switches.hidesCache;
+	const totals = { usage: usageOf(answer, maker, call), ...(isTimed && { timings: timingsOf(answer) }) };
 	const finish_reason = FINISH_REASONS[answer.stop];
 	const empty = { role: "assistant", content: "" };
 	if (!stream) {

@@ -3,10 +3,10 @@ import { MINUTE } from "../cache.ts";
 import { type Answer, type Call, type Dialect, dataEvent, type Reading, type Wire } from "../dialect.ts";
 import { MISS_RATES } from "../misses.ts";
 import { deltasOf, whole } from "../pace.ts";
-import { findUnpaired } from "../pairing.ts";
 import { type Block, HEAD } from "../prefix.ts";
 import { invalid, type Rejection } from "../rejection.ts";
 import type { Json } from "../types.ts";
+import { signCall, validateOrder, validateSignatures } from "./gemini-rules.ts";
 
 type Part = {
 	text?: string;
@@ -45,6 +45,7 @@ const STATUSES: Record<number, string> = {
 	404: "NOT_FOUND",
 	429: "RESOURCE_EXHAUSTED",
 	500: "INTERNAL",
+	503: "UNAVAILABLE",
 	529: "UNAVAILABLE",
 };
 
@@ -59,11 +60,9 @@ function read(call: Call): Reading {
 		blocks,
 		maxTokens: body.generationConfig?.maxOutputTokens,
 		thinking: { currentTurnOnly: false, onMismatch: "keep" },
-		validate(promptTokens) {
-			if (findUnpaired(blocks, { adjacent: true })) {
-				throw invalid("Please ensure that function response turn comes immediately after a function call turn.");
-			}
-			if (!isGemini2(call)) validateSignatures(blocks);
+		validate(promptTokens, positions) {
+			validateOrder(blocks);
+			if (!isGemini2(call)) validateSignatures(positions, call);
 			if (promptTokens > model.contextWindow) {
 				const limit = `the maximum number of tokens allowed (${model.contextWindow})`;
 				throw invalid(`The input token count (${promptTokens}) exceeds ${limit}.`);
@@ -91,14 +90,6 @@ function minimumTokens(call: Call): number {
 	if (isGemini2(call)) return 2048;
 	const needsMore = /gemini-(3-flash-preview|3\.1-pro-preview|3\.[78]-flash)/.test(call.model.id);
 	return call.api === "google-vertex" && needsMore ? 6144 : 4096;
-}
-
-/** Since the user last spoke, the first call of each reply must come back with its signature. */
-function validateSignatures(blocks: Block[]): void {
-	const turn = blocks.slice(blocks.findLastIndex(({ role }) => role === "user") + 1);
-	const calls = turn.filter(({ kind }) => kind === "tool_call");
-	const unsigned = calls.find(({ message, detail }, index) => !detail && calls[index - 1]?.message !== message);
-	if (unsigned) throw invalid(`Function call \`${unsigned.name}\` is missing a thought_signature.`);
 }
 
 function readBlocks({ systemInstruction, tools = [], contents }: GeminiBody): Block[] {
@@ -145,12 +136,13 @@ function readPart(part: Part, role: Block["role"], message: number): Block {
 	return { role, kind: part.thought ? "thinking" : "text", text: part.text ?? "", message };
 }
 
-function partsOf({ id: responseId, thinking, text, toolCalls }: Answer, cut: (text: string) => string[]): Part[] {
+function partsOf(answer: Answer, cut: (text: string) => string[]): Part[] {
+	const { thinking, text, toolCalls } = answer;
 	return [
 		...(thinking ? cut(thinking.text).map((piece) => ({ text: piece, thought: true })) : []),
 		...(text ? cut(text).map((piece) => ({ text: piece })) : []),
 		...toolCalls.map(({ id, name, arguments: args }, index) => {
-			return { functionCall: { id, name, args }, thoughtSignature: index === 0 ? btoa(responseId) : undefined };
+			return { functionCall: { id, name, args }, thoughtSignature: index === 0 ? signCall(answer) : undefined };
 		}),
 	];
 }

@@ -20,6 +20,8 @@ const ONLY_24H_SINCE = 5.5;
 const MINIMUM = 1024;
 /** The earlier turn endings that the implicit breakpoint tries. */
 const LOOKBACK = 20;
+/** The explicit breakpoints that are tried. */
+const SEARCHED = { first: 2, latest: 50 };
 const MAX_WRITES = 4;
 /** Codex documents no lifetime. Misses have been seen after this long. */
 const CODEX_LIFETIME_MS = 7 * MINUTE;
@@ -64,6 +66,7 @@ export function retentionOf({ api, body, model, switches }: Call): string | unde
 function breakpointsOf(positions: Position[], options: CacheFields["prompt_cache_options"]): Breakpoint[] {
 	const breakpoints = positions
 		.filter(({ block }) => block.marker)
+		.filter((_, index, { length }) => index < SEARCHED.first || index >= length - SEARCHED.latest)
 		.map((position): Breakpoint => ({ position, long: position.block.marker === "long", lookback: [position] }));
 	const endings = positions.filter((_, index) => endsTurn(positions, index));
 	const position = endings.at(-1);

@@ -14,6 +14,8 @@ const MIN_OUTPUT_TOKENS = 16;
 const MIN_TRIGGER_OUTPUT_TOKENS = 20_000;
 /** The first version that binds reasoning to its prefix, and puts `instructions` after the input. */
 const BINDING_SINCE = 6.2;
+/** The id of a call or a message names its reasoning, if it had any, so that a session outlives its simulator. */
+const REASONED_ID = /^(?:fc|msg)_rs([0-9a-f]{24})/;
 
 const INCOMPLETE_REASONS: Partial<Record<Answer["stop"], string>> = {
 	length: "max_output_tokens",
@@ -105,8 +107,24 @@ function validateInput(input: InputItem[], blocks: Block[]): void {
 	if (unpaired) throw invalid(`No tool output found for function call ${unpaired.block.callId}.`);
 	const lone = blocks.find(({ kind }, index) => kind === "thinking" && blocks[index + 1]?.role !== "assistant");
 	if (lone) throw invalid(`Item '${lone.ref}' of type 'reasoning' was provided without its required following item.`);
+	validateReasoningOwners(input);
+	if (blocks.some(({ role, marker }) => role === "assistant" && marker)) {
+		throw invalid("Unknown parameter: 'prompt_cache_breakpoint' on output text.", "unknown_parameter");
+	}
 	const trigger = input.findIndex(({ type }) => type === "compaction_trigger");
 	if (trigger >= 0 && trigger < input.length - 1) throw invalid("'compaction_trigger' must be the last input item.");
+}
+
+/** An item that keeps its id must come with the reasoning that led to it. */
+function validateReasoningOwners(input: InputItem[]): void {
+	const ids = new Set(input.map(({ id }) => id));
+	for (const { id = "", type } of input) {
+		const reasoning = REASONED_ID.exec(id)?.[1];
+		if (!reasoning || ids.has(`rs_${reasoning}`)) continue;
+		throw invalid(
+			`Item '${id}' of type '${type}' was provided without its required 'reasoning' item: 'rs_${reasoning}'.`,
+		);
+	}
 }
 
 function usageOf({ usage, promptTokens }: Answer): Json {
@@ -133,6 +151,7 @@ interface OutputItem {
 function outputOf({ id, checkpoint, thinking, text, toolCalls }: Answer): OutputItem[] {
 	if (checkpoint) return [{ item: { type: "compaction", id: `cmp_${id}`, encrypted_content: checkpoint } }];
 	const output: OutputItem[] = [];
+	const stem = thinking ? `rs${id}` : id;
 	if (thinking) {
 		const summary = [{ type: "summary_text", text: thinking.text }];
 		output.push({
@@ -145,7 +164,7 @@ function outputOf({ id, checkpoint, thinking, text, toolCalls }: Answer): Output
 	if (text || (thinking && toolCalls.length === 0)) {
 		const content = [{ type: "output_text", text, annotations: [] }];
 		output.push({
-			item: { type: "message", id: `msg_${id}`, role: "assistant", status: "completed", content },
+			item: { type: "message", id: `msg_${stem}`, role: "assistant", status: "completed", content },
 			empty: { status: "in_progress", content: [] },
 			delta: { type: "response.output_text.delta", delta: text },
 		});
@@ -153,7 +172,7 @@ function outputOf({ id, checkpoint, thinking, text, toolCalls }: Answer): Output
 	toolCalls.forEach(({ id: call_id, name, arguments: values }, index) => {
 		const json = JSON.stringify(values);
 		output.push({
-			item: { type: "function_call", id: `fc_${id}_${index}`, call_id, name, arguments: json, status: "completed" },
+			item: { type: "function_call", id: `fc_${stem}_${index}`, call_id, name, arguments: json, status: "completed" },
 			empty: { status: "in_progress", arguments: "" },
 			delta: { type: "response.function_call_arguments.delta", delta: json },
 		});
