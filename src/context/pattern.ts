@@ -1,5 +1,4 @@
 /** A model's search pattern as a matcher that takes linear time. Case is ignored. */
-import { isRecord } from "./view.ts";
 
 /** Far above any real pattern. */
 const MAX_PATTERN_CHARS = 500;
@@ -16,8 +15,6 @@ export interface Matcher {
 }
 
 const SYNTAX = /[\\^$.*+?()[\]{}|]/g;
-/** Shorter literals are on most lines. */
-const RARE_LITERAL_CHARS = 3;
 
 /** Resolves to the function that compiles the pattern, so that the caller can count that in its time limit. */
 export async function compilerFor(pattern: string): Promise<() => Matcher> {
@@ -29,11 +26,7 @@ export async function compilerFor(pattern: string): Promise<() => Matcher> {
 	return () => {
 		try {
 			const expression = RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE);
-			// re2js works out the required literals only when case matters. They hold just as well when it does not.
-			const literals = requiredLiterals(RE2JS.compile(pattern).re2().prefilter);
-			const shapes = literals && shortest(literals) >= RARE_LITERAL_CHARS ? undefined : requiredShapes(pattern);
-			const clues = shapes ?? literals?.map(escaped);
-			return { test: (line) => expression.test(line), clue: clues && new RegExp(clues.join("|"), "giu") };
+			return { test: (line) => expression.test(line), clue: clueTo(pattern) };
 		} catch (error) {
 			if (!(error instanceof RE2JSSyntaxException)) throw error;
 			return { ...literal(pattern), invalid: error.getDescription() };
@@ -42,58 +35,56 @@ export async function compilerFor(pattern: string): Promise<() => Matcher> {
 }
 
 function literal(text: string): Matcher {
-	const expression = new RegExp(escaped(text), "iu");
+	const expression = new RegExp(text.replace(SYNTAX, "\\$&"), "iu");
 	return { test: (line) => expression.test(line), clue: new RegExp(expression, "giu") };
 }
 
-function escaped(text: string): string {
-	return text.replace(SYNTAX, "\\$&");
-}
-
-function shortest(literals: readonly string[]): number {
-	return Math.min(...literals.map((text) => text.length));
-}
-
-/** The kinds of node in re2js's prefilter tree. */
-const PREFILTER = { exact: 1, all: 2, any: 3 };
-
-/** Strings of which every match holds at least one, or undefined when there are none. */
-function requiredLiterals(node: unknown): string[] | undefined {
-	if (!isRecord(node)) return undefined;
-	if (node.type === PREFILTER.exact && typeof node.str === "string") return [node.str];
-	const children = Array.isArray(node.subs) ? node.subs.map(requiredLiterals) : [];
-	const known = children.filter((literals) => literals !== undefined);
-	if (node.type === PREFILTER.any && known.length === children.length) return known.flat();
-	return node.type === PREFILTER.all ? known.sort((a, b) => shortest(b) - shortest(a))[0] : undefined;
-}
-
-/** An atom that both engines read alike (1), or one that is passed over; then its repetition (2), with a minimum (3). */
-const ATOM =
-	/(?:(\\[dw.*+?()[\]{}$^/\\]|\[(?:a-[fz]|A-[FZ]|0-9|[\w.])+-?\]|[\w ,:;=@#%&<>"'/-])|\\[sSbBDW]|[.^$])([*+?]|\{([1-9]\d{0,2}|0)(?:,[1-9]\d*|,)?\})?/gy;
+/** One character that both engines read alike. */
+const ATOM = /\\[dw.*+?()[\]{}|$^/\\]|\[(?:a-[fz]|A-[FZ]|0-9|[\w.])+-?\]|[^\\^$.*+?()[\]{}|]/;
+/** Other escapes and classes, anchors and the end of a group. */
+const OTHER = /\\[sSbBDWAztnr\W]|\[(?!\^?\])(?:[^\\[\]]|\\.)+\]|[.^$)]/;
+const REPETITION = /[*+?]|\{([1-9]\d{0,2}|0)(?:,[1-9]\d*|,)?\}/;
+/** A bar, the start of a plain group, or an atom (1) or other part with its repetition (2) and that one's minimum (3). */
+const TOKEN = new RegExp(
+	String.raw`\||\((?:\?:|(?!\?))|(?:(${ATOM.source})|${OTHER.source})(?:(${REPETITION.source})\??)?`,
+	"guy",
+);
 /** Rare enough, and it bounds the work at each position. */
-const MAX_SHAPE_ATOMS = 16;
+const MAX_RUN_ATOMS = 16;
 
-/**
- * For patterns like `\d{4}-\d\d`, which have no useful literal: the longest run of single characters that each
- * alternative requires. Undefined for a pattern with groups, or any other syntax that is not known here.
- */
-function requiredShapes(pattern: string): string[] | undefined {
-	const shapes = pattern.split("|").map(longestRun);
-	return shapes.includes("") ? undefined : shapes;
+/** Atoms that follow each other. */
+type Run = string[];
+
+/** For a valid pattern. Undefined if it requires nothing, or has syntax that is not known here. */
+function clueTo(pattern: string): RegExp | undefined {
+	const tokens = [...pattern.matchAll(TOKEN)];
+	if (tokens.map(([whole]) => whole).join("") !== pattern) return undefined;
+	const runs = requiredRuns(tokens.values());
+	if (shortest(runs) === 0) return undefined;
+	return new RegExp(runs.map((run) => run.slice(0, MAX_RUN_ATOMS).join("")).join("|"), "giu");
 }
 
-function longestRun(alternative: string): string {
-	let longest: string[] = [];
-	let run: string[] = [];
-	let parsed = 0;
-	for (const [whole, atom, repetition = "", minimum] of alternative.matchAll(ATOM)) {
-		parsed += whole.length;
+/** Reads to the end of the group or the pattern. Every match of that holds one of the runs, which are the longest such. */
+function requiredRuns(tokens: IterableIterator<RegExpExecArray>): Run[] {
+	const ofEarlierAlternatives: Run[] = [];
+	let best: Run[] = [[]];
+	let run: Run = [];
+	for (const [whole, atom, repetition = "", minimum] of tokens) {
 		const times = minimum ? Number(minimum) : Number(repetition === "" || repetition === "+");
+		if (whole.startsWith(")")) return times > 0 ? [...ofEarlierAlternatives, ...best] : [[]];
 		const required = atom ? Array<string>(times).fill(atom) : [];
-		run = [...run, ...required];
-		if (run.length > longest.length) longest = run;
+		const found = whole.startsWith("(") ? requiredRuns(tokens) : [[...run, ...required]];
+		if (shortest(found) > shortest(best)) best = found;
 		// After a varying count, only its last repeats are known to touch what follows.
-		if (!atom || /[*+?,]/.test(repetition)) run = required;
+		run = !atom || /[*+?,]/.test(repetition) ? required : [...run, ...required];
+		if (whole === "|") {
+			ofEarlierAlternatives.push(...best);
+			best = [[]];
+		}
 	}
-	return parsed === alternative.length ? longest.slice(0, MAX_SHAPE_ATOMS).join("") : "";
+	return [...ofEarlierAlternatives, ...best];
+}
+
+function shortest(runs: readonly Run[]): number {
+	return Math.min(...runs.map((run) => run.length));
 }

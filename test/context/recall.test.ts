@@ -142,34 +142,13 @@ describe("recall by grep", () => {
 
 	it("never skips a line that the pattern matches", async () => {
 		const atoms = [
-			"a",
-			"B",
-			"ab",
-			"k",
-			"é",
-			".",
-			"\\d",
-			"[ab]",
-			"(",
-			")",
-			"|",
-			"?",
-			"*",
-			"+",
-			"{2}",
-			"{0,1}",
-			"{1,}",
-			"\\w",
-			"\\s",
-			"\\",
-			"[a-z]",
-			"^",
-			"$",
-			"\\b",
-			"(?-i)",
+			...String.raw`a B ab k é 𐐀 - ] . \d \w \s \b \- \| \ [ab] [a-z] [^a] [^] [ ^ $`.split(" "),
+			..."( ( (?: ) ) (a|B) (?-i) | | ? * + {2} {0,1} {1,}".split(" "),
 		];
 		const pattern = fc.string({ unit: fc.constantFrom(...atoms), minLength: 1, maxLength: 7 });
-		const texts = fc.array(fc.string({ unit: fc.constantFrom(..."abAB1 É\u212a"), maxLength: 6 }), { minLength: 20 });
+		const texts = fc.array(fc.string({ unit: fc.constantFrom(..."abAB1 -|]É𐐨\u212a"), maxLength: 6 }), {
+			minLength: 20,
+		});
 		await fc.assert(
 			fc.asyncProperty(pattern, texts, async (grep, candidates) => {
 				const { clue, test, invalid } = (await compilerFor(grep))();
@@ -184,6 +163,8 @@ describe("recall by grep", () => {
 
 	it.each([
 		["(refused|timeout) at \\d+", "refused|timeout"],
+		['(?:warning)?: "[^"]*?" (a|the (größe|weight))', ': "'],
+		["(?:a|b)(größe|the (weight|height))+", "größe|weight|height"],
 		["^.*\\d{2,}-[a-f]\\s|x+y", "\\d\\d-[a-f]|xy"],
 	])("finds what %s needs, which is what makes it fast", async (grep, clue) => {
 		expect((await compilerFor(grep))().clue.source).toBe(clue);
