@@ -1,7 +1,6 @@
 /** Recall for when an allowlist hides the tool: an original is written to a private file just before a tool opens it. */
-import { randomUUID } from "node:crypto";
 import { accessSync, constants, lstatSync } from "node:fs";
-import { chmod, lstat, mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { chmod, lstat, mkdir, readdir, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
@@ -9,6 +8,7 @@ import { imageFileName, jsonFileName, textFileName } from "../context/access.ts"
 import { findOriginal, type Original, originalsOf } from "../context/handles.ts";
 import type { Branch } from "../context/view.ts";
 import { asShown } from "../engine/hooked.ts";
+import { writePrivateFile } from "../storage/private-files.ts";
 
 /** The tools that can get at a file's content. */
 export const FILE_TOOLS: readonly string[] = ["read", "grep", "bash"];
@@ -105,16 +105,5 @@ async function writeOriginal(directory: string, { handle, text, images }: Origin
 	if (!text.isWellFormed()) await writePrivateFile(join(directory, jsonFileName(handle)), JSON.stringify(text));
 	for (const [index, image] of images.entries()) {
 		await writePrivateFile(join(directory, imageFileName(handle, image, index)), Buffer.from(image.data, "base64"));
-	}
-}
-
-/** A rename replaces a link instead of following it, and a parallel reader never sees half a file. */
-async function writePrivateFile(path: string, data: string | Buffer): Promise<void> {
-	const draft = join(dirname(path), `.${randomUUID()}`);
-	try {
-		await writeFile(draft, data, { mode: 0o600, flag: "wx" });
-		await rename(draft, path);
-	} finally {
-		await rm(draft, { force: true });
 	}
 }

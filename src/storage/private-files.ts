@@ -1,6 +1,8 @@
-/** What our files in Pi's agent folder share: their permissions, their lock and how they fail. */
-import { mkdir } from "node:fs/promises";
-import { dirname } from "node:path";
+/** What our files in Pi's agent folder share: how they are written, their lock and how they fail. */
+import { randomUUID } from "node:crypto";
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 
 export const PRIVATE_FILE_MODE = 0o600;
 const PRIVATE_FOLDER_MODE = 0o700;
@@ -16,6 +18,35 @@ const LONGEST_PAUSE_MS = 100;
 export async function makeFolderFor(path: string): Promise<void> {
 	await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
 }
+
+/**
+ * Makes the folder if need be. A reader sees the old file or the whole new one, and a link in its place is replaced,
+ * not followed.
+ */
+export async function writePrivateFile(path: string, data: string | Uint8Array): Promise<void> {
+	await makeFolderFor(path);
+	const draft = draftFor(path);
+	try {
+		await writeFile(draft, data, { mode: PRIVATE_FILE_MODE, flag: "wx" });
+		await rename(draft, path);
+	} finally {
+		await rm(draft, { force: true });
+	}
+}
+
+/** As `writePrivateFile`, for work under a lock or at an exit. */
+export function writePrivateFileSync(path: string, data: string | Uint8Array): void {
+	mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
+	const draft = draftFor(path);
+	try {
+		writeFileSync(draft, data, { mode: PRIVATE_FILE_MODE, flag: "wx" });
+		renameSync(draft, path);
+	} finally {
+		rmSync(draft, { force: true });
+	}
+}
+
+const draftFor = (path: string): string => join(dirname(path), `.${randomUUID()}`);
 
 /** Waits only for a lock that is held. The library's own retries would also wait out a read-only or full disk. */
 async function lock(path: string, retry = 0): Promise<() => Promise<void>> {

@@ -2,9 +2,9 @@
  * Values by key, kept across sessions in one file that all Pi processes share.
  * A process saves its changes rather than its values, so it never overwrites those of another.
  */
-import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { MEGABYTE, readText } from "../files/text.ts";
-import { errorMessage, firstOnly, makeFolderFor, PRIVATE_FILE_MODE, withLock } from "./private-files.ts";
+import { errorMessage, firstOnly, makeFolderFor, withLock, writePrivateFileSync } from "./private-files.ts";
 import { isJsonObject } from "./schema-salvage.ts";
 
 const VERSION = 1;
@@ -118,10 +118,7 @@ function parseObject(text: string): Record<string, unknown> {
 	}
 }
 
-/** Readers take no lock, so they must see either the old file or the whole new one. */
 function writeValues<T>({ path, field }: StoreFile<T>, values: Map<string, T>): void {
-	const draft = `${path}.tmp`;
 	const text = JSON.stringify({ version: VERSION, [field]: Object.fromEntries(values) });
-	writeFileSync(draft, `${text}\n`, { mode: PRIVATE_FILE_MODE });
-	renameSync(draft, path);
+	writePrivateFileSync(path, `${text}\n`);
 }

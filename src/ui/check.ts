@@ -1,5 +1,4 @@
 /** `/thermos check`: names its price, asks, and shows what it found. */
-import { writeFile } from "node:fs/promises";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { Finding, Outcome } from "../check/findings.ts";
 import { reportOf } from "../check/report.ts";
@@ -10,7 +9,7 @@ import { hasModel, type Scene, stateFacts } from "../engine/scene.ts";
 import { checkReportIn } from "../files/places.ts";
 import { onCheck } from "../machine/index.ts";
 import { safeError } from "../storage/decision-log.ts";
-import { makeFolderFor, PRIVATE_FILE_MODE } from "../storage/private-files.ts";
+import { writePrivateFile } from "../storage/private-files.ts";
 import type { Answer } from "./answer.ts";
 import { checkRow, PROBE_NAMES } from "./check-row.ts";
 import { amount, ECHO_CHARS } from "./format.ts";
@@ -84,9 +83,8 @@ async function panelOf(session: Session, plan: CheckPlan, findings: Finding[]): 
 async function reportRow({ profile: { model, tariff } }: CheckPlan, findings: Finding[]): Promise<Row> {
 	const path = checkReportIn(getAgentDir());
 	try {
-		await makeFolderFor(path);
 		const text = JSON.stringify(reportOf(model, tariff.unit, findings), null, "\t");
-		await writeFile(path, `${text}\n`, { mode: PRIVATE_FILE_MODE });
+		await writePrivateFile(path, `${text}\n`);
 		return row("Report", path, muted("for a bug report: it has no conversation text, key or address"));
 	} catch (error) {
 		return row("Report", span("warning", `could not be written: ${safeError(error)}`));

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, rmdirSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it } from "vitest";
-import { withLock } from "../../src/storage/private-files.ts";
+import { describe, expect, it } from "vitest";
+import { withLock, writePrivateFile, writePrivateFileSync } from "../../src/storage/private-files.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
 
 /** Permissions do not stop root, so the process becomes nobody once it has loaded what it needs. */
@@ -33,4 +33,28 @@ it("waits for a lock that another process holds", async () => {
 	}, 200);
 	await withLock(file, () => order.push("worked"));
 	expect(order).toEqual(["released", "worked"]);
+});
+
+describe.each([writePrivateFile, writePrivateFileSync].map((write) => [write.name, write]))("%s", (_, write) => {
+	it("makes a private folder and file, and leaves nothing else", async () => {
+		const folder = join(scratchFolder(), "new");
+		await write(join(folder, "a"), "first");
+		await write(join(folder, "a"), "second");
+		expect(readdirSync(folder)).toEqual(["a"]);
+		expect(readFileSync(join(folder, "a"), "utf8")).toBe("second");
+		expect([folder, join(folder, "a")].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
+	});
+
+	it("replaces a link, and not what it points to", async () => {
+		const folder = scratchFolder({ other: "theirs" });
+		symlinkSync(join(folder, "other"), join(folder, "a"));
+		await write(join(folder, "a"), "ours");
+		expect(["a", "other"].map((name) => readFileSync(join(folder, name), "utf8"))).toEqual(["ours", "theirs"]);
+	});
+
+	it("leaves no draft when it fails", async () => {
+		const folder = scratchFolder({ "a/inner": "" });
+		await expect(async () => write(join(folder, "a"), "text")).rejects.toThrow();
+		expect(readdirSync(folder)).toEqual(["a"]);
+	});
 });
