@@ -1,12 +1,13 @@
 /** Keeps the valid parts of a user's JSON and explains the rest, so that one typo does not cost every setting. */
+import editDistance from "damerau-levenshtein";
 import { type TSchema, type TSchemaOptions, Type } from "typebox";
 import { Value } from "typebox/value";
 
 /** Enough of a user's text to recognise it, and short enough for a one-line notice. */
 const MAX_QUOTED_LENGTH = 60;
 
-/** A letter that is wrong or swapped counts twice, one that is missing or extra once. */
-const MAX_TYPO_DISTANCE = 2;
+/** One slip in a short name, such as a letter that is wrong, missing or swapped with the next, and two in a long one. */
+const TYPO_SIMILARITY = 0.8;
 
 /** A part that was left out. `key` is the name that it, or the list that it is in, was written under. */
 export interface Mistake {
@@ -50,10 +51,9 @@ export function salvage(
 	return Object.fromEntries(members.filter(([, member]) => member !== undefined));
 }
 
-/** Whether `typed` is `name`, give or take case, punctuation and one slip. */
+/** Whether `typed` is `name`, give or take case, punctuation and a slip. */
 export function resembles(typed: string, name: string): boolean {
-	const letters = typed.slice(0, MAX_QUOTED_LENGTH).replace(/[^a-z]/gi, "");
-	return editDistance(letters.toLowerCase(), name.toLowerCase()) <= MAX_TYPO_DISTANCE;
+	return similarity(typed.replace(/[^a-z]/gi, ""), name) >= TYPO_SIMILARITY;
 }
 
 /** The values that a schema allows, in words. */
@@ -79,21 +79,11 @@ export function quote(value: unknown): string {
 }
 
 function suggest(typed: string, names: string[]): string {
-	const distanceTo = (name: string): number =>
-		editDistance(typed.slice(0, MAX_QUOTED_LENGTH).toLowerCase(), name.toLowerCase());
-	const [nearest] = names.toSorted((a, b) => distanceTo(a) - distanceTo(b));
+	const [nearest] = names.toSorted((a, b) => similarity(typed, b) - similarity(typed, a));
 	return ` The nearest valid name is "${nearest}".`;
 }
 
-/** Insertions and deletions only, so that a cut-off name is nearest to the name that it starts. */
-function editDistance(a: string, b: string): number {
-	let common: number[] = [];
-	for (const letter of a) {
-		const previous = common;
-		common = [];
-		for (let i = 0; i < b.length; i++) {
-			common[i] = letter === b[i] ? (previous[i - 1] ?? 0) + 1 : Math.max(previous[i] ?? 0, common[i - 1] ?? 0);
-		}
-	}
-	return a.length + b.length - 2 * (common.at(-1) ?? 0);
+/** From 0 to 1, whatever the case. */
+function similarity(typed: string, name: string): number {
+	return editDistance(typed.slice(0, MAX_QUOTED_LENGTH).toLowerCase(), name.toLowerCase()).similarity;
 }
