@@ -1,5 +1,5 @@
 // What every request for a checkpoint has: a time limit, an official endpoint, and errors that are safe to show.
-import { redact } from "./mismatch.ts";
+import { redact } from "./quote.ts";
 import type { CheckpointRequest, Compaction, Endpoint } from "./types.ts";
 
 /** Several times what a summary takes. Whoever waits has the text summary by then. */

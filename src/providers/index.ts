@@ -1,5 +1,6 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { payloadProof } from "./prefix.ts";
+import { namedChanges } from "./refusal.ts";
 import type { Layer, Payload, PrefixProof, Provider, WireFormat } from "./types.ts";
 import { bestEffort, HIT_CHANCE } from "./vendors/best-effort.ts";
 import { claude, claudeBridge } from "./vendors/claude.ts";
@@ -29,10 +30,19 @@ function unknownProvider(model: Model<Api>): Provider {
 		needsReplyAfterResult: false,
 		dropsOldReasoning: false,
 		keepsStaleThinking: () => true,
+		bindsThinking: false,
+		readsUpToEdit: false,
+		needsUserAfterEdit: false,
 		extend: unprovable,
 		extendFrom: unprovable,
 		fingerprint: () => ({ items: 0, digest: "" }),
 		refresh: () => undefined,
+		differenceOf: () => undefined,
+		vanishedTail: () => 0,
+		withMarkerBefore: (payload) => payload,
+		withHeadMarker: (payload) => payload,
+		isLawful: () => true,
+		namesChange: () => [],
 		hitChance: HIT_CHANCE.unstated,
 		lifetime: () => ({ seconds: PRIOR_SECONDS, source: "estimated" }),
 		reportedTier: () => undefined,
@@ -74,6 +84,7 @@ const LAYERS: Layer[] = [
 	copilot,
 	openRouter,
 	declaredLifetime,
+	namedChanges,
 ];
 
 const providers = new WeakMap<Model<Api>, Provider>();

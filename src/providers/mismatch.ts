@@ -1,16 +1,10 @@
 // Finds where two requests part, and quotes them without giving away opaque data or credentials.
 import { isRecord } from "./json.ts";
+import { HIDDEN, redact } from "./quote.ts";
 import type { Mismatch } from "./types.ts";
 
 /** An excerpt is two lines of a card: a little of what is shared, then the difference. */
 const EXCERPT = { before: 40, after: 160 };
-/** Keys, tokens and encoded data are long unbroken runs; prose, code and most paths are not, or have no digit. */
-const LONG_RUN = /[\w+/=-]{20,}/g;
-const HIDDEN = "[hidden]";
-
-export function redact(text: string): string {
-	return text.replace(LONG_RUN, (run) => (/\d/.test(run) ? HIDDEN : run));
-}
 
 /** The first difference between two JSON values, whatever the order of their keys. `opaque` keys are never quoted. */
 export function findMismatch(

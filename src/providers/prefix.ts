@@ -1,6 +1,9 @@
 // The proof that a side request extends the session's last one, for any format that gives its rules.
-import { at, digestOf, listOf, withAt } from "./json.ts";
+import { itemsOf } from "./blocks.ts";
+import { differenceOf } from "./difference.ts";
+import { at, digestOf, withAt } from "./json.ts";
 import { findMismatch } from "./mismatch.ts";
+import { cutBefore, vanishedTail, withMarkerBefore } from "./tail.ts";
 import type { Payload, PrefixProof, PrefixRules, Provider, Tier } from "./types.ts";
 
 export function payloadProof(rules: PrefixRules): Partial<Provider> {
@@ -11,6 +14,17 @@ export function payloadProof(rules: PrefixRules): Partial<Provider> {
 	function cachedItems(captured: Payload): unknown[] {
 		const { conversation } = split(rules, captured);
 		return conversation.slice(0, conversation.findLastIndex((item) => !isSetting(item)) + 1);
+	}
+
+	/** What `rebuilt` has to repeat: all of `captured`, less a tail that did not return and was kept out of the cache. */
+	function repeatedItems(captured: Payload, rebuilt: Payload): unknown[] {
+		const cached = cachedItems(captured);
+		const tail = vanishedTail(rules, captured, rebuilt);
+		const isKeptOut = tail > 0 && cached.some((item) => rules.markers?.isOn(item));
+		if (!isKeptOut || withMarkerBefore(rules, captured, tail) !== captured) return cached;
+		const { whole, isInside } = cutBefore(rules, captured, tail);
+		// Where the tail began inside an item, that item returns without it.
+		return [...cached.slice(0, whole), ...split(rules, rebuilt).conversation.slice(whole, whole + Number(isInside))];
 	}
 
 	/** Stored in session files, so it has to stay the same from release to release. */
@@ -36,8 +50,12 @@ export function payloadProof(rules: PrefixRules): Partial<Provider> {
 		proof: "payload",
 		defersSystemMessages: rules.defersSystemMessages,
 		requestedTier,
+		differenceOf: (before, after) => differenceOf(rules, before, after),
+		vanishedTail: (before, after) => vanishedTail(rules, before, after),
+		withMarkerBefore: (payload, blocks) => withMarkerBefore(rules, payload, blocks),
+		isLawful: (payload) => rules.markers?.isLawful(payload) ?? true,
 		extend(captured, rebuilt) {
-			const cached = cachedItems(captured);
+			const cached = repeatedItems(captured, rebuilt);
 			const { head, conversation } = split(rules, rebuilt);
 			let mismatch = findMismatch(at(captured, ...rules.model), at(rebuilt, ...rules.model), "model", []);
 			for (let index = 0; !mismatch && index < cached.length; index++) {
@@ -46,8 +64,8 @@ export function payloadProof(rules: PrefixRules): Partial<Provider> {
 			}
 			return mismatch ? { mismatch } : append(captured, cached, rebuilt);
 		},
-		fingerprint(captured) {
-			const cached = cachedItems(captured);
+		fingerprint(captured, tail = 0) {
+			const cached = cachedItems(captured).slice(0, tail > 0 ? cutBefore(rules, captured, tail).whole : undefined);
 			return { items: cached.length, digest: digest(captured, cached) };
 		},
 		extendFrom(fingerprint, rebuilt) {
@@ -69,9 +87,8 @@ export function payloadProof(rules: PrefixRules): Partial<Provider> {
 
 /** A request's items: the leading system prompt and tool declarations, and the conversation. */
 function split(rules: PrefixRules, payload: Payload): { head: unknown[]; conversation: unknown[] } {
-	const items = listOf(at(payload, ...rules.items));
-	const end = rules.headLength?.(items) ?? 0;
-	return { head: items.slice(0, end), conversation: items.slice(end) };
+	const { items, start } = itemsOf(rules, payload);
+	return { head: items.slice(0, start), conversation: items.slice(start) };
 }
 
 /** `request` with the settings and system prompt of the session's last one, as far as that was for the same model. */

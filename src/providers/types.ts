@@ -13,6 +13,20 @@ export interface Mismatch {
 	rebuilt: string;
 }
 
+/** The first thing by which a request fails to extend the one before. */
+export interface Difference {
+	/** `tail`: only the last few blocks did not return, as with a note that is added to each request and never stored. */
+	part: "model" | "setting" | "tools" | "system" | "message" | "tail";
+	/** The tool, the setting's key, or the message in a user's words. */
+	name?: string;
+	/** One short line each. Empty for what is absent, and where only a signature, an id or an image differs. */
+	before: string;
+	after: string;
+}
+
+/** What we may add to a request, and take back if it is refused. */
+export type Change = "longCache" | "routingId" | "marker" | "checkpoint";
+
 /** The request to send, which extends a cached one, or where the two part. */
 export type PrefixProof = { payload: Payload } | { mismatch: Mismatch };
 
@@ -46,8 +60,8 @@ export interface Rates {
 
 /** All that the extension needs to know about one model's wire format, cache and prices. */
 export interface Provider {
-	/** Whether the payload can prove that a side request reads the session's cache. No model gives `bridge`. */
-	proof: "payload" | "bridge" | "none";
+	/** Whether the payload can prove that a side request reads the session's cache. */
+	proof: "payload" | "none";
 	/** Extras for any side request that reads the session's cache. */
 	sideOptions: SimpleStreamOptions;
 	/** Headers for every request of ours, cached or not. */
@@ -58,15 +72,25 @@ export interface Provider {
 	needsReplyAfterResult: boolean;
 	/** Whether a user message drops the reasoning before it, so that the cache misses from the latest run's on. */
 	dropsOldReasoning: boolean;
-	/** For a cache of whole entries: how many requests back one is still found. Later hits do not renew it. */
+	/** For a cache of whole entries: how many requests back one is still found. Later hits may not renew it. */
 	requestsInReach?: number;
-	/** The system prompt is cached only with the first message, so a compaction loses it too. */
+	/** The system prompt is cached only with the first message, so a compaction loses it, but for `withHeadMarker`. */
 	losesHead?: boolean;
 	/** False where thinking from before an edit of the history gets every later request refused, until it is left out. */
 	keepsStaleThinking(thinkingOn: boolean): boolean;
-	/** Proves that `rebuilt` only adds to the conversation in `captured`, and gives `captured` with those additions. */
+	/** Thinking after an edit of the history is dropped unbilled or has to be left out, so the edit frees it. */
+	bindsThinking: boolean;
+	/** Whether the cache still reads what comes before an edit. Otherwise an edit rewrites all messages. */
+	readsUpToEdit: boolean;
+	/** After an edit inside a run, the last tool result needs a user's text behind it, in a message of its own. */
+	needsUserAfterEdit: boolean;
+	/**
+	 * Proves that `rebuilt` only adds to what `captured` left in the cache, and gives `captured` with those additions.
+	 * A tail that `withMarkerBefore` kept out of the cache need not return.
+	 */
 	extend(captured: Payload, rebuilt: Payload): PrefixProof;
-	fingerprint(captured: Payload): Fingerprint;
+	/** `tail` is the number of blocks at the end that will not return. */
+	fingerprint(captured: Payload, tail?: number): Fingerprint;
 	/** The proof of `extend` when only the fingerprint is left. Here the settings must match too. */
 	extendFrom(fingerprint: Fingerprint, rebuilt: Payload): PrefixProof;
 	/**
@@ -74,6 +98,19 @@ export interface Provider {
 	 * is what Pi made of the refresh: on some formats it holds the signal that cancels it.
 	 */
 	refresh(captured: Payload, rebuilt?: Payload): Payload | undefined;
+
+	/** Undefined if `after` only extends `before`, or the format is unknown. It reads both whole: use it after a miss. */
+	differenceOf(before: Payload, after: Payload): Difference | undefined;
+	/** How many blocks at the end of `before` did not return; 0 also for a deeper change. It reads only the end. */
+	vanishedTail(before: Payload, after: Payload): number;
+	/** Has the cache entry end before the last `blocks` blocks. The same object if it does, or no marker can. */
+	withMarkerBefore(payload: Payload, blocks: number): Payload;
+	/** Gives the tools and system prompt an entry of their own, where they lack one and the route takes it. */
+	withHeadMarker(payload: Payload): Payload;
+	/** Whether its cache markers keep the provider's rules. No change of this provider's breaks them. */
+	isLawful(payload: Payload): boolean;
+	/** The changes that an error names, whether or not they were made. */
+	namesChange(errorMessage: string): Change[];
 
 	/** The chance, before anything is learned, that a prefix is read within its lifetime. */
 	hitChance: number;
@@ -99,6 +136,8 @@ export interface Provider {
 	longWritesIn(event: unknown): number | undefined;
 	/** Whether requests draw on a plan. `subscription` says that the credential is Pi's sign-in to one. */
 	isPlan(credential: { subscription: boolean; apiKey?: string }): boolean;
+	/** Whether a response drew on a plan, where its headers tell. Their names are in lower case, as Pi gives them. */
+	planIn(headers: Record<string, string>): boolean | undefined;
 	/** Whether an error says that a plan or balance is used up, which waiting a moment does not mend. */
 	isQuotaError(errorMessage: string): boolean;
 
@@ -118,11 +157,48 @@ export interface WireFormat {
 	checkpoints?: CheckpointFormat;
 }
 
-/** What the prefix proof has to know of a format. */
+/** The least part of a prompt that a cache tells from the next, in one shape for every format. */
+export interface Block {
+	kind: "tool" | "system" | "user" | "reply" | "thinking" | "call" | "result" | "setting";
+	/** All that the cache sees of it. */
+	value: unknown;
+	/** What may be quoted: a text, a list of parts, or a call's arguments. */
+	words: unknown;
+	/** Of the tool. */
+	name?: unknown;
+	/** What a call and its result share. */
+	id?: unknown;
+	/** The index in its item's content at which a marker can end it, if one can. */
+	slot?: number;
+}
+
+/** A block's `slot`, in the item with this index. */
+export interface Place {
+	index: number;
+	slot: number;
+}
+
+/** How a format says where a cache entry ends. */
+export interface Markers {
+	isOn(item: unknown): boolean;
+	/** Has the conversation's entry end at `place` at the latest. The same object if it does. */
+	endAt(payload: Payload, place: Place): Payload;
+	isLawful(payload: Payload): boolean;
+}
+
+/** What the prefix proof and the comparison of two requests have to know of a format. */
 export interface PrefixRules {
 	model: Path;
 	/** The list that holds the conversation. */
 	items: Path;
+	/** The fields that hold them, where leading items do not. */
+	tools?: Path;
+	system?: Path;
+	/** The order in which the cache reads what precedes the messages. By default: settings, tools, system prompt. */
+	order?: ("setting" | "tools" | "system")[];
+	/** Without it, an item is one block that cannot be quoted. */
+	blocksOf?(item: unknown): Block[];
+	markers?: Markers;
 	/** Every name that the output cap goes by. */
 	outputCaps: Path[];
 	/** Anything else that belongs to one request alone. */

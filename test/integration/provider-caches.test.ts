@@ -162,7 +162,7 @@ describe("/thermos cache-flag", () => {
 		];
 		writeFileSync(path, lines.join("\n"));
 		await task(s, "one", 4000);
-		expect(await believedSeconds(s)).toBe(300);
+		expect(await believedSeconds(s)).toBe(1800);
 		expect(JSON.stringify(lastTurn(s).request.body)).not.toContain("12h");
 
 		await s.prompt("/thermos cache-flag");

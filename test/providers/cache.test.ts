@@ -103,7 +103,11 @@ describe("what is known of a model", () => {
 			"300 documented",
 			"3600 documented",
 		],
-		["amazon-bedrock/us.openai.gpt-6.2-sol", "payload", "none", "300 estimated", "300 estimated"],
+		["amazon-bedrock/us.openai.gpt-6.2-sol", "payload", "none", "1800 estimated", "1800 estimated"],
+		["opencode/gpt-6.2-sol", "payload", "none", "1800 estimated", "1800 estimated"],
+		["github-copilot/gpt-6.2-sol", "payload", "none", "1800 estimated", "1800 estimated"],
+		["vercel-ai-gateway/openai/gpt-6.2-sol", "payload", "none", "1800 estimated", "1800 estimated"],
+		["openrouter/openai/gpt-6.2-sol", "payload", "none", "600 estimated", "600 estimated"],
 		["amazon-bedrock/us.amazon.nova-pro-v1:0", "none", "none", "300 estimated", "300 estimated"],
 		["amazon-bedrock/mistral.devstral-2-123b", "none", "none", "300 estimated", "300 estimated"],
 	])("%s", (name, ...expected) => {

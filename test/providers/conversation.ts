@@ -21,6 +21,15 @@ const OWN_ENV = {
 const READ = { name: "read", description: "Reads a file", parameters: { type: "object", properties: {} } };
 
 export const BEDROCK = "amazon-bedrock/us.anthropic.claude-opus-5-5";
+export const CLAUDE_OVER_CHAT = {
+	providers: {
+		gateway: {
+			api: "openai-completions",
+			baseUrl: "https://gateway.test/v1",
+			models: [{ id: "claude-sonnet-4-6", reasoning: true, compat: { cacheControlFormat: "anthropic" } }],
+		},
+	},
+};
 export const CATALOG = getBuiltinProviders().flatMap((provider) => getBuiltinModels(provider));
 
 export function providerOf(name, changes = {}) {
@@ -71,7 +80,7 @@ export async function openConversation(name, { tier = "short", reasoning = "high
 	const simulator = createSimulator({
 		checkpointLatencyMs: 0,
 		respond: ({ items, toolNames: [tool] }) =>
-			items.findLast(({ kind }) => kind !== "effort").text.startsWith("Read")
+			items.findLast(({ kind }) => kind !== "effort").text.match(/^Read/m)
 				? { thinking: "I should look.", toolCalls: [{ id: `call_${++calls}`, name: tool, arguments: {} }] }
 				: { thinking: "That is enough.", text: "Done." },
 	});

@@ -1,16 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { reply } from "../context/session.ts";
-import { BEDROCK, filler, openConversation, payloadOf, providerOf, user } from "./conversation.ts";
+import { BEDROCK, CLAUDE_OVER_CHAT, filler, openConversation, payloadOf, providerOf, user } from "./conversation.ts";
 
-const CLAUDE_OVER_CHAT = {
-	providers: {
-		gateway: {
-			api: "openai-completions",
-			baseUrl: "https://gateway.test/v1",
-			models: [{ id: "claude-sonnet-4-6", reasoning: true, compat: { cacheControlFormat: "anthropic" } }],
-		},
-	},
-};
 const MODELS = [
 	"anthropic/claude-opus-5-5",
 	"opencode-go/claude-haiku-5-5",

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { providerFor } from "../../src/providers/index.ts";
 import { isRefusal } from "../../src/providers/refusal.ts";
-import { BEDROCK, CATALOG, openConversation, providerOf } from "./conversation.ts";
+import { BEDROCK, CATALOG, openConversation, providerOf, user } from "./conversation.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -50,7 +50,7 @@ describe("stale thinking", () => {
 
 it.each([
 	["openai/gpt-5.5", true],
-	["openai/o3", true],
+	["openai/gpt-5.5", true, { id: "o3" }],
 	["azure/gpt-5.5", true],
 	["anthropic/claude-haiku-4-5-20251001", true],
 	["openrouter/anthropic/claude-sonnet-4.5", true],
@@ -60,8 +60,8 @@ it.each([
 	["openai/gpt-5.6-sol", false],
 	["openai/gpt-4.1", false],
 	["deepseek/deepseek-flash", false],
-])("%s drops its reasoning at a user message: %s", (name, expected) => {
-	expect(providerOf(name).dropsOldReasoning).toBe(expected);
+])("%s drops its reasoning at a user message: %s", (name, expected, changes = {}) => {
+	expect(providerOf(name, changes).dropsOldReasoning).toBe(expected);
 });
 
 it.each([
@@ -154,4 +154,70 @@ it.each([
 	["", false],
 ])("takes %s for a refusal: %s", (error, expected) => {
 	expect(isRefusal(providerOf("anthropic/claude-opus-5-5"), error)).toBe(expected);
+});
+
+const LOCAL_DISTILL = { id: "Qwen3.5-27B-Claude-5.5-Opus-Reasoning-Distilled-GGUF", name: "Distilled" };
+
+it.each([
+	["anthropic/claude-opus-5-5", {}, ["bindsThinking"]],
+	["anthropic/claude-sonnet-4-6", {}, []],
+	["radius/claude-opus-5-5", {}, ["bindsThinking"]],
+	[BEDROCK, {}, ["bindsThinking"]],
+	["amazon-bedrock/us.amazon.nova-pro-v1:0", {}, []],
+	["openai/gpt-5.5", {}, ["readsUpToEdit"]],
+	["openai/gpt-5.6-sol", {}, ["losesHead"]],
+	["openai/gpt-6.2-sol", {}, ["bindsThinking", "losesHead"]],
+	["azure/gpt-6.2-sol", {}, ["bindsThinking", "losesHead"]],
+	["azure/gpt-5.5", { id: "gpt-35-turbo" }, ["readsUpToEdit"]],
+	["google/gemini-2.5-pro", {}, ["readsUpToEdit"]],
+	["google/gemini-4-argon", {}, ["readsUpToEdit", "needsUserAfterEdit"]],
+	["google/gemini-flash-latest", {}, ["readsUpToEdit", "needsUserAfterEdit"]],
+	["openrouter/google/gemini-4-neon", {}, ["readsUpToEdit", "needsUserAfterEdit"]],
+	["deepseek/deepseek-flash", {}, ["readsUpToEdit"]],
+	["deepseek/deepseek-flash", LOCAL_DISTILL, ["readsUpToEdit"]],
+	["deepseek/deepseek-flash", { id: "opus" }, []],
+	["deepseek/deepseek-flash", { api: "acme" }, []],
+])("after an edit, %s %j has %j", (name, changes, expected) => {
+	const provider = providerOf(name, changes);
+	const flags = ["bindsThinking", "readsUpToEdit", "needsUserAfterEdit", "losesHead"];
+	expect(flags.filter((flag) => provider[flag])).toEqual(expected);
+});
+
+it.each([
+	["radius/claude-opus-5-5", "plan", true],
+	["radius/claude-opus-5-5", "payg", false],
+	["radius/claude-opus-5-5", "constructor", undefined],
+	["radius/claude-opus-5-5", undefined, undefined],
+	["anthropic/claude-opus-5-5", "plan", undefined],
+])("on %s, the credit pool %s is a plan: %s", (name, pool, expected) => {
+	expect(providerOf(name).planIn({ "x-radius-credit-pool": pool })).toBe(expected);
+});
+
+describe("the change that an error names", () => {
+	it.each([
+		["anthropic/claude-opus-5-5", "ttl", ["longCache"]],
+		[BEDROCK, "ttl", ["longCache"]],
+		["moonshotai/kimi-k3", "ttl", ["longCache"]],
+		["opencode-go/claude-haiku-5-5", "metadata", ["routingId"]],
+		["openai/gpt-6.2-sol", "breakpoints", ["longCache", "marker"]],
+	])("is read from the refusal of a gateway to %s that takes no %s", async (name, field, expected) => {
+		const chat = await openConversation(name, { tier: "long" });
+		const context = { messages: [...chat.messages, user("Hello")] };
+		for (const named of [true, false]) {
+			chat.simulator.configure({ refuses: { fields: [field], named } });
+			const { errorMessage } = await chat.send(context, { onPayload: chat.shape });
+			expect([chat.last().status, chat.provider.namesChange(errorMessage)]).toEqual([400, named ? expected : []]);
+		}
+		expect((await chat.send(context)).errorMessage).toBeUndefined();
+	});
+
+	it.each([
+		["400 A maximum of 4 blocks with cache_control may be provided. Found 5.", ["marker"]],
+		["Validation error: Please remove the invalid cache point and try again.", ["marker"]],
+		["400 compaction_signature_invalid: the `compaction` block could not be verified.", ["checkpoint"]],
+		['400 {"error":{"message":"too long","metadata":{"raw":"{\\"cache_control\\":{\\"ttl\\":1}}"}}}', []],
+		["429 The request was throttled. Try again in 1h.", []],
+	])("in %s is %j", (error, expected) => {
+		expect(providerOf("anthropic/claude-opus-5-5").namesChange(error)).toEqual(expected);
+	});
 });

@@ -5,8 +5,8 @@ import { compat } from "../json.ts";
 import type { Auth, Layer, Provider, Tier } from "../types.ts";
 import { anthropic } from "../wire/anthropic.ts";
 import { withHourMarkers } from "../wire/anthropic-markers.ts";
-import { withHourPoints } from "../wire/bedrock.ts";
-import { HIT_CHANCE } from "./best-effort.ts";
+import { withHourPoints } from "../wire/bedrock-points.ts";
+import { HIT_CHANCE, isOpenWeights } from "./best-effort.ts";
 import { HOUR_TIER, pricing } from "./prices.ts";
 
 export const TIER_SECONDS: Record<Tier, number> = { short: 300, long: 3600 };
@@ -41,7 +41,15 @@ function isClaude(model: Model<Api>): boolean {
 	return model.provider === "anthropic" || isNamed || model.promptCache?.long === TIER_SECONDS.long;
 }
 
-export const claude: Layer = (model) => ({ ...byRelease(model), ...(isClaude(model) && cacheTiers(model)) });
+export const claude: Layer = (model) => {
+	if (isOpenWeights(model)) return undefined;
+	return {
+		...byRelease(model),
+		...(isClaude(model) && cacheTiers(model)),
+		// Entries end at markers, also where a gateway sets those, and a marker looks back only a few rounds.
+		...((isClaude(model) || FAMILY.test(model.id)) && { readsUpToEdit: false }),
+	};
+};
 
 function cacheTiers(model: Model<Api>): Partial<Provider> | undefined {
 	const takesMarkers = model.api === "anthropic-messages" || compat(model, "cacheControlFormat") === "anthropic";
@@ -75,6 +83,7 @@ function byRelease(model: Model<Api>): Partial<Provider> | undefined {
 	return {
 		...(compacts && { checkpoints: checkpointsOn(model, anthropic, endpointAt("api.anthropic.com", model, account)) }),
 		dropsOldReasoning: model.reasoning && release.version < since.keeps,
+		bindsThinking: release.version >= since.binds,
 		keepsStaleThinking: (thinkingOn) => release.version < since.binds || piAsksToDrop(model, thinkingOn),
 	};
 }

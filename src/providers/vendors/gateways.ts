@@ -1,6 +1,7 @@
 // Services that stand between Pi and a model's vendor.
 import { type AssistantMessage, isContextOverflow } from "@earendil-works/pi-ai";
 import { at, digestOf, hostOf, isRecord, listOf } from "../json.ts";
+import { mentions, ROUTING_FIELDS } from "../refusal.ts";
 import type { Layer, Payload } from "../types.ts";
 import { HIT_CHANCE } from "./best-effort.ts";
 
@@ -36,8 +37,7 @@ export const relay: Layer = (model) => {
 			return { ...payload, metadata: { ...(isRecord(payload.metadata) ? payload.metadata : {}), user_id } };
 		},
 		routingRefusal(errorMessage) {
-			// Some gateways put keys with these names into every error body; only a mention in the text counts.
-			if (/\b(metadata|user_id)\b(?!\\*":)/i.test(errorMessage)) return "named";
+			if (mentions(errorMessage, ROUTING_FIELDS)) return "named";
 			const isOverflow = isContextOverflow({ stopReason: "error", errorMessage } as AssistantMessage);
 			return /^400\b/.test(errorMessage) && !isOverflow ? "possible" : undefined;
 		},

@@ -3,21 +3,24 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import { checkpointsOn, endpointAt, headerOf } from "../checkpoints.ts";
 import { at, compat, digestOf, hostOf } from "../json.ts";
 import type { Auth, Layer, Lifetime, Payload, PrefixProof, Provider } from "../types.ts";
-import { responses, takesBreakpoints, withSharedHead } from "../wire/responses.ts";
+import { responses } from "../wire/responses.ts";
+import { takesBreakpoints, withHeadBreakpoint, withSharedHead } from "../wire/responses-breakpoints.ts";
 import { HIT_CHANCE } from "./best-effort.ts";
 import { type LongTier, pricing } from "./prices.ts";
 
 /** From this version on, an entry lasts half an hour at least, and reasoning outlasts a user message. */
 const NEW_CACHE_SINCE = 5.6;
+/** From this version on, reasoning whose past has changed is dropped. */
+const BINDS_SINCE = 6.2;
 const HALF_HOUR: Lifetime = { seconds: 1800, source: "documented" };
 const TWELVE_HOUR_TIER: LongTier = { multiple: 2.5, coversAllWrites: false };
 const AZURE_HOST = /\.(openai|cognitiveservices|ai)\.azure\.com$/;
 const CREDENTIAL_HEADERS = ["authorization", "api-key"];
 const ACCOUNT_HEADERS = ["openai-organization", "openai-project"];
 
-/** NaN for a model that is not OpenAI's. The o-series counts as older than any GPT. */
+/** NaN for a model that is not OpenAI's. The o-series counts as older than any GPT, and Azure's `gpt-35` is 3.5. */
 function gptVersion({ id }: Model<Api>): number {
-	return /(^|\/)o\d(-|$)/.test(id) ? 0 : Number(/\bgpt-(\d+(\.\d+)?)/.exec(id)?.[1]);
+	return /(^|\/)o\d(-|$)/.test(id) ? 0 : Number(/\bgpt-(\d+(\.\d+)?)/.exec(id.replace("gpt-35", "gpt-3.5"))?.[1]);
 }
 
 export const gpt: Layer = (model, below) => {
@@ -28,14 +31,30 @@ export const gpt: Layer = (model, below) => {
 	return {
 		...(version >= 0 && { hitChance: HIT_CHANCE.routed }),
 		...(version < NEW_CACHE_SINCE && { dropsOldReasoning: carriesReasoning }),
-		...(isResponses && (takesBreakpoints(model) ? explicitCache(model) : retention(model, below))),
+		...(version >= BINDS_SINCE && { bindsThinking: carriesReasoning }),
+		...(version >= NEW_CACHE_SINCE ? wholeEntries(model) : isResponses && retention(model, below)),
+		...(isResponses && takesBreakpoints(model) && explicitCache(model, below)),
 	};
 };
 
+/** Codex has been seen to miss far sooner than OpenAI's API. */
+function isCodex(model: Model<Api>): boolean {
+	return model.api === "openai-codex-responses";
+}
+
+/** From GPT-5.6 on, an entry is a whole request. Whether a gateway keeps OpenAI's half hour is not known. */
+function wholeEntries(model: Model<Api>): Partial<Provider> {
+	const source = model.provider === "openai" || model.provider === "azure" ? "documented" : "estimated";
+	return {
+		losesHead: true,
+		readsUpToEdit: false,
+		...(!isCodex(model) && { lifetime: () => ({ ...HALF_HOUR, source }) }),
+	};
+}
+
 /** Before GPT-5.6, "24h" retention is an upper bound, and half an hour is typical. An organization can default to it. */
 function retention(model: Model<Api>, below: Provider): Partial<Provider> | undefined {
-	// Codex has been seen to miss far sooner.
-	if (model.api === "openai-codex-responses") return undefined;
+	if (isCodex(model)) return undefined;
 	const version = gptVersion(model);
 	return {
 		lifetime(tier, reported) {
@@ -45,22 +64,30 @@ function retention(model: Model<Api>, below: Provider): Partial<Provider> | unde
 		},
 		reportedTierIn(event) {
 			const echoed = at(event, "response", "prompt_cache_retention");
-			if (typeof echoed !== "string" || version >= NEW_CACHE_SINCE) return undefined;
+			if (typeof echoed !== "string") return undefined;
 			return echoed === "24h" ? "long" : "short";
 		},
 	};
 }
 
-function explicitCache(model: Model<Api>): Partial<Provider> {
+/** Pi's catalog flags the routes that take breakpoints. Some of Azure's deployments do not. */
+function explicitCache(model: Model<Api>, below: Provider): Partial<Provider> {
 	const offersPrefix = compat(model, "supportsLongCacheRetention") !== false;
+	function takesMore(payload: Payload): boolean {
+		const isCachingOff = at(payload, "prompt_cache_options", "mode") === "explicit";
+		return !isCachingOff && !isChatGptSignIn(model, payload);
+	}
 	return {
 		...pricing(model, TWELVE_HOUR_TIER),
 		lifetime: () => HALF_HOUR,
 		losesHead: true,
+		readsUpToEdit: false,
+		reportedTierIn: () => undefined,
+		withMarkerBefore: (payload, blocks) => (takesMore(payload) ? below.withMarkerBefore(payload, blocks) : payload),
+		withHeadMarker: (payload) => (takesMore(payload) ? withHeadBreakpoint(payload) : payload),
 		longRetention: offersPrefix ? "prefix" : "none",
 		withCacheFields(payload, { tier, cwd }) {
-			const cachingOff = at(payload, "prompt_cache_options", "mode") === "explicit";
-			if (tier === "short" || !offersPrefix || cachingOff || isChatGptSignIn(model, payload)) return payload;
+			if (tier === "short" || !offersPrefix || !takesMore(payload)) return payload;
 			// The project's later sessions share the key, which may be 64 characters long.
 			return withSharedHead(payload, `pi-thermos-${digestOf(cwd).slice(0, 40)}`);
 		},
@@ -92,7 +119,7 @@ function withoutToolCalls(proof: PrefixProof): PrefixProof {
 }
 
 export const codex: Layer = (model, below) => {
-	if (model.api !== "openai-codex-responses") return undefined;
+	if (!isCodex(model)) return undefined;
 	return {
 		// Pi's adapter ignores `disableContinuation`. Only another transport leaves the session's socket alone.
 		sideOptions: { ...below.sideOptions, transport: "sse" },
@@ -105,8 +132,6 @@ export const azure: Layer = (model) => {
 	if (model.provider !== "azure" || model.api !== "azure-openai-responses") return undefined;
 	const setting = (auth: Auth, name: string): string => (auth.env?.[name] || process.env[name] || "").trim();
 	return {
-		// Pi's catalog does not flag the newer models on Azure, where they cache as they do at OpenAI.
-		...(gptVersion(model) >= NEW_CACHE_SINCE && { lifetime: () => HALF_HOUR }),
 		checkpoints: checkpointsOn(model, responses, {
 			url(auth) {
 				const resource = setting(auth, "AZURE_OPENAI_RESOURCE_NAME");

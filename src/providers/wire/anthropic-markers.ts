@@ -1,15 +1,54 @@
 // Anthropic's `cache_control` markers, which gateways also take in Chat Completions.
-import { at, isRecord, listOf, omit } from "../json.ts";
-import type { Payload, Tier } from "../types.ts";
+import { partsOf } from "../blocks.ts";
+import { at, isRecord, listOf, omit, recordOf } from "../json.ts";
+import type { Markers, Payload, Tier } from "../types.ts";
 
 /** The lists of a request, a message or a tool result whose members can carry a marker. */
-const MARKED_LISTS = ["tools", "system", "messages", "content"];
+const MARKED_LISTS = ["tools", "system", "messages", "content", "tool_calls"];
+const MOST_MARKERS = 4;
+
+/** All that carries a marker, in the prompt's order. It runs on whole requests, so it builds no other list. */
+function markedIn(node: unknown, found: Payload[] = []): Payload[] {
+	if (!isRecord(node)) return found;
+	for (const key of MARKED_LISTS) {
+		const list = node[key];
+		if (Array.isArray(list)) for (const member of list) markedIn(member, found);
+	}
+	if (isRecord(node.cache_control)) found.push(node);
+	return found;
+}
 
 function markersIn(node: unknown): Payload[] {
-	if (!isRecord(node)) return [];
-	const inner = MARKED_LISTS.flatMap((key) => listOf(node[key]).flatMap(markersIn));
-	return isRecord(node.cache_control) ? [...inner, node.cache_control] : inner;
+	return markedIn(node).map(({ cache_control }) => cache_control as Payload);
 }
+
+/** Claude's rules on every route: four at most, and none of an hour after one of five minutes. */
+export function areLawful(markers: unknown[]): boolean {
+	const isLong = markers.map((marker) => at(marker, "ttl") === "1h");
+	return markers.length <= MOST_MARKERS && isLong.every((long, index) => !long || isLong[index - 1] !== false);
+}
+
+export const cacheControl: Markers = {
+	isOn: (item) => markedIn(item).length > 0,
+	isLawful(payload) {
+		const marked = markedIn(payload);
+		return marked.every(mayCarryMarker) && areLawful(marked.map(({ cache_control }) => cache_control));
+	},
+	/** The markers behind `place` give way to one. A marker on the request itself stands for one on its last block. */
+	endAt(payload, { index, slot }) {
+		const messages = listOf(payload.messages);
+		const blocks = blocksOf(messages[index]);
+		const [rest, later] = [blocks.slice(slot + 1), messages.slice(index + 1)];
+		const marker = markersIn({ content: [...rest, ...later], cache_control: payload.cache_control }).at(-1);
+		if (!marker) return payload;
+		const end = { ...recordOf(blocks[slot]), cache_control: at(blocks[slot], "cache_control") ?? marker };
+		const item = { ...recordOf(messages[index]), content: [...blocks.slice(0, slot), end, ...rest.map(unmarked)] };
+		return {
+			...omit(payload, ["cache_control"]),
+			messages: messages.slice(0, index).concat(item, later.map(unmarked)),
+		};
+	},
+};
 
 /** Applies `change` to everything that carries a marker, and copies only the way to what it changed. */
 function changeMarked(node: Payload, change: (marked: Payload) => Payload): Payload {
@@ -84,11 +123,14 @@ function markEnd(items: unknown[], marker: Payload): unknown[] {
 }
 
 function blocksOf(item: unknown): unknown[] {
-	const content = at(item, "content");
-	return typeof content === "string" && content !== "" ? [{ type: "text", text: content }] : listOf(content);
+	return partsOf(at(item, "content"));
+}
+
+function mayCarryMarker({ type, text }: Payload): boolean {
+	return type !== "thinking" && type !== "redacted_thinking" && text !== "";
 }
 
 /** Pi marks no Chat Completions image, so no entry ends at one. */
-function takesMarker(block: unknown): boolean {
-	return isRecord(block) && block.type !== "image_url";
+export function takesMarker(block: unknown): boolean {
+	return isRecord(block) && mayCarryMarker(block) && block.type !== "image_url";
 }

@@ -1,10 +1,11 @@
 // Anthropic Messages.
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { at, listOf } from "../json.ts";
+import { partsOf, said } from "../blocks.ts";
+import { at, listOf, recordOf } from "../json.ts";
 import { noted, pairsAt } from "../pairs.ts";
-import type { Checkpoint, Payload, PrefixRules, ReplacedSummary, WireFormat } from "../types.ts";
+import type { Block, Checkpoint, Payload, PrefixRules, ReplacedSummary, WireFormat } from "../types.ts";
 import { compact } from "./anthropic-compaction.ts";
-import { insertCached, joinAtMarker, markedTier } from "./anthropic-markers.ts";
+import { cacheControl, insertCached, joinAtMarker, markedTier, takesMarker } from "./anthropic-markers.ts";
 import { aroundSummary, chatItems, textBlock } from "./chat-completions.ts";
 
 /** What Pi leaves for the answer, at least, when thinking shares the output cap. */
@@ -41,6 +42,15 @@ function prefix(model: Model<Api>): PrefixRules {
 	return {
 		...chatItems(["content"]),
 		items: ["messages"],
+		tools: ["tools"],
+		system: ["system"],
+		order: ["tools", "system", "setting"],
+		blocksOf: (message) =>
+			partsOf(at(message, "content")).map((part, slot) => ({
+				...blockOf(at(message, "role"), recordOf(part)),
+				...(takesMarker(part) && { slot }),
+			})),
+		markers: cacheControl,
 		outputCaps: [["max_tokens"]],
 		opaqueKeys: ["signature", "encrypted_content", "data"],
 		isSetting: isEffortMarker,
@@ -51,6 +61,20 @@ function prefix(model: Model<Api>): PrefixRules {
 		refreshCap: (captured) => (thinkingBudget(captured) > 0 ? undefined : 1),
 		defersSystemMessages: true,
 	};
+}
+
+function blockOf(role: unknown, value: Payload): Block {
+	switch (value.type) {
+		case "thinking":
+		case "redacted_thinking":
+			return { kind: "thinking", value, words: value.thinking };
+		case "tool_use":
+			return { kind: "call", value, words: value.input, name: value.name, id: value.id };
+		case "tool_result":
+			return { kind: "result", value, words: value.content, id: value.tool_use_id };
+		default:
+			return said(role, value);
+	}
 }
 
 function isEffortMarker(message: unknown): boolean {

@@ -1,9 +1,11 @@
 // Bedrock Converse, as the input of the AWS SDK's command.
 import type { Api, Model } from "@earendil-works/pi-ai";
+import { said } from "../blocks.ts";
 import { at, isRecord, listOf, recordOf, withAt } from "../json.ts";
 import { noted, pairsAt } from "../pairs.ts";
-import type { Payload, WireFormat } from "../types.ts";
+import type { Block, Payload, WireFormat } from "../types.ts";
 import { capBeside, thinkingBudget } from "./anthropic.ts";
+import { cachePoints, isPoint, joinAtPoint, lastPoint, takesPoint, withoutPoints } from "./bedrock-points.ts";
 import { MIN_OUTPUT_TOKENS } from "./chat-completions.ts";
 
 const OUTPUT_CAP = ["inferenceConfig", "maxTokens"];
@@ -20,6 +22,14 @@ export const bedrock: WireFormat = {
 	prefix: (model) => ({
 		model: ["modelId"],
 		items: ["messages"],
+		tools: ["toolConfig", "tools"],
+		system: ["system"],
+		order: ["tools", "system", "setting"],
+		blocksOf: (message) =>
+			listOf(at(message, "content")).flatMap((part, slot) =>
+				isPoint(part) ? [] : { ...blockOf(at(message, "role"), recordOf(part)), ...(takesPoint(part) && { slot }) },
+			),
+		markers: cachePoints,
 		outputCaps: [OUTPUT_CAP],
 		opaqueKeys: ["signature", "redactedContent", "bytes"],
 		bare: (message) => withBytesAsText(withoutPoints(message)),
@@ -31,62 +41,11 @@ export const bedrock: WireFormat = {
 	}),
 };
 
-function blocksOf(message: unknown): unknown[] {
-	return listOf(at(message, "content"));
-}
-
-/** A cache marker is a block of its own. */
-function isPoint(block: unknown): block is { cachePoint: Payload } {
-	return isRecord(block) && isRecord(block.cachePoint);
-}
-
-function hasPoint(message: unknown): boolean {
-	return blocksOf(message).some(isPoint);
-}
-
-function lastPoint(messages: unknown[]): unknown {
-	return blocksOf(messages.findLast(hasPoint)).findLast(isPoint);
-}
-
-function withBlocks(message: unknown, content: unknown[]): Payload {
-	return { ...recordOf(message), content };
-}
-
-function withoutPoints(message: unknown): unknown {
-	const blocks = blocksOf(message);
-	return hasPoint(message)
-		? withBlocks(
-				message,
-				blocks.filter((block) => !isPoint(block)),
-			)
-		: message;
-}
-
-/** Leaves the conversation's marker where the cached request had it, so the entry is hit however much is added. */
-function joinAtPoint(cached: unknown[], added: unknown[]): unknown[] {
-	const point = lastPoint(added);
-	const last = cached.at(-1);
-	const marked =
-		point && !cached.some(hasPoint) ? cached.with(-1, withBlocks(last, [...blocksOf(last), point])) : cached;
-	return [...marked, ...added.map(withoutPoints)];
-}
-
-/** Every marker has to change, because a 1-hour marker may not follow a 5-minute one. */
-export function withHourPoints(payload: Payload): Payload {
-	const isShort = (block: unknown): block is { cachePoint: Payload } => isPoint(block) && block.cachePoint.ttl !== "1h";
-	const lengthen = (owner: Payload, ...path: string[]): Payload => {
-		const blocks = listOf(at(owner, ...path));
-		if (!blocks.some(isShort)) return owner;
-		return withAt(
-			owner,
-			path,
-			blocks.map((block) => (isShort(block) ? withAt(block, ["cachePoint", "ttl"], "1h") : block)),
-		);
-	};
-	const head = lengthen(lengthen(payload, "toolConfig", "tools"), "system");
-	const messages = listOf(payload.messages);
-	if (!messages.some((message) => blocksOf(message).some(isShort))) return head;
-	return { ...head, messages: messages.map((message) => (isRecord(message) ? lengthen(message, "content") : message)) };
+function blockOf(role: unknown, value: Payload): Block {
+	const { toolUse: call, toolResult: result, reasoningContent: thinking } = value;
+	if (call) return { kind: "call", value, words: at(call, "input"), name: at(call, "name"), id: at(call, "toolUseId") };
+	if (result) return { kind: "result", value, words: at(result, "content"), id: at(result, "toolUseId") };
+	return thinking ? { kind: "thinking", value, words: at(thinking, "reasoningText", "text") } : said(role, value);
 }
 
 /** Images and redacted reasoning are byte arrays, which would otherwise be compared and hashed number by number. */

@@ -1,14 +1,13 @@
 // Chat Completions: DeepSeek, GLM, OpenRouter, local servers and most others. Its descendants share the helpers.
+import { CACHE_MARKERS, partsOf, said, toolBlocks } from "../blocks.ts";
 import { notesAfter } from "../checkpoints.ts";
-import { at, compat, isRecord, listOf, omit } from "../json.ts";
+import { at, compat, isRecord, listOf, omit, recordOf } from "../json.ts";
 import { type ItemPairs, noted, pairsAt } from "../pairs.ts";
-import type { Payload, PrefixRules, Tier, WireFormat } from "../types.ts";
-import { joinAtMarker, markedTier } from "./anthropic-markers.ts";
+import type { Block, Payload, PrefixRules, Tier, WireFormat } from "../types.ts";
+import { cacheControl, joinAtMarker, markedTier, takesMarker } from "./anthropic-markers.ts";
 
 /** OpenAI refuses a lower output cap, also behind a gateway. */
 export const MIN_OUTPUT_TOKENS = 16;
-/** Gateways take Anthropic's and OpenAI's in each other's formats. */
-const CACHE_MARKERS = ["cache_control", "prompt_cache_breakpoint"];
 
 export const chatCompletions: WireFormat = {
 	apis: ["openai-completions"],
@@ -18,6 +17,10 @@ export const chatCompletions: WireFormat = {
 		return {
 			...chatItems(["content"]),
 			items: ["messages"],
+			tools: ["tools"],
+			order: takesMarkers ? ["tools", "system", "setting"] : undefined,
+			blocksOf: (message) => messageBlocks(message, "tool_calls", "tool_call_id"),
+			markers: cacheControl,
 			outputCaps: [["max_tokens"], ["max_completion_tokens"]],
 			opaqueKeys: ["signature", "reasoning_opaque", "encrypted_content", "data", "image_url"],
 			join: joinAtMarker,
@@ -48,6 +51,38 @@ export function toolMessages(calls: string, callId: string): ItemPairs {
 		resultId: (message) => (message.role === "tool" ? message[callId] : undefined),
 		asText: ({ content }) => ({ role: "user", content: noted(content, textBlock) }),
 	};
+}
+
+/** `calls` and `callId` are as for `toolMessages`. Kimi declares later tools on a message. */
+export function messageBlocks(value: unknown, calls: string, callId: string): Block[] {
+	const message = recordOf(value);
+	const { role, content, reasoning_content, reasoning, reasoning_details, reasoning_opaque } = message;
+	const parts = partsOf(content || []);
+	if (role === "tool") {
+		const slot = parts.findLastIndex(takesMarker);
+		return [{ kind: "result", value, words: content, id: message[callId], ...(slot >= 0 && { slot }) }];
+	}
+	const thinking = [reasoning_content, reasoning, reasoning_details, reasoning_opaque].filter(Boolean);
+	const thought: Block = {
+		kind: "thinking",
+		value: thinking,
+		words: reasoning_content || reasoning || reasoning_details,
+	};
+	return [
+		...toolBlocks(message.tools),
+		...(thinking.length > 0 ? [thought] : []),
+		...parts.map((part, slot): Block => {
+			// Mistral's thinking is a part.
+			const words = at(part, "thinking");
+			return words
+				? { kind: "thinking", value: part, words }
+				: { ...said(role, part), ...(takesMarker(part) && { slot }) };
+		}),
+		...listOf(message[calls]).map((call): Block => {
+			const { name, arguments: json, input } = recordOf(at(call, "function") ?? at(call, "custom"));
+			return { kind: "call", value: call, words: json ?? input, name, id: at(call, "id") };
+		}),
+	];
 }
 
 export function headLength(items: unknown[]): number {

@@ -1,7 +1,8 @@
 // Pi's own format, which a gateway passes to one of Pi's adapters.
+import { partsOf, said, toolBlocks } from "../blocks.ts";
 import { at, isRecordList, omit, recordOf } from "../json.ts";
 import { noted, pairsAt } from "../pairs.ts";
-import type { WireFormat } from "../types.ts";
+import type { Block, WireFormat } from "../types.ts";
 import { MIN_OUTPUT_TOKENS, textBlock } from "./chat-completions.ts";
 
 /** What no adapter passes on to a model. */
@@ -22,6 +23,7 @@ export const piMessages: WireFormat = {
 	prefix: () => ({
 		model: ["model"],
 		items: ["context", "messages"],
+		blocksOf,
 		outputCaps: [["options", "maxTokens"]],
 		opaqueKeys: ["thinkingSignature", "textSignature", "thoughtSignature", "data"],
 		headLength: ([first]) => (at(first, "role") === "system" ? 1 : 0),
@@ -32,3 +34,18 @@ export const piMessages: WireFormat = {
 		defersSystemMessages: true,
 	}),
 };
+
+function blocksOf(message: unknown): Block[] {
+	const sent = omit(recordOf(message), UNSENT_FIELDS);
+	const { role, content } = sent;
+	if (role === "toolResult") return [{ kind: "result", value: sent, words: content, id: sent.toolCallId }];
+	if (role === "system") {
+		const words = [...partsOf(content), ...Object.values(recordOf(sent.sections)).filter(Boolean)];
+		return [...toolBlocks(sent.toolsAdded), { kind: "system", value: omit(sent, ["toolsAdded"]), words }];
+	}
+	return partsOf(content).map((value): Block => {
+		const { type, thinking, name, id, arguments: words } = recordOf(value);
+		if (type === "toolCall") return { kind: "call", value, words, name, id };
+		return type === "thinking" ? { kind: "thinking", value, words: thinking } : said(role, value);
+	});
+}

@@ -1,13 +1,18 @@
 // OpenAI Responses, which Azure and Codex speak too.
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { at, compat, isRecord, listOf } from "../json.ts";
+import { partsOf, said, toolBlocks } from "../blocks.ts";
+import { at, listOf, recordOf } from "../json.ts";
 import { noted, pairsAt } from "../pairs.ts";
-import type { Checkpoint, Payload, PrefixRules, ReplacedSummary, Tier, WireFormat } from "../types.ts";
+import type { Block, Checkpoint, Payload, PrefixRules, ReplacedSummary, Tier, WireFormat } from "../types.ts";
 import { aroundSummary, chatItems, headLength, MIN_OUTPUT_TOKENS } from "./chat-completions.ts";
+import {
+	breakpointsOn,
+	inputText,
+	joinAtBreakpoint,
+	lastsTwelveHours,
+	takesBreakpoints,
+} from "./responses-breakpoints.ts";
 import { compact } from "./responses-compaction.ts";
-
-/** How many earlier user messages and tool results the provider tries as the end of an entry. */
-const LOOKBACK = 20;
 
 const pairs = pairsAt(["input"], {
 	openAfter: ({ type, call_id }, open) =>
@@ -38,6 +43,10 @@ function prefix(model: Model<Api>): PrefixRules {
 		items: ["input"],
 		outputCaps: [["max_output_tokens"]],
 		opaqueKeys: ["encrypted_content", "image_url"],
+		tools: ["tools"],
+		system: ["instructions"],
+		blocksOf,
+		markers: breakpointsOn(model),
 		isSetting: isEffortMarker,
 		join: takesBreakpoints(model) ? joinAtBreakpoint : undefined,
 		requestedTier,
@@ -45,12 +54,19 @@ function prefix(model: Model<Api>): PrefixRules {
 	};
 }
 
-export function takesBreakpoints(model: Model<Api>): boolean {
-	return compat(model, "supportsExplicitPromptCacheMode") === true;
-}
-
-function inputText(text: string): Payload {
-	return { type: "input_text", text };
+function blocksOf(value: unknown): Block[] {
+	const item = recordOf(value);
+	const { type, role, content, name, call_id: id } = item;
+	if (item.tools) return toolBlocks(item.tools);
+	if (type === "reasoning") return [{ kind: "thinking", value, words: item.summary }];
+	if (item.output !== undefined) return [{ kind: "result", value, words: item.output, id, slot: 0 }];
+	if (id !== undefined) return [{ kind: "call", value, words: item.arguments ?? item.input, name, id }];
+	if (content === undefined) return [{ kind: "reply", value, words: "" }];
+	// An entry is found again only at the end of a user's message.
+	return partsOf(content).map((part, slot, { length }) => ({
+		...said(role, part),
+		...(role === "user" && slot === length - 1 && { slot }),
+	}));
 }
 
 function isEffortMarker(item: unknown): boolean {
@@ -61,46 +77,6 @@ function requestedTier(payload: Payload): Tier {
 	const input = listOf(payload.input);
 	const piAsksLong = payload.prompt_cache_retention === "24h" || at(payload, "prompt_cache_options", "ttl");
 	return piAsksLong || input.slice(0, headLength(input)).some(lastsTwelveHours) ? "long" : "short";
-}
-
-function lastsTwelveHours(item: unknown): boolean {
-	return at(listOf(at(item, "content")).at(-1), "prompt_cache_breakpoint", "ttl") === "12h";
-}
-
-/** Keeps the tools and the system prompt for 12 hours, under a key that other sessions can share. */
-export function withSharedHead(payload: Payload, key: string): Payload {
-	const input = listOf(payload.input);
-	// The tools come first, in an item without content or in the request's own field.
-	const index = input.slice(0, headLength(input)).findIndex((item) => at(item, "content") !== undefined);
-	if (index < 0) return payload;
-	let result = payload;
-	if (!lastsTwelveHours(input[index])) {
-		result = { ...result, input: input.with(index, withBreakpoint(input[index], { mode: "explicit", ttl: "12h" })) };
-	}
-	// A payload without a key is for an endpoint that takes none.
-	const isKeyed = payload.prompt_cache_key === undefined || payload.prompt_cache_key === key;
-	return isKeyed ? result : { ...result, prompt_cache_key: key };
-}
-
-function joinAtBreakpoint(cached: unknown[], added: unknown[]): unknown[] {
-	const end = cached.findLastIndex(canEndEntry);
-	if (end < 0 || added.filter(canEndEntry).length < LOOKBACK) return [...cached, ...added];
-	return [...cached.with(end, withBreakpoint(cached[end], { mode: "explicit" })), ...added];
-}
-
-function canEndEntry(item: unknown): boolean {
-	return at(item, "role") === "user" || at(item, "output") !== undefined;
-}
-
-/** Only a block can carry a breakpoint, so a string becomes one. */
-function withBreakpoint(item: unknown, breakpoint: Payload): unknown {
-	if (!isRecord(item)) return item;
-	const field = "output" in item ? "output" : "content";
-	const blocks = typeof item[field] === "string" ? [inputText(item[field])] : listOf(item[field]);
-	const last = blocks.at(-1);
-	return isRecord(last)
-		? { ...item, [field]: blocks.with(-1, { ...last, prompt_cache_breakpoint: breakpoint }) }
-		: item;
 }
 
 /** Anchors on the summary item alone, so breakpoints before it and folds after it do not matter. */
