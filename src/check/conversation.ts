@@ -13,6 +13,7 @@ const CALL = { type: "toolCall", id: "manifest1", name: READ.name, arguments: { 
 export const QUESTIONS = {
 	first: "How many items are in crates 3, 7 and 12 together, and is that number prime?",
 	second: "Take crate 9 away from that sum and multiply by 17. What is left over when you divide by 13?",
+	tides: "Read tides.txt, and tell me when the ship can leave.",
 	last: "Say the number that you gave last once more.",
 };
 
@@ -58,6 +59,15 @@ export function opening(id: string, chars: number): Message[] {
 export function answered(reply: AssistantMessage): AssistantMessage {
 	const isWhole = reply.stopReason === "stop" && textOf(reply.content).trim() !== "";
 	return isWhole ? reply : madeUp([{ type: "text", text: "I would have to count again." }]);
+}
+
+/** What a reply's calls return. */
+export function resultsFor({ content }: AssistantMessage): ToolResultMessage[] {
+	return callsOf(content).map(({ id, name }) => ({
+		...result("High tide is at 14:10."),
+		toolCallId: id,
+		toolName: name,
+	}));
 }
 
 export function folded(messages: Message[]): Message[] {

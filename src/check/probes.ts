@@ -5,15 +5,14 @@ import { hasThinking, lastSignature, withoutThinkingBefore } from "../context/th
 import { judgeSummary } from "../context/verdict.ts";
 import { replacedChars } from "../context/view.ts";
 import { promptTokens } from "../policy/index.ts";
-import type { Payload, PrefixProof } from "../providers/index.ts";
-import { answered, folded, opening, QUESTIONS, summarized, user, viewOf } from "./conversation.ts";
+import type { Payload, PrefixProof, SendOptions } from "../providers/index.ts";
+import { answered, folded, opening, QUESTIONS, resultsFor, summarized, user, viewOf } from "./conversation.ts";
 import type { Finding, Outcome } from "./findings.ts";
+import { figure, type Reading, reading } from "./reading.ts";
 import { type Rig, Trial } from "./trial.ts";
 
 /** A best-effort cache can take a moment to hold what was just written. */
 const RETRY_PAUSE_MS = 2000;
-/** Gemini reads no more than most of a prefix that it holds. The system prompt alone is far below this. */
-const HIT_SHARE = 0.5;
 /** No tokenizer makes less of the conversation, so below this the model was not given it. */
 const LEAST_TOKENS_PER_CHAR = 0.1;
 /** A refresh asks for 16 tokens at most. One that writes many times that costs like a turn. */
@@ -51,18 +50,23 @@ export async function runProbes(rig: Rig): Promise<Finding[]> {
 	return findings;
 }
 
-async function ask(trial: Trial, asked: Message[], change = (payload: Payload) => payload): Promise<Turn> {
+async function ask(
+	trial: Trial,
+	asked: Message[],
+	change = (payload: Payload) => payload,
+	options: SendOptions = {},
+): Promise<Turn> {
 	let payload: Payload | undefined;
 	const onPayload = (built: unknown): Payload => {
 		payload = trial.rig.shape(change(built as Payload));
 		return payload;
 	};
-	const reply = await trial.send(asked, { onPayload });
+	const reply = await trial.send(asked, { ...options, onPayload });
 	return { asked, messages: [...asked, answered(reply)], payload, reply };
 }
 
 /** The first outcome that is no failure by chance, or the last. */
-async function tried(trial: Trial, attempt: () => Promise<Outcome & { byChance?: true }>): Promise<Outcome> {
+async function tried(trial: Trial, attempt: () => Promise<Reading>): Promise<Outcome> {
 	for (let count = 1; ; count++) {
 		const { byChance, ...outcome } = await attempt();
 		if (!byChance || count === trial.rig.limits.tries) {
@@ -70,17 +74,6 @@ async function tried(trial: Trial, attempt: () => Promise<Outcome & { byChance?:
 		}
 		await new Promise((resolve) => setTimeout(resolve, RETRY_PAUSE_MS));
 	}
-}
-
-/** Whether a request read the turn that it extends. */
-function reading({ usage }: AssistantMessage, extended: Turn): Outcome & { byChance?: true } {
-	const note = `read ${figure(usage.cacheRead)} of ${figure(promptTokens(usage))} tokens from the cache`;
-	const isHit = usage.cacheRead >= promptTokens(extended.reply.usage) * HIT_SHARE;
-	return isHit ? { result: "works", note } : { result: "fails", note, byChance: true };
-}
-
-function figure(tokens: number): string {
-	return tokens.toLocaleString("en-US");
 }
 
 /** `keep` is given each turn that the later probes can build on. */
@@ -100,7 +93,7 @@ async function writeAndHit(trial: Trial, keep: (turn: Turn) => void): Promise<Ou
 		const { errorMessage } = second.reply;
 		if (errorMessage) return { result: "untested", note: "the next request failed", error: errorMessage };
 		keep(second);
-		return reading(second.reply, first);
+		return reading(trial, second.reply, first.reply);
 	});
 	return { ...outcome, note: `sent ${figure(promptTokens(usage))} tokens, then ${outcome.note}` };
 }
@@ -140,7 +133,7 @@ function cachedSummary(trial: Trial, turn: Turn, captured: Payload): Promise<Out
 		}
 		const verdict = judgeSummary(reply, replacedChars(view, cut));
 		if (!("flaw" in verdict)) {
-			const outcome = reading(reply, turn);
+			const outcome = reading(trial, reply, turn.reply);
 			return { ...outcome, note: `${outcome.note}, and wrote ${figure(reply.usage.output)}` };
 		}
 		if (verdict.flaw === "provider_error") return trial.erred("its request", reply.errorMessage ?? "");
@@ -158,7 +151,7 @@ async function refresh(trial: Trial, turn: Turn, captured: Payload): Promise<Out
 		const reply = await trial.send(turn.asked, { onPayload: (built) => provider.refresh(captured, built as Payload) });
 		if (reply.errorMessage) return trial.erred("its request", reply.errorMessage);
 		const { output } = reply.usage;
-		if (output <= REFRESH_OUTPUT_TOKENS) return reading(reply, turn);
+		if (output <= REFRESH_OUTPUT_TOKENS) return reading(trial, reply, turn.reply);
 		return { result: "fails", note: `its output cap was ignored: the model wrote ${figure(output)} tokens` };
 	});
 }
@@ -174,7 +167,28 @@ function thinks(messages: Message[]): boolean {
 }
 
 async function fold(trial: Trial, turn: Turn): Promise<Outcome> {
-	const { asked, reply } = await ask(trial, afterRewrite(trial, folded(turn.messages)));
+	if (!trial.rig.provider.needsUserAfterEdit) return foldBefore(trial, turn, []);
+	// The model has to make the call itself, since only its own are signed.
+	const question = user(QUESTIONS.tides);
+	const { reply } = await ask(trial, [...turn.messages, question]);
+	if (reply.errorMessage)
+		return { result: "untested", note: "the request for a call failed", error: reply.errorMessage };
+	if (reply.stopReason !== "toolUse") {
+		const outcome = await foldBefore(trial, turn, []);
+		return { ...outcome, note: `${outcome.note}; not inside a run, since the model called no tool` };
+	}
+	// Where such a request is refused, it is only at times.
+	for (let count = 1; ; count++) {
+		const outcome = await foldBefore(trial, turn, [question, reply, ...resultsFor(reply)]);
+		if (outcome.result !== "works" || count === trial.rig.limits.tries) {
+			return { ...outcome, note: `${outcome.note}, inside a run` };
+		}
+	}
+}
+
+/** Folds the turn's result, with an unfinished `run` after it. */
+async function foldBefore(trial: Trial, turn: Turn, run: Message[]): Promise<Outcome> {
+	const { asked, reply } = await ask(trial, afterRewrite(trial, [...folded(turn.messages), ...run]));
 	if (reply.errorMessage) return trial.erred("the request after it", reply.errorMessage);
 	const [before, after] = [promptTokens(turn.reply.usage), promptTokens(reply.usage)];
 	const sent = thinks(asked) ? "with the thinking after it" : "without the thinking after it";
@@ -201,10 +215,12 @@ async function checkpoint(trial: Trial, turn: Turn): Promise<Outcome> {
 	const messages = afterRewrite(trial, summarized(turn.messages, cutOf(turn), `${NARRATIVE}\n\n${NOTES}`));
 	const summary = { narrative: NARRATIVE, keptThinking: lastSignature(messages) };
 	let replayed: Payload | undefined;
-	const { reply } = await ask(trial, messages, (payload) => {
+	const replay = (payload: Payload): Payload => {
 		replayed = checkpoints.replay(payload, stored, summary);
 		return replayed ?? payload;
-	});
+	};
+	// As a session's turn does, it tries a thread. Claude's takes no checkpoint, and Pi has to recover from that.
+	const { reply } = await ask(trial, messages, replay, { disableContinuation: false });
 	if (reply.errorMessage) return trial.erred("its replay", reply.errorMessage);
 	if (!replayed) return { result: "fails", note: "its replay found no summary to take the place of" };
 	const read = usage

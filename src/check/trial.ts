@@ -35,6 +35,10 @@ class Untested extends Error {}
 
 export class Trial {
 	readonly rig: Rig;
+	/** For each request so far, the milliseconds until its first event. */
+	readonly waits: number[] = [];
+	/** Whether any reply has reported a cached token, read or written. */
+	reportsCache = false;
 	#tokens: number;
 	#requests: TokenUsage[] = [];
 	/** Why a request of this probe was not sent. */
@@ -64,6 +68,8 @@ export class Trial {
 		const worst = atWorst(this.#tokens + ADDED_TOKENS);
 		this.#haltIf(this.rig.isOver(), "the check was ended");
 		this.#haltIf(this.rig.spent() + tariff.cost(worst, "short") > limits.most, "it could have gone over the limit");
+		const start = Date.now();
+		let waited: number | undefined;
 		const own: SendOptions = {
 			sessionId: id,
 			reasoning: model.reasoning ? "low" : undefined,
@@ -73,10 +79,16 @@ export class Trial {
 			...this.rig.provider.sideOptions,
 			...options,
 			signal: AbortSignal.any(options.signal ? [signal, options.signal] : [signal]),
+			onProviderStreamEvent(event, from) {
+				waited ??= Date.now() - start;
+				return options.onProviderStreamEvent?.(event, from);
+			},
 		};
 		const reply = await this.rig.send(messages, own, worst);
 		const usage = tokenUsage(options.billed?.() ?? reply.usage);
 		this.#requests.push(usage);
+		this.waits.push(waited ?? Date.now() - start);
+		this.reportsCache ||= usage.cacheRead + usage.cacheWrite > 0;
 		if (promptTokens(usage) > 0) this.#tokens = Math.max(promptTokens(usage) + usage.output, this.#tokens);
 		this.#haltIf(signal.aborted, "the check was ended");
 		return reply;

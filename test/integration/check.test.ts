@@ -131,11 +131,67 @@ describe("/thermos check", () => {
 		const s = await on(CLAUDE);
 		await check(s);
 		expect(shown(s)).toContain("native checkpoints are on for this model");
+		const replays = s.sent().filter(({ request }) => isReplay(request));
+		expect(replays.map(({ status, request }) => [status, request.body.thread?.type])).toEqual([
+			[400, "create"],
+			[200, undefined],
+		]);
 		expect(JSON.parse(fileOf(s, "learned.json")).models[CLAUDE].check).toMatchObject({ version: 1 });
 		await s.restart();
 		await task(s, "one");
 		await s.compact();
 		expect(s.cards()).toMatchObject([{ native: true }]);
+	});
+});
+
+describe("a check of a server that reports no cached tokens", () => {
+	const local = (speed) => {
+		const models = { [LOCAL.id]: { ...LOCAL, local: { ...LOCAL_SPEED, slots: "one", ...speed } } };
+		return on(LOCAL_MODEL, { models: localModels({}), simulator: { models, hidesCache: true } });
+	};
+	const onCache = (result) => ({ cache: result, summary: result, refresh: result, fold: "works" });
+
+	it("goes by the wait, and names the flag that would report them", async () => {
+		const s = await local();
+		expect(await check(s)).toMatchObject(onCache("works"));
+		expect(shown(s)).toContain("--enable-prompt-tokens-details");
+		s.sim.inject("cache-miss", { times: Infinity });
+		expect(await check(s)).toMatchObject(onCache("fails"));
+	});
+
+	it.each([
+		["is too fast to tell", () => local({ evaluated: 50_000 })],
+		["is hosted", () => on("deepseek/deepseek-flash", { simulator: { hidesCache: true } })],
+	])("switches nothing off if it %s", async (_, start) => {
+		const s = await start();
+		expect(await check(s)).toMatchObject(onCache("untested"));
+		expect(shown(s)).toContain("nothing is switched off");
+	});
+});
+
+describe("a check's fold on Gemini", () => {
+	const CALL = { thinking: "I need the file.", toolCalls: [{ name: "read", arguments: { path: "tides.txt" } }] };
+
+	async function calling() {
+		const s = await on(GEMINI, { simulator: { bindsSignedCalls: true } });
+		// Two questions come first, and the summary and the refresh take nothing from the script.
+		s.replies.push({ text: "It is 151." }, { text: "It is 4." }, CALL);
+		return s;
+	}
+
+	it("is inside a run, with a user's text after the result", async () => {
+		const s = await calling();
+		expect(await check(s)).toMatchObject({ fold: "works" });
+		const { items } = s.sent().findLast(({ request }) => isFolded(request)).request;
+		expect(items.slice(-3).map(({ role }) => role)).toEqual(["assistant", "tool", "user"]);
+		expect(shown(s)).toContain(", inside a run");
+	});
+
+	it("fails if it is refused only at times", async () => {
+		const s = await calling();
+		let folds = 0;
+		s.sim.inject(400, { when: (request) => isFolded(request) && ++folds === 2 });
+		expect(await check(s)).toMatchObject({ fold: "fails" });
 	});
 });
 

@@ -46,7 +46,8 @@ function explaining(rest, exchanges) {
  */
 export function expectBillBooked(entries, ledger, authorOf) {
 	const booked = entries.map((entry) => entry.usage ?? entry.message?.usage).filter(hasTokens);
-	const billed = ledger.filter(({ usage }) => hasTokens(usage));
+	const told = ledger.map((exchange) => ({ ...exchange, usage: exchange.misreported ?? exchange.usage }));
+	const billed = told.filter(({ usage }) => hasTokens(usage));
 	const whole = billed.filter((exchange) => !isCutOff(exchange));
 	const merged = whole.filter(({ usage }) => !take(booked, (booking) => isSame(FIELDS, booking, usage)));
 	const owed = merged.filter((exchange) => authorOf(exchange) !== "pi");

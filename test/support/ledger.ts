@@ -48,10 +48,11 @@ export function watchLedger(sim, readLog) {
 
 /**
  * Estimates apart, the total grew by what was billed. A request that was cut off may count in part, and so may a summary
- * of Pi's own. Only dollars can be compared, and only those of a session that never changed its unit.
+ * of Pi's own. Only dollars can be compared, and only those of a session that never changed its unit and was told the truth.
  */
 export function expectTotalBilled({ start, end, steps, exchanges }, authorOf) {
 	if (!DOLLARS.includes(start.unit) || steps.some(({ unit = start.unit }) => unit !== start.unit)) return;
+	if (exchanges.some(({ misreported }) => misreported)) return;
 	const counted = end.spent - start.spent - (end.estimated - start.estimated);
 	const owed = exchanges.filter((exchange) => !isCutOff(exchange) && authorOf(exchange) !== "pi");
 	expect(counted, "The ledger counts less than the bill").toBeGreaterThan(costOf(owed) - ROUNDING);

@@ -8,8 +8,9 @@ export interface WritePrices {
 	long: number;
 }
 
-/** What a response says of its usage, which is not always what was billed. */
-export function reported(usage: SimUsage, multiple: number, hidesCache: boolean): SimUsage {
+/** What a response says of its usage, if that is not what was billed. */
+export function misreported(usage: SimUsage, multiple: number, hidesCache: boolean): SimUsage | undefined {
+	if (multiple === 1 && !hidesCache) return undefined;
 	const times = (tokens: number): number => Math.round(tokens * multiple);
 	const { input, cacheRead, cacheWrite, cacheWriteLong, output } = usage;
 	if (hidesCache) return { ...NO_USAGE, input: times(input + cacheRead + cacheWrite), output };

@@ -1,6 +1,6 @@
 /** One request from arrival to bill, whatever its wire format. */
 import { randomBytes } from "node:crypto";
-import { bill, NO_USAGE, reported, type WritePrices } from "./billing.ts";
+import { bill, misreported, NO_USAGE, type WritePrices } from "./billing.ts";
 import { type CacheUsage, PromptCache } from "./cache.ts";
 import { findModel } from "./catalog.ts";
 import { Checkpoints } from "./checkpoints.ts";
@@ -148,7 +148,8 @@ export class Provider {
 		this.#gateway.charge(answer.cost);
 		for (const { id } of answer.toolCalls) this.#calls.set(`${job.call.model.id} ${id}`, answer.thinking !== undefined);
 
-		const usage = reported(answer.usage, multiple, job.call.switches.hidesCache);
+		exchange.misreported = misreported(answer.usage, multiple, job.call.switches.hidesCache);
+		const usage = exchange.misreported ?? answer.usage;
 		const wire = job.reading.render({
 			...answer,
 			usage,

@@ -98,6 +98,8 @@ export interface Exchange {
 	refused: boolean;
 	fault?: Fault;
 	usage: SimUsage;
+	/** What the response said instead, with `hidesCache` or `inflated-usage`. */
+	misreported?: SimUsage;
 	promptTokens: number;
 	/** US dollars. */
 	cost: number;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { converse, tokens, useFakeClock } from "./conversation.ts";
+import { converse, tokens, useFakeClock, wait } from "./conversation.ts";
 
 const BETA = "compact-2026-09-04";
 
@@ -41,6 +41,32 @@ describe("a request for Claude's compaction", () => {
 			{ type: "compaction", cache_read_input_tokens: promptTokens, output_tokens: 3700 },
 		]);
 		expect(chat.sim.openCheckpoint(block.encrypted_content).map(({ text }) => text)).toContain(tokens(20_000));
+	});
+
+	it("shows Pi nothing between its start and the whole block", async () => {
+		const chat = converse("anthropic/claude-opus-5-5", { checkpointLatencyMs: 90_000 });
+		const start = Date.now();
+		const seconds = new Set();
+		const pending = chat.say(tokens(1000), undefined, {
+			disableContinuation: true,
+			onPayload: (payload) => ({ ...withBeta(payload), compaction: { type: "summarize" } }),
+			onProviderStreamEvent: () => void seconds.add((Date.now() - start) / 1000),
+		});
+		await Promise.all([pending, wait(2)]);
+		expect([...seconds]).toEqual([1, 90]);
+	});
+
+	it("makes a block that no thread takes, so that Pi gives threads up after one free refusal", async () => {
+		const { chat, replay } = await compacted();
+		chat.options.disableContinuation = false;
+		await replay();
+		await replay();
+		const sent = chat.sim.ledger.slice(-3).map(({ status, cost, request }) => [status, cost > 0, request.body.thread]);
+		expect(sent).toEqual([
+			[400, false, { type: "create" }],
+			[200, true, undefined],
+			[200, true, undefined],
+		]);
 	});
 
 	it.each([{ fault: "empty-checkpoint" }, { change: { max_tokens: 1000 } }])("can fail at a price: %j", async (how) => {

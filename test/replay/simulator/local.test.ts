@@ -42,6 +42,30 @@ describe("a local server", () => {
 		expect((await ask(longer)).usage.cacheRead).toBe(5000);
 	});
 
+	it.each([
+		[2, 10_100],
+		[4, 0],
+	])("as Ollama, signs its events, and %i more minutes later has %i tokens left", async (minutes, cacheRead) => {
+		const { ask } = server({ ollama: true });
+		const events = [];
+		const reply = await ask(HISTORY, { onProviderStreamEvent: (event) => void events.push(event) });
+		expect([events.at(-1).system_fingerprint, events.at(-1).timings]).toEqual(["fp_ollama", undefined]);
+		await wait(minutes);
+		expect((await ask([...HISTORY, reply, user("Next")])).usage.cacheRead).toBe(cacheRead);
+	});
+
+	it("can hide its cache from all but the clock, and loses it in a restart", async () => {
+		const { sim, ask, seconds } = server();
+		sim.configure({ hidesCache: true });
+		await ask(HISTORY);
+		const events = [];
+		await ask(HISTORY, { onProviderStreamEvent: (event) => void events.push(event) });
+		expect(JSON.stringify(events)).not.toMatch(/cache|timings/);
+		sim.restart();
+		await ask(HISTORY);
+		expect(seconds()).toEqual([24, 4, 24]);
+	});
+
 	it("evaluates a reply again if its template drops the reasoning", async () => {
 		const { ask } = server({ dropsReasoning: true });
 		const { usage } = await ask([...HISTORY, await ask(HISTORY), user(tokens(10))]);
