@@ -144,7 +144,7 @@ describe("a summary request", () => {
 
 	it("that is plain asks a reasoning model for no effort that it lacks", async () => {
 		const s = await scenario({
-			thermos: { ...ONLY_WHEN_ASKED, summaryModel: "openai/gpt-5", summaryThinkingLevel: "off" },
+			thermos: { ...ONLY_WHEN_ASKED, summaryModel: "openai/gpt-6.1-sol", summaryThinkingLevel: "off" },
 		});
 		await s.work(60_000);
 		await s.wait(HOUR);

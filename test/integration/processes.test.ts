@@ -61,7 +61,7 @@ describe("with a summary model on another provider", () => {
 	it("that provider gets the one summary that the cache cannot give, and nobody else gets anything", async () => {
 		const other = await listeningSimulator();
 		const { sim, start, connections } = await workplace({
-			thermos: { summaryModel: "openai/gpt-5-mini" },
+			thermos: { summaryModel: "openai/gpt-5.4-mini" },
 			models: { providers: { openai: { baseUrl: other.url } } },
 		});
 		const { client, ask } = await start();
@@ -74,7 +74,7 @@ describe("with a summary model on another provider", () => {
 		await client.compact();
 		await ask("Go on.");
 		expect(other.ledger).toEqual(other.sent("plain"));
-		expect(other.ledger).toMatchObject([{ model: "gpt-5-mini", status: 200 }]);
+		expect(other.ledger).toMatchObject([{ model: "gpt-5.4-mini", status: 200 }]);
 		expect(connections()).toEqual(new Set([sim, other].map(({ url }) => new URL(url).host)));
 	});
 });
