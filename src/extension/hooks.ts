@@ -158,7 +158,7 @@ function openSession(
 	recallName: () => string,
 ): Loop {
 	const agentDir = getAgentDir();
-	const { settings, problems } = loadSettings(agentDir);
+	const { settings, problems } = loadSettings(agentDir, { cwd: ctx.cwd, trusted: ctx.isProjectTrusted() });
 	const loop = new Loop({ pi, ctx, agentDir, settings, recallName, neighbours: new Neighbours(ctx) });
 	// A fork shares its parent's prefix, which the parent's last request renewed.
 	const parent = reason === "fork" && previousSessionFile && statSync(previousSessionFile, { throwIfNoEntry: false });

@@ -7,7 +7,15 @@ import type { PiOptions } from "./host.ts";
 export const SOURCE_DIR = join(dirname(createRequire(import.meta.url).resolve("pi-thermos/package.json")), "src");
 
 /** The values of the extension's `disabledMoves` setting. */
-export const MOVES = ["refresh", "backgroundSummary", "idleSummary", "fold", "workingSet", "longCache"] as const;
+export const MOVES = [
+	"refresh",
+	"backgroundSummary",
+	"idleSummary",
+	"fold",
+	"workingSet",
+	"longCache",
+	"cacheRepair",
+] as const;
 export type Move = (typeof MOVES)[number];
 
 /** What a request costs the user: the values of the extension's `unit` setting. */

@@ -1,7 +1,7 @@
 /** The one description of our settings: it validates them, and the JSON Schema and the docs' table are made from it. */
 import { type Static, Type } from "typebox";
 
-/** Our key in Pi's global settings.json. */
+/** Our key in Pi's settings.json. */
 export const SETTINGS_KEY = "thermos";
 
 /** A model id may itself contain slashes; a provider's name may not. */
@@ -83,7 +83,7 @@ export const SettingsSchema = Type.Object(
 			Type.String({ description: "What to ask of every summary. Files that it names stay in full." }),
 		),
 		disabledMoves: Type.Array(
-			Type.Enum(["refresh", "backgroundSummary", "idleSummary", "fold", "workingSet", "longCache"]),
+			Type.Enum(["refresh", "backgroundSummary", "idleSummary", "fold", "workingSet", "longCache", "cacheRepair"]),
 			{ default: [], description: "Moves that the engine never chooses." },
 		),
 	},

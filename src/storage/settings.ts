@@ -1,23 +1,16 @@
-/** Reads our settings from Pi's global settings.json. A project's files never apply: these settings spend money. */
+/** Reads our settings from Pi's global settings.json, and adds the few that a project may set. */
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { SettingsManager } from "@earendil-works/pi-coding-agent";
-import { type Static, type TSchema, Type } from "typebox";
+import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { checkSyntax } from "../files/json.ts";
-import { MEGABYTE, readText } from "../files/text.ts";
 import { mayMeanOff, strayKeys } from "./off-switches.ts";
-import { errorMessage } from "./private-files.ts";
+import { type Project, readProjectSettings, withProject } from "./project-settings.ts";
 import { isJsonObject, type Mistake, salvage } from "./schema-salvage.ts";
+import { asObject, type Json, type Report, readJson, unreadable, validPart } from "./settings-file.ts";
 import { SETTINGS_KEY, type Settings, SettingsSchema } from "./settings-schema.ts";
 
 export type { Settings };
-
-type Report = (mistake: Mistake) => void;
-type Json = Record<string, unknown>;
-
-/** A thousand times a long settings file. */
-const MAX_BYTES = 4 * MEGABYTE;
 
 const STARTS_OFF = "To be safe, this session starts off. Correct it and run /reload, or run /thermos on.";
 
@@ -43,9 +36,9 @@ export interface LoadedSettings {
 
 /**
  * Never throws. Whatever cannot be used is left out and explained in `problems`, and the rest holds. If what is left
- * out may have been an off switch, `enabled` is false.
+ * out of the user's own file may have been an off switch, `enabled` is false.
  */
-export function loadSettings(agentDir: string): LoadedSettings {
+export function loadSettings(agentDir: string, project?: Project): LoadedSettings {
 	const mistakes: Mistake[] = [];
 	const report: Report = (mistake) => mistakes.push(mistake);
 	const global = readGlobalSettings(agentDir, report);
@@ -59,10 +52,12 @@ export function loadSettings(agentDir: string): LoadedSettings {
 	};
 	const stopper = mistakes.find(mayMeanOff);
 	const problems = mistakes.map((mistake) => mistake.message + (mistake === stopper ? ` ${STARTS_OFF}` : ""));
+	const own = Value.Default(SettingsSchema, { ...chosen, ...(stopper && { enabled: false }) }) as Settings;
+	const added = project ? readProjectSettings(project, agentDir) : { settings: {}, problems: [] };
 	return {
-		settings: Value.Default(SettingsSchema, { ...chosen, ...(stopper && { enabled: false }) }) as Settings,
+		settings: withProject(own, added.settings),
 		cacheWarming,
-		problems: [...problems, ...dual.problems],
+		problems: [...problems, ...dual.problems, ...added.problems],
 	};
 }
 
@@ -114,25 +109,4 @@ function readDualCompaction(agentDir: string): { settings: Json; problems: strin
 		...("portableSummaryThinkingLevel" in config && { summaryThinkingLevel: config.portableSummaryThinkingLevel }),
 	};
 	return { settings, problems: mistakes.map(({ message }) => `${path}: ${message}`) };
-}
-
-function readJson(path: string): unknown {
-	const text = readText(path, MAX_BYTES);
-	checkSyntax(text);
-	return JSON.parse(text);
-}
-
-function asObject(file: unknown): Json {
-	if (!isJsonObject(file)) throw new Error("expected an object");
-	return file;
-}
-
-function validPart(schema: TSchema, value: unknown, key: string, report: Report): Json {
-	if (value === undefined) return {};
-	const kept = salvage(Type.Partial(schema, { additionalProperties: false }), value, { path: key, key }, report);
-	return isJsonObject(kept) ? kept : {};
-}
-
-function unreadable(path: string, error: unknown): string {
-	return `${path} cannot be read, so its settings do not apply: ${errorMessage(error)}.`;
 }

@@ -27,12 +27,27 @@ describe("our settings", () => {
 		expect([wroteLong(s), s.host.notifications]).toEqual([true, []]);
 	});
 
-	it("are not taken from a project, even one whose settings Pi applies", async () => {
+	it("that spend are not taken from a project, even one whose settings Pi applies", async () => {
 		const project = { thermos: { cacheRetention: "long", typo: 1 }, cachedCompaction: { cacheRetention: "long" } };
 		const s = await scenario({ cwd: scratchFolder({ ".pi/settings.json": project }) });
 		expect(s.session.settingsManager.getProjectSettings()).toEqual(project);
 		await s.work(10_000);
-		expect([wroteLong(s), s.host.notifications]).toEqual([false, []]);
+		expect([wroteLong(s), s.host.notifications]).toEqual([
+			false,
+			[{ type: "warning", message: expect.stringContaining('"cacheRetention", "typo" in "thermos" are ignored') }],
+		]);
+	});
+
+	it.each([true, false])("that say what to keep are taken from a project if it is trusted: %s", async (trusted) => {
+		const cwd = scratchFolder({ ".pi/settings.json": { thermos: { summaryInstructions: "List the tickets." } } });
+		const s = await scenario({ cwd, thermos: { ...ONLY_WHEN_ASKED, summaryInstructions: "Write in French." } });
+		s.session.settingsManager.setProjectTrusted(trusted);
+		await s.clock.run(s.session.reload());
+		await s.work(40_000);
+		await s.compact();
+		const { request } = s.sent("cached")[0];
+		expect(["Write in French.", "List the tickets."].map((text) => request.contains(text))).toEqual([true, trusted]);
+		expect(s.host.notifications).toHaveLength(trusted ? 0 : 1);
 	});
 
 	it("give one warning for each mistake, and the rest holds", async () => {
@@ -128,13 +143,13 @@ describe("the settings of other extensions", () => {
 	});
 
 	it("pi-dual-compaction's model writes the summary when the cache is cold", async () => {
-		const config = { portableSummaryModel: "openai/gpt-5-mini", portableSummaryThinkingLevel: "low" };
+		const config = { portableSummaryModel: "openai/gpt-5.4-mini", portableSummaryThinkingLevel: "low" };
 		const s = await scenario({ agentDir: scratchFolder({ [DUAL_CONFIG]: config }), thermos: ONLY_WHEN_ASKED });
 		await s.work(40_000);
 		await s.wait(2 * HOUR);
 		await s.compact();
 		expect(s.sent("plain")).toMatchObject([
-			{ model: "gpt-5-mini", request: { body: { reasoning: { effort: "low" } } } },
+			{ model: "gpt-5.4-mini", request: { body: { reasoning: { effort: "low" } } } },
 		]);
 	});
 });

@@ -60,10 +60,6 @@ describe("loadSettings", () => {
 		expect(SettingsSchema.properties.disabledMoves.items.enum).toEqual(MOVES);
 	});
 
-	it("ignores a project's settings", () => {
-		expect(loadFiles({ ".pi/settings.json": { thermos: { enabled: false } } }).settings.enabled).toBe(true);
-	});
-
 	it.each([
 		[{ minContext: 5 }, 'thermos.minContext: unknown setting. The nearest valid name is "minContextTokens".'],
 		[{ constructor: 5 }, "thermos.constructor: unknown setting."],
@@ -224,6 +220,69 @@ it.each([
 ])("cacheWarming %j in the global file gives %j, whatever a project says", (cacheWarming, expected) => {
 	const files = { "settings.json": { cacheWarming }, ".pi/settings.json": { cacheWarming: "off" } };
 	expect(loadSettings(scratchFolder(files)).cacheWarming).toBe(expected);
+});
+
+describe("a project's settings", () => {
+	const OWN = { protectedPaths: ["a", "b"], protectedTools: ["todo"], summaryInstructions: "Mine." };
+	const THEIRS = { protectedPaths: ["b", "c"], protectedTools: ["plan"], summaryInstructions: "Theirs." };
+
+	function inProject(file, { trusted = true, thermos = OWN } = {}) {
+		const project = { cwd: scratchFolder({ ".pi/settings.json": file }), trusted };
+		const { settings, problems } = loadSettings(scratchFolder({ "settings.json": { thermos } }), project);
+		return { settings, problems: problems.map((problem) => problem.replace(project.cwd, "")) };
+	}
+
+	it("add to the user's", () => {
+		const sum = { protectedPaths: ["a", "b", "c"], protectedTools: ["todo", "plan"] };
+		expect(inProject({ thermos: THEIRS })).toStrictEqual({
+			settings: { ...DEFAULTS, ...sum, summaryInstructions: "Mine.\n\nTheirs." },
+			problems: [],
+		});
+		expect(inProject({ thermos: THEIRS }, { thermos: {} }).settings).toStrictEqual({ ...DEFAULTS, ...THEIRS });
+	});
+
+	it("do not apply until it is trusted", () => {
+		expect(inProject({ thermos: { ...THEIRS, enabled: false } }, { trusted: false })).toStrictEqual({
+			settings: { ...DEFAULTS, ...OWN },
+			problems: [expect.stringMatching(/"protectedPaths", .*"enabled" in "thermos" are ignored. .* not trusted/)],
+		});
+	});
+
+	it.each([
+		[{ thermos: { enabled: false } }, '"enabled" in "thermos" is ignored. A project can set only protectedPaths'],
+		[{ thermos: { priority: "cost", disabledMoves: ["fold"], off: true } }, '"priority", "disabledMoves", "off" in'],
+		[
+			{ thermos: { constructor: 1, "\x1b[2J": 1, c: 1, d: 1, e: 1, f: 1, g: 1 } },
+			'"\\u001b[2J", "c", "d", "e" and 2 more',
+		],
+		[{ thermos: { protectedPaths: "off" } }, "thermos.protectedPaths: expected a list"],
+		[{ thermos: false }, "thermos: expected an object, got false."],
+		['{ "thermos": {},\n}', "cannot be read, so its settings do not apply: line 2"],
+	])("change nothing, with one notice: %j", (file, notice) => {
+		const { settings, problems } = inProject(file);
+		expect(settings).toStrictEqual({ ...DEFAULTS, ...OWN });
+		expect(problems).toEqual([expect.stringContaining(notice)]);
+		expect(problems[0]).toMatch(/^.\.pi.settings\.json/);
+	});
+
+	it("hold beside a key that is ignored", () => {
+		const { settings } = inProject({ thermos: { enabled: false, protectedTools: ["plan", 5] } });
+		expect(settings).toMatchObject({ enabled: true, protectedTools: ["todo", "plan"] });
+	});
+
+	it.each([
+		["", true],
+		[{ theme: "dark", thermos: {} }, true],
+		[{ theme: "dark" }, false],
+		["{", false],
+	])("get no notice where we miss nothing: %j, trusted: %s", (file, trusted) => {
+		expect(inProject(file, { trusted })).toStrictEqual({ settings: { ...DEFAULTS, ...OWN }, problems: [] });
+	});
+
+	it("are not read from the user's own file, if the agent folder is the project's .pi", () => {
+		const cwd = scratchFolder({ ".pi/settings.json": { thermos: { ...OWN, priority: "cost" } } });
+		expect(loadSettings(join(cwd, ".pi"), { cwd, trusted: true })).toMatchObject({ settings: OWN, problems: [] });
+	});
 });
 
 describe("settingsFor", () => {
