@@ -1,17 +1,26 @@
 /** What "never worse than Pi" asks of one session, and the table that shows it. */
-import { inView } from "../src/replay/comparison.ts";
 import type { Outcome } from "../src/replay/replay.ts";
-import { dollars, percent, ratio, seconds, type Table } from "../src/replay/tables.ts";
+import { inView } from "../src/replay/report/comparison.ts";
+import { dollars, seconds, type Table } from "../src/replay/report/format.ts";
+import { burden } from "../src/replay/report/standing.ts";
+import { fine, times } from "./tables.ts";
+
+export interface Limits {
+	/** The most that ours may cost, as a multiple of Pi's. */
+	maxCost: number;
+	/** Waiting that a fault brings only on ours. */
+	excusedMs?: number;
+}
 
 /** One session, played by Pi alone and with the extension. */
-export interface Pair {
+export interface Pair extends Limits {
 	name: string;
 	pi: Outcome;
 	ours: Outcome;
 }
 
-const MAX_COST = 1.1;
-const MAX_MEAN_COST = 0.9;
+export const MAX_SESSION_COST = 1.1;
+export const MAX_MEAN_COST = 0.9;
 const MIN_IN_VIEW = 0.88;
 /** Where Pi itself keeps less in view than that. */
 const VIEW_MARGIN = 0.03;
@@ -22,63 +31,82 @@ const WAIT_SLACK_MS = 1000;
 /** A run that was broken off did less work, so its figures say nothing beside the other's. */
 const comparable = ({ pi, ours }: Pair): boolean => pi.failure === undefined && ours.failure === undefined;
 
+/** Where nothing is billed, the cost is the user's time. */
+const isFree = ({ pi }: Pair): boolean => pi.cost === 0;
+
+export function costRatio(pair: Pair): number {
+	const unit = isFree(pair) ? "time" : "money";
+	return burden(unit, pair.ours) / burden(unit, pair.pi);
+}
+
 /** How far `/thermos` is off, as shares of Pi's real bill: about that bill, and about the session's own. */
 function estimateErrors({ pi, ours: { estimate, cost } }: Pair): number[] | undefined {
 	return estimate && [(estimate.baseline - pi.cost) / pi.cost, (estimate.spent - cost) / pi.cost];
 }
 
-const BARS = {
-	finish: ({ pi, ours }) => ours.failure === undefined || pi.failure !== undefined,
-	cost: (pair) => !comparable(pair) || pair.ours.cost <= MAX_COST * pair.pi.cost,
-	wait: (pair) => !comparable(pair) || pair.ours.waitedMs <= pair.pi.waitedMs + WAIT_SLACK_MS,
-	view: (pair) => !comparable(pair) || inView(pair.ours) >= Math.min(MIN_IN_VIEW, inView(pair.pi) - VIEW_MARGIN),
-	estimate: (pair) =>
-		!comparable(pair) || (estimateErrors(pair)?.every((error) => Math.abs(error) <= MAX_ESTIMATE_ERROR) ?? false),
-} satisfies Record<string, (pair: Pair) => boolean>;
+const isBilled = (pair: Pair): boolean => comparable(pair) && !isFree(pair);
 
-type Bar = keyof typeof BARS;
+export const PAIR_BARS = {
+	finish: {
+		asks: "Finishes if Pi does",
+		holds: ({ pi, ours }) => ours.failure === undefined || pi.failure !== undefined,
+	},
+	cost: {
+		asks: "Costs no more than its limit",
+		holds: (pair) => !comparable(pair) || costRatio(pair) <= pair.maxCost,
+	},
+	wait: {
+		asks: "Waits no longer than Pi",
+		holds: (pair) => !isBilled(pair) || pair.ours.waitedMs <= pair.pi.waitedMs + WAIT_SLACK_MS + (pair.excusedMs ?? 0),
+	},
+	view: {
+		asks: `Keeps ${fine(MIN_IN_VIEW)} in view, or Pi's share less ${fine(VIEW_MARGIN)}`,
+		holds: (pair) => !comparable(pair) || inView(pair.ours) >= Math.min(MIN_IN_VIEW, inView(pair.pi) - VIEW_MARGIN),
+	},
+	estimate: {
+		asks: `/thermos is off by at most ${fine(MAX_ESTIMATE_ERROR)} of Pi's bill`,
+		holds: (pair) =>
+			!isBilled(pair) || (estimateErrors(pair)?.every((error) => Math.abs(error) <= MAX_ESTIMATE_ERROR) ?? false),
+	},
+} satisfies Record<string, { asks: string; holds(pair: Pair): boolean }>;
 
-export const GRID_BARS = Object.keys(BARS) as Bar[];
-/** Some recorded sessions have only a few uses, so their share in view is judged together. */
+type PairBar = keyof typeof PAIR_BARS;
+
+export const GRID_BARS = Object.keys(PAIR_BARS) as PairBar[];
+/** A recorded session is judged on its fetches, together with the others of its row. */
 export const SESSION_BARS = GRID_BARS.filter((bar) => bar !== "view");
 
-export function missesOf(pair: Pair, bars: Bar[]): Bar[] {
-	return bars.filter((bar) => !BARS[bar](pair));
+export function missesOf(pair: Pair, bars: PairBar[]): PairBar[] {
+	return bars.filter((bar) => !PAIR_BARS[bar].holds(pair));
 }
 
-const signed = (share: number): string => `${share > 0 ? "+" : ""}${percent(share)}`;
+const signed = (share: number): string => `${share > 0 ? "+" : ""}${fine(share)}`;
 
-export function pairTable(pairs: Pair[], bars: Bar[]): Table {
+export function pairTable(pairs: Pair[], bars: PairBar[]): Table {
 	const rows = pairs.map((pair) => {
 		const { name, pi, ours } = pair;
 		const both = (cell: (outcome: Outcome) => string): string => `${cell(ours)} / ${cell(pi)}`;
 		const misses = missesOf(pair, bars);
 		return [
 			name,
-			dollars(pi.cost),
-			comparable(pair) ? ratio(ours.cost, pi.cost) : "-",
+			isFree(pair) ? seconds(1000 * burden("time", pi)) : dollars(pi.cost),
+			comparable(pair) ? times(costRatio(pair)) : "-",
+			`${pair.maxCost}x`,
 			both(({ waitedMs }) => seconds(waitedMs)),
-			both((outcome) => percent(inView(outcome))),
+			both(({ fetches }) => String(fetches)),
+			both((outcome) => fine(inView(outcome))),
 			both(({ compactions }) => String(compactions)),
 			both(({ failure }) => (failure === undefined ? "yes" : "no")),
-			(comparable(pair) && estimateErrors(pair)?.map(signed).join(" / ")) || "-",
+			(isBilled(pair) && estimateErrors(pair)?.map(signed).join(" / ")) || "-",
 			misses.length > 0 ? `MISS ${misses.join(", ")}` : "ok",
 		];
 	});
-	const paired = ["Waited", "In view", "Compactions", "Finished"].map((title) => `${title}, ours / Pi`);
-	return [["Session", "Pi", "Cost to Pi", ...paired, "Error of /thermos, on Pi / on us", "Bars"], ...rows];
+	const paired = ["Waited", "Fetches", "In view", "Compactions", "Finished"].map((title) => `${title}, ours / Pi`);
+	return [["Session", "Pi", "Cost to Pi", "Limit", ...paired, "Error of /thermos, on Pi / on us", "Bars"], ...rows];
 }
 
-export function gridSummary(pairs: Pair[]): { text: string; meanHolds: boolean } {
-	const logs = pairs.filter(comparable).map(({ pi, ours }) => Math.log(ours.cost / pi.cost));
-	const mean = Math.exp(logs.reduce((sum, log) => sum + log, 0) / Math.max(logs.length, 1));
-	const meanHolds = logs.length === 0 || mean <= MAX_MEAN_COST;
-	const missed = GRID_BARS.map((bar) => `${bar} ${pairs.filter((pair) => !BARS[bar](pair)).length}`);
-	const text = [
-		`Geometric mean of ${logs.length} costs to Pi: ${ratio(mean, 1)} (${meanHolds ? "ok" : "MISS"}, at most ${MAX_MEAN_COST}x).`,
-		`Cells that miss a bar: ${missed.join(", ")}.`,
-		`Bars: finishes where Pi does; costs at most ${MAX_COST}x; waits no longer; keeps in view ${percent(MIN_IN_VIEW)}, or Pi's share ` +
-			`less ${percent(VIEW_MARGIN)} if lower; /thermos is off by at most ${percent(MAX_ESTIMATE_ERROR)} of Pi's bill.`,
-	].join("\n");
-	return { text, meanHolds };
+/** The geometric mean over the pairs that both finish. Undefined if there is none. */
+export function meanCost(pairs: Pair[]): number | undefined {
+	const logs = pairs.filter(comparable).map((pair) => Math.log(costRatio(pair)));
+	return logs.length > 0 ? Math.exp(logs.reduce((sum, log) => sum + log, 0) / logs.length) : undefined;
 }

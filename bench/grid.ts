@@ -1,20 +1,31 @@
 /** The grid: generated sessions that span windows, growth, pace, prices and ways of running Pi. */
 import { crc32 } from "node:zlib";
+import { LOCAL_MODEL } from "../src/replay/local.ts";
+import type { Move } from "../src/replay/policies.ts";
 import type { Job } from "../src/replay/replay.ts";
+import type { Limits } from "./bars.ts";
 import { type Workload, workloadShape } from "./workload.ts";
 
-/** Its shape's id is its name. */
-export type Cell = Omit<Job, "policy">;
+/** Its session's id is its name. */
+export interface Cell extends Omit<Job, "policy">, Limits {
+	/** Nothing in it goes wrong, so it counts toward the mean. */
+	isUsual?: boolean;
+	/** Moves of the extension that are turned off. */
+	without?: Move[];
+}
 
+const MAX_CELL_COST = 1.05;
 const K = 1000;
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 
 export const MODELS = {
 	claude: "anthropic/claude-opus-5-5",
+	sonnet: "anthropic/claude-sonnet-4-6",
 	gpt: "openai/gpt-5.6-sol",
 	gemini: "google/gemini-4-argon",
 	bedrock: "amazon-bedrock/us.anthropic.claude-opus-5-5",
+	own: LOCAL_MODEL,
 };
 const TURN_MS = { fast: 6 * SECOND, slow: 75 * SECOND };
 /** One prompt or several, at a terminal or under `pi -p`. */
@@ -30,7 +41,7 @@ const PAUSES_MS = [30 * SECOND, 2 * MINUTE, 9 * MINUTE, 20 * SECOND, 4 * MINUTE,
 const BURST = { turns: 4, maxTokens: 55 * K, maxShare: 1 / 3 };
 
 /** In thousands of tokens, but for the number of turns. */
-type Size = [window: number, base: number, turn: number, turns: number];
+export type Size = [window: number, base: number, turn: number, turns: number];
 
 /** Each is played with both prices and both kinds of growth. The pace and the way of running go round. */
 const SIZES: Size[] = [
@@ -60,7 +71,7 @@ const TRAPS: Size[] = [
 	[32, 2, 1, 60],
 ];
 
-interface Traits {
+export interface Traits {
 	model: keyof typeof MODELS;
 	growth: "steady" | "bursts";
 	pace: keyof typeof TURN_MS;
@@ -83,7 +94,7 @@ function promptsOf(turns: number, turnsPerPrompt: number, seed: number): Workloa
 	}));
 }
 
-function cell(
+export function cell(
 	[window, base, turn, turns]: Size,
 	{ model, growth, pace, way }: Traits,
 	changes?: Partial<Workload>,
@@ -92,7 +103,7 @@ function cell(
 	const seed = (crc32(name) >>> 2) + 1;
 	const { exits, turnsPerPrompt } = WAYS[way];
 	const burstTokens = Math.min(BURST.turns * turn * K, BURST.maxTokens, BURST.maxShare * window * K);
-	const shape = workloadShape(name, {
+	const session = workloadShape(name, {
 		seed,
 		baseTokens: base * K,
 		turnTokens: turn * K,
@@ -101,7 +112,8 @@ function cell(
 		prompts: promptsOf(turns, turnsPerPrompt, seed),
 		...changes,
 	});
-	return { shape, model: MODELS[model], contextWindow: window * K, mode: exits ? "print" : "tui", exits };
+	const mode = exits ? "print" : "tui";
+	return { session, model: MODELS[model], contextWindow: window * K, mode, exits, maxCost: MAX_CELL_COST };
 }
 
 function variants(size: Size, row: number): Cell[] {
@@ -120,7 +132,7 @@ function variants(size: Size, row: number): Cell[] {
 }
 
 function trap(original: Cell): Cell {
-	return { ...original, shape: { ...original.shape, id: `trap-${original.shape.id}` } };
+	return { ...original, session: { ...original.session, id: `trap-${original.session.id}` } };
 }
 
 export function gridCells(): Cell[] {
@@ -130,5 +142,6 @@ export function gridCells(): Cell[] {
 	const others = (["gemini", "bedrock"] as const).flatMap((model) =>
 		OTHER_PROVIDERS.map(([size, traits]) => cell(size, { ...traits, model })),
 	);
-	return [...[...TRAPS.map((size) => cell(size, plain)), script].map(trap), ...SIZES.flatMap(variants), ...others];
+	const traps = [...TRAPS.map((size) => cell(size, plain)), script].map(trap);
+	return [...traps, ...SIZES.flatMap(variants), ...others].map((one) => ({ ...one, isUsual: true }));
 }

@@ -59,8 +59,8 @@ function complaint(pi: Outcome, ours: Outcome): string | undefined {
 
 async function check(sample: Case): Promise<void> {
 	const { model, window: contextWindow, exits } = sample;
-	const shape = workloadShape("random", workloadOf(sample));
-	const job = { shape, model, contextWindow, exits, mode: exits ? "print" : "tui" } as const;
+	const session = workloadShape("random", workloadOf(sample));
+	const job = { session, model, contextWindow, exits, mode: exits ? "print" : "tui" } as const;
 	const pi = await replay({ ...job, policy: PLAIN_PI });
 	const problem = complaint(pi, await replay({ ...job, policy: thermosPolicy("balanced") }));
 	if (problem) throw new Error(problem);

@@ -14,6 +14,8 @@ export interface Workload {
 	/** Most turns read little, and some this much. Default: all turns are alike. */
 	burstTokens?: number;
 	turnMs: number;
+	/** One response, counted from 0, whose tool takes this long. */
+	slowTurn?: { index: number; ms: number };
 	/** Each prompt is followed by its turns and a closing answer. The first one's pause is ignored. */
 	prompts: { pauseMs: number; turns: number }[];
 }
@@ -60,7 +62,7 @@ function tokensOfTurn({ turnTokens, burstTokens }: Workload, random: () => numbe
 }
 
 export function workloadShape(id: string, workload: Workload): Shape {
-	const { seed, baseTokens, turnMs, prompts } = workload;
+	const { seed, baseTokens, turnMs, slowTurn, prompts } = workload;
 	const random = seededRandom(seed);
 	// The generator's first number is tiny for every small seed.
 	random();
@@ -77,7 +79,7 @@ export function workloadShape(id: string, workload: Workload): Shape {
 		const chars = Math.round(allChars / reads);
 		const calls = Array.from({ length: reads }, () => ({ tool: "read", argChars: 40, target: files++ }));
 		events.push({ kind: "assistant", t, end: t + responseMs, ...TURN, calls });
-		t += turnMs;
+		t += responses === slowTurn?.index ? slowTurn.ms : turnMs;
 		for (const call of calls.keys()) {
 			const usedAt = useAges(random).flatMap((age) => (responses + age < total ? [responses + age] : []));
 			const lines = Math.ceil(chars / CHARS_PER_LINE);

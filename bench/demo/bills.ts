@@ -2,11 +2,12 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { inView } from "../../src/replay/comparison.ts";
 import { PLAIN_PI, thermosPolicy } from "../../src/replay/policies.ts";
 import { type Outcome, replay } from "../../src/replay/replay.ts";
-import { dollars, percent, plainText, ratio, seconds } from "../../src/replay/tables.ts";
+import { fetchRate } from "../../src/replay/report/comparison.ts";
+import { dollars, plainText, seconds } from "../../src/replay/report/format.ts";
 import { generateShape } from "../generate.ts";
+import { ratio } from "../tables.ts";
 
 const SEED = 2026;
 /** About 200 responses: a long afternoon's work, replayed in seconds. */
@@ -22,8 +23,8 @@ export interface Demo {
 }
 
 export async function runDemo(tasks: number = TASKS): Promise<Demo> {
-	const shape = generateShape(SEED, tasks);
-	const job = { shape, model: `${shape.provider}/${shape.model}`, mode: "tui" as const };
+	const session = generateShape(SEED, tasks);
+	const job = { session, model: `${session.provider}/${session.model}`, mode: "tui" as const };
 	const agentDir = mkdtempSync(join(tmpdir(), "pi-thermos-demo-"));
 	const pi = await replay({ ...job, policy: PLAIN_PI });
 	const thermos = await replay({ ...job, policy: thermosPolicy("balanced") }, agentDir);
@@ -47,7 +48,7 @@ export function describeDemo({ model, pi, thermos }: Demo): string {
 		),
 		row("Compactions", ({ compactions }) => String(compactions)),
 		row("Time waited for them", ({ waitedMs }) => seconds(waitedMs)),
-		row("Results in view when needed", (outcome) => percent(inView(outcome))),
+		row("Fetches in 100 replies", (outcome) => fetchRate(outcome).toFixed(1)),
 	]);
 	return `${pi.responses} responses on ${model}, at list prices, from a simulated provider.\n\n${bills}`;
 }

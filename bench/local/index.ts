@@ -6,8 +6,8 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { VERSION } from "@earendil-works/pi-coding-agent";
 import { EXIT, exitCodeOf, oneOf } from "../../src/cli/command.ts";
-import { ratio, seconds } from "../../src/replay/tables.ts";
-import { markdown } from "../tables.ts";
+import { seconds } from "../../src/replay/report/format.ts";
+import { markdown, ratio } from "../tables.ts";
 import { installedServer } from "./llama-server.ts";
 import { type Contender, play, type Result, type Setup } from "./session.ts";
 

@@ -4,19 +4,20 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { recall } from "../../src/context/recall.ts";
 import { MEGABYTE } from "../../src/files/text.ts";
+import { startPi } from "../../src/replay/host.ts";
+import { piOptionsFor, thermosPolicy } from "../../src/replay/policies.ts";
 import { CHARS_PER_TOKEN } from "../../src/replay/script.ts";
 import { createSimulator, type Reply } from "../../src/replay/simulator/index.ts";
 import { setStage } from "../demo/terminal/stage.ts";
 import { markdown } from "../tables.ts";
 import { measurePair, type Pair } from "./pair.ts";
-import { type SessionSize, sessionOf } from "./session.ts";
+import { MODEL, ROUND_CHARS, type SessionSize, sessionOf } from "./session.ts";
 
 interface Figure {
 	what: string;
 	value: number;
-	limit: number;
+	limit?: number;
 	unit: string;
 	detail?: string;
 }
@@ -26,6 +27,14 @@ const REPEATS = 5;
 /** A start is short and noisy. */
 const STARTS = 45;
 const LIVE_TOKENS = 200_000;
+/** A session has made over a hundred requests by 200k tokens, so that many warm the compiler and are left out. */
+const ONCE_WARM = { from: 110, to: 220 };
+/** The engine weighs every request but never shrinks, so both sides send the same context. */
+const SAME_CONTEXT = { priority: "context", disabledMoves: ["fold"] };
+/** So little that the context keeps its size. */
+const SMALL_RESULT_CHARS = 500;
+/** A difference of two times is not known more closely. */
+const NOISE_MS = 1;
 
 const run = promisify(execFile);
 const folder = mkdtempSync(join(tmpdir(), "pi-thermos-overhead-"));
@@ -35,14 +44,27 @@ function median(values: number[]): number {
 	return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
 
+function mean(values: number[]): number {
+	return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+function addedHookMs({ alone, ours }: Pair, average: (values: number[]) => number): number {
+	return average(ours.hookMs) - average(alone.hookMs);
+}
+
+function growth(what: string, fewMs: number, manyMs: number, limit: number): Figure {
+	const detail = `${manyMs.toFixed(1)} ms against ${fewMs.toFixed(1)} ms`;
+	return { what, value: manyMs / Math.max(fewMs, NOISE_MS), limit, unit: "x", detail };
+}
+
 async function compare(size: SessionSize): Promise<Record<"aloneMs" | "cpuRatio" | "hookMs" | "addedBytes", number>> {
-	const file = sessionOf(size, folder).getSessionFile() as string;
+	const trial = { sessionFile: sessionOf(size, folder), cwd: folder, resultChars: SMALL_RESULT_CHARS };
 	const pairs: Pair[] = [];
-	while (pairs.length < REPEATS) pairs.push(await measurePair(file, folder));
+	while (pairs.length < REPEATS) pairs.push(...(await measurePair({ ...trial, thermos: SAME_CONTEXT }, [ONCE_WARM])));
 	return {
 		aloneMs: median(pairs.map(({ alone }) => alone.cpuMsPerRequest)),
 		cpuRatio: median(pairs.map(({ alone, ours }) => ours.cpuMsPerRequest / alone.cpuMsPerRequest)),
-		hookMs: median(pairs.flatMap(({ ours }) => ours.hookMs)),
+		hookMs: median(pairs.map((pair) => addedHookMs(pair, median))),
 		addedBytes: median(pairs.map(({ alone, ours }) => ours.memoryBytes - alone.memoryBytes)),
 	};
 }
@@ -64,26 +86,65 @@ async function requests(): Promise<Figure[]> {
 async function entries(): Promise<Figure[]> {
 	const few = await compare({ tokens: LIVE_TOKENS, entries: 5000 });
 	const many = await compare({ tokens: LIVE_TOKENS, entries: 50_000 });
-	const detail = `${many.hookMs.toFixed(2)} ms against ${few.hookMs.toFixed(2)} ms`;
 	const limit = (2 * LIVE_TOKENS * CHARS_PER_TOKEN) / MEGABYTE + 20;
 	return [
-		{
-			what: "Time in our hooks, 50,000 against 5,000 entries",
-			value: many.hookMs / few.hookMs,
-			limit: 2,
-			unit: "x",
-			detail,
-		},
+		growth("Time in our hooks, 50,000 against 5,000 entries", few.hookMs, many.hookMs, 2),
 		{ what: "Memory added, 50,000 entries and 200k tokens", value: many.addedBytes / MEGABYTE, limit, unit: " MB" },
 	];
 }
 
+/** One session grows and shrinks, on both sides within 200k. A shrink is rare and large, so these figures are means. */
+async function shrinking(): Promise<Figure[]> {
+	const sessionFile = sessionOf({ tokens: ROUND_CHARS }, folder);
+	const thermos = { maxContextTokens: LIVE_TOKENS };
+	const trial = { sessionFile, cwd: folder, resultChars: ROUND_CHARS, thermos, threshold: LIVE_TOKENS };
+	const ends = [500, 5000];
+	const pairs = await measurePair(
+		trial,
+		ends.map((to) => ({ from: to - 300, to })),
+	);
+	if (pairs.some(({ ours }) => ours.shrinks === 0)) throw new Error("The extension shrank nothing");
+	const [early = 0, late = 0] = pairs.map((pair) => addedHookMs(pair, mean));
+	const each = pairs.map(({ alone, ours }, index) => ({
+		what: `CPU time added to a request of a session that shrinks, at ${ends[index]} replies`,
+		// It has no limit, because the two send different contexts.
+		value: 100 * (ours.cpuMsPerRequest / alone.cpuMsPerRequest - 1),
+		unit: "%",
+		detail: `Pi with a threshold of 200k takes ${alone.cpuMsPerRequest.toFixed(0)} ms`,
+	}));
+	return [...each, growth("Time in our hooks in that session, 5,000 against 500 replies", early, late, 1.5)];
+}
+
+/** Beside another extension that hides text in every result. Ten times the results may take ten times as long. */
+async function masked(): Promise<Figure[]> {
+	const hookMsWith = async (results: number): Promise<number> => {
+		const resultChars = SMALL_RESULT_CHARS;
+		const sessionFile = sessionOf({ tokens: (results * resultChars) / CHARS_PER_TOKEN, resultChars }, folder);
+		const neighbours = [join(import.meta.dirname, "../neighbours/mask.ts")];
+		const trial = { sessionFile, cwd: folder, resultChars, thermos: SAME_CONTEXT, neighbours };
+		const [pair] = await measurePair(trial, [{ from: 10, to: 40 }]);
+		return addedHookMs(pair as Pair, median);
+	};
+	const what = "Time in our hooks beside a mask, 2,000 against 200 results";
+	return [growth(what, await hookMsWith(200), await hookMsWith(2000), 12)];
+}
+
 async function search(): Promise<Figure[]> {
-	const branch = sessionOf({ tokens: (50 * MEGABYTE) / CHARS_PER_TOKEN }).getBranch();
+	const pi = await startPi({
+		...piOptionsFor(thermosPolicy("balanced"), Infinity),
+		model: MODEL,
+		simulator: createSimulator({ respond: () => ({}) }),
+		sessionFile: sessionOf({ tokens: (50 * MEGABYTE) / CHARS_PER_TOKEN }, folder),
+		cwd: folder,
+	});
+	const recall = pi.session.agent.state.tools.find(({ name }) => name === "recall");
+	if (!recall) throw new Error("The extension has no recall tool");
 	const start = performance.now();
 	// It is nowhere, so everything is read.
-	await recall(branch, { grep: "timeout after \\d+ ?ms|connection (reset|refused)" });
-	return [{ what: "A recall search over 50 MB", value: performance.now() - start, limit: 1000, unit: " ms" }];
+	await recall.execute("search", { grep: "timeout after \\d+ ?ms|connection (reset|refused)" });
+	const value = performance.now() - start;
+	await pi.close();
+	return [{ what: "A recall search over 50 MB", value, limit: 1000, unit: " ms" }];
 }
 
 /** From the launch of the `pi` executable to its first request. */
@@ -115,7 +176,7 @@ async function start(): Promise<Figure[]> {
 	return [{ what: "Time added to Pi's start, once loaded before", value, limit: 100, unit: " ms", detail }];
 }
 
-const PARTS = { requests, entries, search, start };
+const PARTS = { requests, entries, shrinking, masked, search, start };
 const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !(name in PARTS));
 if (unknown) throw new Error(`Expected any of ${Object.keys(PARTS).join(", ")}, got "${unknown}"`);
@@ -124,13 +185,13 @@ const figures: Figure[] = [];
 for (const [name, part] of Object.entries(PARTS)) {
 	if (chosen.length === 0 || chosen.includes(name)) figures.push(...(await part()));
 }
-const isWithin = ({ value, limit }: Figure): boolean => value <= limit;
+const isWithin = ({ value, limit = Infinity }: Figure): boolean => value <= limit;
 const rows = figures.map((figure) => {
 	const { what, value, limit, unit, detail = "" } = figure;
 	return [
 		what,
 		`${value.toFixed(1)}${unit}`,
-		`${limit.toFixed(0)}${unit}${isWithin(figure) ? "" : ", missed"}`,
+		limit === undefined ? "-" : `${Number(limit.toFixed(1))}${unit}${isWithin(figure) ? "" : ", missed"}`,
 		detail,
 	];
 });

@@ -1,47 +1,55 @@
 /** Pi with and without the extension, in two processes that take turns, so that a busy machine slows both alike. */
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, writeFileSync } from "node:fs";
+import { copyFileSync } from "node:fs";
 import { join } from "node:path";
-import { Filler } from "../../src/replay/filler.ts";
 import { createSimulator, type Reply, type SimRequest } from "../../src/replay/simulator/index.ts";
+import { summaryFor } from "../../src/replay/summaries.ts";
 import type { Command, Measurement, Trial } from "./subject.ts";
 
 export type Pair = Record<"alone" | "ours", Measurement>;
 
-interface Subject {
-	tell(command: Exclude<Command, "stop">): Promise<unknown>;
-	stop(): Promise<Measurement>;
+/** The replies that are measured: those after `from`, up to `to`. */
+export interface Stretch {
+	from: number;
+	to: number;
 }
 
-const ROUNDS_PER_RUN = 10;
-/** A session has made over a hundred requests by 200k tokens, so that many warm the compiler and are left out. */
-const WARM_UP_RUNS = 10;
-const RUNS = 10;
-/** The engine weighs every request but never shrinks, so both sides send the same context. */
-const SAME_CONTEXT = { priority: "context", disabledMoves: ["fold"] };
-const NOTES = "notes.txt";
+interface Subject {
+	tell(command: Command): Promise<unknown>;
+	quit(): Promise<void>;
+}
 
-export async function measurePair(session: string, cwd: string): Promise<Pair> {
-	writeFileSync(join(cwd, NOTES), new Filler().prose(500));
+/** All but the last call a tool. */
+const REPLIES_PER_RUN = 10;
+
+/** Each side goes on with its own copy of the session. Returns a pair for each stretch. */
+export async function measurePair(
+	{ thermos, ...trial }: Omit<Trial, "providerUrl">,
+	stretches: Stretch[],
+): Promise<Pair[]> {
 	const copy = (name: string): string => {
-		copyFileSync(session, join(cwd, name));
-		return join(cwd, name);
+		copyFileSync(trial.sessionFile, join(trial.cwd, name));
+		return join(trial.cwd, name);
 	};
-	const alone = await launch({ cwd, sessionFile: copy("alone.jsonl") });
-	const ours = await launch({ cwd, sessionFile: copy("ours.jsonl"), thermos: SAME_CONTEXT });
-	for (let run = 0; run < WARM_UP_RUNS + RUNS; run++) {
-		for (const subject of [alone, ours]) {
-			if (run === WARM_UP_RUNS) await subject.tell("start");
-			await subject.tell("run");
-		}
+	const alone = await launch({ ...trial, sessionFile: copy("alone.jsonl") });
+	const ours = await launch({ ...trial, sessionFile: copy("ours.jsonl"), thermos });
+	const tellBoth = async (command: Command) => ({ alone: await alone.tell(command), ours: await ours.tell(command) });
+	const pairs: Pair[] = [];
+	let replies = 0;
+	for (const { from, to } of stretches) {
+		for (; replies < from; replies += REPLIES_PER_RUN) await tellBoth("run");
+		await tellBoth("start");
+		for (; replies < to; replies += REPLIES_PER_RUN) await tellBoth("run");
+		pairs.push((await tellBoth("stop")) as Pair);
 	}
-	return { alone: await alone.stop(), ours: await ours.stop() };
+	await Promise.all([alone.quit(), ours.quit()]);
+	return pairs;
 }
 
 async function launch(trial: Omit<Trial, "providerUrl">): Promise<Subject> {
 	const models = { "claude-opus-5-5": { contextWindow: Infinity } };
-	const simulator = createSimulator({ respond, models, keepRequests: false });
+	const simulator = createSimulator({ respond: scriptedModel(), models, keepRequests: false });
 	const server = await simulator.listen();
 	const argument = JSON.stringify({ ...trial, providerUrl: server.url });
 	const child = fork(join(import.meta.dirname, "subject.ts"), [argument], { execArgv: ["--expose-gc"] });
@@ -55,19 +63,26 @@ async function launch(trial: Omit<Trial, "providerUrl">): Promise<Subject> {
 	};
 	return {
 		tell,
-		async stop() {
-			const measurement = (await tell("stop")) as Measurement;
+		async quit() {
+			await tell("quit");
 			child.disconnect();
 			await server.close();
-			const failed = simulator.ledger.find(({ status }) => status !== 200);
+			const failed = simulator.ledger.find(({ status, aborted }) => status !== 200 && !aborted);
 			if (failed) throw new Error(`The provider refused a request: ${failed.error}`);
-			return measurement;
 		},
 	};
 }
 
-function respond({ items }: SimRequest): Reply {
-	const sincePrompt = items.slice(items.findLastIndex(({ role, kind }) => role === "user" && kind === "text"));
-	const isDone = sincePrompt.filter(({ kind }) => kind === "tool_result").length >= ROUNDS_PER_RUN;
-	return isDone ? { text: "Done." } : { toolCalls: [{ name: "read", arguments: { path: NOTES } }] };
+/** A project has only so many files. */
+const FILES = 200;
+
+function scriptedModel(): (request: SimRequest) => Reply {
+	let replies = 0;
+	return (request) => {
+		const summary = summaryFor(request);
+		// The clock is real here.
+		if (summary) return { ...summary, latencyMs: undefined };
+		if (++replies % REPLIES_PER_RUN === 0) return { text: "Done." };
+		return { toolCalls: [{ name: "read", arguments: { path: `src/part-${replies % FILES}.ts` } }] };
+	};
 }

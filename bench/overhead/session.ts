@@ -8,7 +8,7 @@ import { CHARS_PER_TOKEN } from "../../src/replay/script.ts";
 export const MODEL = "anthropic/claude-opus-5-5";
 
 /** A usual round of one call and its result adds 1,500 tokens. */
-const ROUND_CHARS: number = 1500 * CHARS_PER_TOKEN;
+export const ROUND_CHARS: number = 1500 * CHARS_PER_TOKEN;
 /** What lies behind the compaction counts by its entries, so it may as well be quick to load. */
 const OLD_ROUND_CHARS = 200;
 const ROUNDS_PER_PROMPT = 15;
@@ -19,28 +19,34 @@ export interface SessionSize {
 	tokens: number;
 	/** Older entries are added behind a compaction until there are this many. */
 	entries?: number;
+	/** Of each live result. */
+	resultChars?: number;
 }
 
-/** Without a folder the session stays in memory. */
-export function sessionOf({ tokens, entries = 0 }: SessionSize, folder?: string): SessionManager {
-	const session = folder ? SessionManager.create(folder, folder) : SessionManager.inMemory();
+export function outputOf(filler: Filler, chars: number): string {
+	return filler.output(chars, Math.ceil(chars / CHARS_PER_LINE)).text;
+}
+
+/** Writes the session in `folder`, and returns its file. */
+export function sessionOf({ tokens, entries = 0, resultChars = ROUND_CHARS }: SessionSize, folder: string): string {
+	const session = SessionManager.create(folder, folder);
 	const filler = new Filler();
-	const liveRounds = Math.round((tokens * CHARS_PER_TOKEN) / ROUND_CHARS);
+	const liveRounds = Math.round((tokens * CHARS_PER_TOKEN) / resultChars);
 	const oldRounds = Math.round(entries / (2 + 1 / ROUNDS_PER_PROMPT)) - liveRounds;
 	if (oldRounds > 0) {
 		addRounds(session, filler, oldRounds, OLD_ROUND_CHARS);
 		const kept = session.appendMessage({ role: "user", content: "Go on.", timestamp: Date.now() });
 		session.appendCompaction(filler.prose(ROUND_CHARS), kept, tokens);
 	}
-	addRounds(session, filler, liveRounds, ROUND_CHARS);
-	return session;
+	addRounds(session, filler, liveRounds, resultChars);
+	return session.getSessionFile() as string;
 }
 
 function addRounds(session: SessionManager, filler: Filler, rounds: number, chars: number): void {
 	for (let round = 0; round < rounds; round++) {
 		const timestamp = Date.now();
 		const id = `call_${chars}_${round}`;
-		const { text } = filler.output(chars, Math.ceil(chars / CHARS_PER_LINE));
+		const text = outputOf(filler, chars);
 		if (round % ROUNDS_PER_PROMPT === 0) session.appendMessage({ role: "user", content: filler.prose(200), timestamp });
 		session.appendMessage(callToRead(id));
 		const content = [{ type: "text" as const, text }];

@@ -1,8 +1,8 @@
 /** `npm run traffic`: holds the simulator and our totals to recorded exchanges with real providers. */
 import { parseArgs } from "node:util";
 import { EXIT, exitCodeOf, UsageError } from "../../src/cli/command.ts";
-import { percent, printable } from "../../src/replay/tables.ts";
-import { markdown } from "../tables.ts";
+import { printable } from "../../src/replay/report/format.ts";
+import { fine, markdown } from "../tables.ts";
 import { compareCaches, type Finding, share, startsWarm } from "./caches.ts";
 import { reportedCost, totalsFor } from "./costs.ts";
 import { EXCEPTIONS } from "./exceptions.ts";
@@ -19,7 +19,7 @@ Exit code: 0, or 1 for a difference that is no listed exception, or 2 for a wron
 const MAX_COST_ERROR = 0.01;
 
 function shares({ real, simulated }: Finding): string {
-	return `${percent(share(real))} / ${typeof simulated === "string" ? simulated : percent(share(simulated))}`;
+	return `${fine(share(real))} / ${typeof simulated === "string" ? simulated : fine(share(simulated))}`;
 }
 
 function problemsOf(name: string, findings: Finding[]): string[] {

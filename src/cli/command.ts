@@ -2,7 +2,7 @@
 import { accessSync, constants } from "node:fs";
 import { availableParallelism } from "node:os";
 import { dirname } from "node:path";
-import { printable } from "../replay/tables.ts";
+import { printable } from "../replay/report/format.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
 
@@ -21,10 +21,13 @@ export function oneOf<T extends string>(option: string, value: string, choices: 
 	return choice;
 }
 
+export function wholeNumber(option: string, value: string): number {
+	if (!/^[1-9]\d*$/.test(value)) throw new UsageError(`${option} must be a whole number above 0, not "${value}"`);
+	return Number(value);
+}
+
 export function workerCount(jobs: string | undefined): number {
-	if (jobs === undefined) return availableParallelism();
-	if (!/^[1-9]\d*$/.test(jobs)) throw new UsageError(`--jobs must be a whole number above 0, not "${jobs}"`);
-	return Number(jobs);
+	return jobs === undefined ? availableParallelism() : wholeNumber("--jobs", jobs);
 }
 
 /** For before the work starts. The ending keeps a slip such as `--html *.jsonl` from overwriting a session or a log. */

@@ -8,7 +8,7 @@ import { MAX_FILE_BYTES } from "../files/json-lines.ts";
 import { decisionLogIn } from "../files/places.ts";
 import { MEGABYTE } from "../files/text.ts";
 import { readPageData, renderPage } from "../inspector/index.ts";
-import { printable } from "../replay/tables.ts";
+import { printable } from "../replay/report/format.ts";
 import { type Command, checkPageFile, EXIT, UsageError, warn } from "./command.ts";
 
 const HELP = `Usage: pi-thermos inspect <file> [options]

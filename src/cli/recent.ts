@@ -4,14 +4,14 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { MEGABYTE } from "../files/text.ts";
-import { PLAIN_PI, thermosPolicy } from "../replay/policies.ts";
+import { PLAIN_PI, type Policy, thermosPolicy } from "../replay/policies.ts";
 import type { Job } from "../replay/replay.ts";
-import { responsesIn } from "../replay/shape.ts";
+import { printable } from "../replay/report/format.ts";
+import { verdictOf } from "../replay/report/verdict.ts";
+import { responsesOf } from "../replay/session.ts";
 import { filesAt, NothingToReplay, readSource, type Source } from "../replay/sources.ts";
-import { printable } from "../replay/tables.ts";
 import { ownTerms } from "../replay/terms.ts";
-import { verdictOf } from "../replay/verdict.ts";
-import { gather, type Planned, planSessions } from "./plan.ts";
+import { DEFAULT_REPLIES, gather, type Planned, planSessions } from "./plan.ts";
 import { readSetup } from "./setup.ts";
 import { type JobResult, runInWorkers, sizeOf } from "./workers.ts";
 
@@ -28,16 +28,17 @@ export interface Update {
 const RECENT_SESSIONS = 20;
 /** No further file is read after this much, which takes some seconds. */
 const RECENT_BYTES = 100 * MEGABYTE;
-/** Nor after this many messages, which take some five minutes on two cores. A session with more is replayed only so far. */
-const RECENT_EVENTS = 10_000;
-/** This many messages replay in a few seconds. If every session has more, the start of one gives a first verdict. */
-const PREVIEW_EVENTS = 300;
+/** Nor after this many replies, which take a few minutes on two cores. */
+const RECENT_REPLIES = 5000;
+/** This many replay in a few seconds. If every session has more, the start of one gives a first verdict. */
+const PREVIEW_REPLIES = 150;
 /** Each worker holds a whole Pi, and the user is working meanwhile. */
 const MAX_WORKERS = 4;
 
-/** The verdict needs the first two. The others only add advice, so they come last. */
-const POLICIES = [PLAIN_PI, thermosPolicy("balanced"), thermosPolicy("context"), thermosPolicy("cost")];
-const NEEDED = 2;
+/** The verdict needs these. The others only add advice, so they come last. */
+const NEEDED = [PLAIN_PI, thermosPolicy("balanced")];
+const FOR_ADVICE = [thermosPolicy("context"), thermosPolicy("cost")];
+const POLICIES = [...NEEDED, ...FOR_ADVICE];
 
 export function readRecent(folders: string[]): { sources: Source[]; unread: string[] } {
 	const files = [...new Set(folders.filter(existsSync).flatMap(filesAt))]
@@ -45,15 +46,14 @@ export function readRecent(folders: string[]): { sources: Source[]; unread: stri
 		.sort((a, b) => b.mtimeMs - a.mtimeMs);
 	const sources: Source[] = [];
 	const unread: string[] = [];
-	let [bytes, events] = [0, 0];
+	let [bytes, replies] = [0, 0];
 	for (const { file, size } of files) {
-		if (sources.length === RECENT_SESSIONS || bytes > RECENT_BYTES || events >= RECENT_EVENTS) break;
+		if (sources.length === RECENT_SESSIONS || bytes > RECENT_BYTES || replies >= RECENT_REPLIES) break;
 		try {
-			const { shape, ...source } = readSource(file);
-			sources.push({ ...source, shape: { ...shape, events: shape.events.slice(0, RECENT_EVENTS) } });
-			if (shape.events.length > RECENT_EVENTS) unread.push(`${file}: all after its first ${RECENT_EVENTS} messages`);
+			const source = readSource(file);
+			sources.push(source);
 			bytes += size;
-			events += shape.events.length;
+			replies += Math.min(responsesOf(source.session), DEFAULT_REPLIES);
 		} catch (error) {
 			if (!(error instanceof NothingToReplay)) unread.push((error as Error).message);
 		}
@@ -61,41 +61,37 @@ export function readRecent(folders: string[]): { sources: Source[]; unread: stri
 	return { sources, unread };
 }
 
-function previewOf(session: Planned | undefined): { session: Planned; responses: number } | undefined {
-	const shape = session?.jobs[0]?.shape;
-	if (!shape || shape.events.length <= PREVIEW_EVENTS) return undefined;
-	const events = shape.events.slice(0, PREVIEW_EVENTS);
-	const jobs = session.jobs.slice(0, NEEDED).map((job) => ({ ...job, shape: { ...shape, events }, inherited: 0 }));
-	return { session: { ...session, jobs }, responses: responsesIn(events) };
+function jobsFor(planned: Planned[], policies: Policy[]): Job[] {
+	return planned.flatMap(({ jobs }) => policies.flatMap((policy) => jobs.get(policy) ?? []));
 }
 
 /** `folders` may hold sessions besides those in Pi's agent folder. */
 export async function replayRecent(folders: string[], report: (update: Update) => void): Promise<void> {
 	const { sources, unread } = readRecent([join(getAgentDir(), "sessions"), ...folders]);
 	const setupOf = readSetup(getAgentDir());
-	const planned = planSessions({
-		sources: sources.toSorted((a, b) => a.shape.events.length - b.shape.events.length),
-		termsOf: (source) => ownTerms(source, setupOf(source.shape)),
-		mode: "tui",
-		policies: POLICIES,
-	});
-	const preview = previewOf(planned[0]);
-	const jobs = [
-		...(preview?.session.jobs ?? []),
-		...planned.flatMap(({ jobs }) => jobs.slice(0, NEEDED)),
-		...planned.flatMap(({ jobs }) => jobs.slice(NEEDED)),
-	];
+	const plan = (some: Source[], replies: number): Planned[] =>
+		planSessions({
+			sources: some,
+			termsOf: (source) => ownTerms(source, setupOf(source.session)),
+			mode: "tui",
+			policies: POLICIES,
+			replies,
+		});
+	const shortestFirst = sources.toSorted((a, b) => responsesOf(a.session) - responsesOf(b.session));
+	const planned = plan(shortestFirst, DEFAULT_REPLIES);
+	const preview = plan(shortestFirst.slice(0, 1), PREVIEW_REPLIES).filter(({ unplayed }) => unplayed);
+	const jobs = [...jobsFor([...preview, ...planned], NEEDED), ...jobsFor(planned, FOR_ADVICE)];
 	const results = new Map<Job, JobResult>();
 	const work = (some: Job[]): number => some.reduce((sum, job) => sum + sizeOf(job), 0);
 
 	function verdictOn(some: Planned[]): string[] {
-		const ready = some.filter(({ jobs }) => jobs.slice(0, NEEDED).every((job) => results.has(job)));
+		const ready = some.filter((session) => jobsFor([session], NEEDED).every((job) => results.has(job)));
 		return verdictOf({ policies: POLICIES, ...gather(ready, results) });
 	}
 
 	function update(): void {
 		const whole = verdictOn(planned);
-		const [start] = preview && whole.length === 0 && results.size < jobs.length ? verdictOn([preview.session]) : [];
+		const [start] = whole.length === 0 && results.size < jobs.length ? verdictOn(preview) : [];
 		const skipped = [
 			...unread,
 			...planned.flatMap(({ skipped }) => skipped ?? []),
@@ -103,7 +99,7 @@ export async function replayRecent(folders: string[], report: (update: Update) =
 		];
 		report({
 			progress: jobs.length === 0 ? 1 : work([...results.keys()]) / work(jobs),
-			verdict: (start ? [`${start} That is only its first ${preview?.responses} responses.`] : whole).map(printable),
+			verdict: (start ? [`${start} That is only its first ${PREVIEW_REPLIES} replies.`] : whole).map(printable),
 			skipped: skipped.map(printable),
 		});
 	}

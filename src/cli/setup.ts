@@ -4,7 +4,7 @@ import { parse } from "jsonc-parser";
 import { Type } from "typebox";
 import { Value } from "typebox/value";
 import { MEGABYTE, readText } from "../files/text.ts";
-import type { Shape } from "../replay/shape.ts";
+import type { Session } from "../replay/session.ts";
 import type { Setup } from "../replay/terms.ts";
 import { loadSettings, settingsFor } from "../storage/settings.ts";
 
@@ -29,7 +29,7 @@ function readLoosely(file: string): ReturnType<typeof parse> {
 	}
 }
 
-export function readSetup(agentDir: string): (shape: Shape) => Setup {
+export function readSetup(agentDir: string): (session: Session) => Setup {
 	const { settings } = loadSettings(agentDir);
 	const logins = readLoosely(join(agentDir, "auth.json"));
 	const models = readLoosely(join(agentDir, "models.json"));

@@ -3,6 +3,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { join } from "node:path";
 import { SOURCE_DIR } from "../replay/policies.ts";
 import { type Job, type Outcome, replay } from "../replay/replay.ts";
+import { responsesOf } from "../replay/session.ts";
 
 /** The argument that makes the command a worker. */
 export const WORKER_ARGUMENT = "--replay-worker";
@@ -42,7 +43,7 @@ function ask(worker: ChildProcess, job: Job): Promise<JobResult> {
 }
 
 export function sizeOf(job: Job): number {
-	return job.shape.events.length;
+	return responsesOf(job.session);
 }
 
 /** Starts the jobs in their order. */

@@ -1,5 +1,6 @@
 /** Reads a file that a user brings, within a limit. An error gives the cause, and the caller names the file. */
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 
 export const MEGABYTE = 1024 * 1024;
 
@@ -26,7 +27,9 @@ export function readText(file: string, maxBytes: number): string {
 	return new TextDecoder().decode(readFileSync(file));
 }
 
-function* readChunks(file: string): Generator<string> {
+function* readChunks(file: string, maxBytes: number): Generator<string> {
+	if (file.endsWith(".gz"))
+		return yield new TextDecoder().decode(gunzipSync(readFileSync(file), { maxOutputLength: maxBytes }));
 	const descriptor = openSync(file, "r");
 	try {
 		const decoder = new TextDecoder();
@@ -54,7 +57,7 @@ export function* readTextLines(file: string, maxBytes: number, maxLineChars: num
 	checkSize(file, maxBytes);
 	let text = "";
 	let number = 1;
-	for (const chunk of readChunks(file)) {
+	for (const chunk of readChunks(file, maxBytes)) {
 		for (let at = 0; at < chunk.length; ) {
 			const { start, lines } = text === "" ? skipBlank(chunk, at) : { start: at, lines: 0 };
 			const end = chunk.indexOf("\n", start);

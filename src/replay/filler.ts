@@ -1,5 +1,5 @@
 /** Made-up text of exact sizes. It depends on sizes alone, so nothing in it tells which lines will be used later. */
-import { MIN_QUOTE_CHARS } from "./uses.ts";
+import { MIN_QUOTE_CHARS } from "./needs.ts";
 
 const WORDS =
 	"the parser keeps each token until its buffer is flushed and then checks whether a later call needs that value " +

@@ -1,5 +1,4 @@
 /** A fork repeats its parent's entries, which were paid for once. */
-import { responsesIn } from "./shape.ts";
 import type { Source } from "./sources.ts";
 
 /**
@@ -13,14 +12,13 @@ export function inheritedResponses(sources: Source[]): Map<Source, number> {
 	const seenIds = new Set<string>();
 	const inherited = new Map<Source, number>();
 	for (const source of sources.toSorted((a, b) => forkedAt(a).localeCompare(forkedAt(b)))) {
-		const { shape, recording } = source;
+		const { session, recording } = source;
 		if (!recording) continue;
-		const mayRepeat = recording.forkedAt !== undefined || seenIds.has(shape.id);
-		const shared = mayRepeat ? recording.responseKeys.findLastIndex((key) => seenKeys.has(key)) + 1 : 0;
-		const responses = shape.events.filter((event) => event.kind === "assistant").slice(0, shared);
-		inherited.set(source, responsesIn(responses));
-		seenIds.add(shape.id);
-		for (const key of recording.responseKeys) seenKeys.add(key);
+		const keys = recording.requests.map(({ end, prompt, usage }) => `${end} ${prompt} ${usage.output}`);
+		const mayRepeat = recording.forkedAt !== undefined || seenIds.has(session.id);
+		inherited.set(source, mayRepeat ? keys.findLastIndex((key) => seenKeys.has(key)) + 1 : 0);
+		seenIds.add(session.id);
+		for (const key of keys) seenKeys.add(key);
 	}
 	return inherited;
 }

@@ -2,14 +2,17 @@
 import { type ImageContent, isContextOverflow } from "@earendil-works/pi-ai";
 import type { AgentSession, AgentSessionEvent, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { type Action, type Input, MAX_BREAK_MS, type Step, TOOL_NAMES } from "./script.ts";
+import { editsBlind, editsOf, escapesRecall, fetchesFor, unmet } from "./fetches.ts";
+import { Filler } from "./filler.ts";
+import { type Action, CHARS_PER_TOKEN, type Input, MAX_BREAK_MS, type Step, writtenChars } from "./script.ts";
 import type { Reply, SimRequest } from "./simulator/index.ts";
 import type { Stage } from "./stage.ts";
 import { writingMs } from "./summaries.ts";
-import { MIN_QUOTE_CHARS } from "./uses.ts";
 
-/** The output of the round trip that fetches results again. */
-const LOOK_AGAIN_TOKENS = 80;
+/** The tools that every session has, whether or not it calls them. */
+const USUAL_TOOLS = ["read", "bash", "edit", "write"];
+/** The output of the round trip that fetches text again. */
+const FETCH_TOKENS = 80;
 /** A user whose run has failed this often at the same place gives up. */
 const MAX_RETRIES = 3;
 /** How often a user who waits for a compaction looks whether it is over. */
@@ -21,15 +24,26 @@ const IMAGE: ImageContent = {
 	data: "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
 };
 
-export interface Tally {
-	responses: number;
-	uses: number;
-	usesInView: number;
-	/** Out-of-view lines that the `recall` tool, where there is one, did not find. */
-	recallMisses: number;
+const NO_COUNTS = {
+	responses: 0,
+	/** Each is one response's need of one earlier call or result. */
+	uses: 0,
+	usesInView: 0,
+	/** Responses that first had to fetch something. */
+	fetches: 0,
+	/** Responses that edit a file, and those of them whose text to replace was out of view. */
+	edits: 0,
+	blindEdits: 0,
+	/** Uses out of view that the `recall` tool, where there is one, did not find. */
+	recallMisses: 0,
 	/** How much later than the script has them the requests were sent, and the processes ended. */
-	waitedMs: number;
-	overflows: number;
+	waitedMs: 0,
+	overflows: 0,
+};
+type Count = keyof typeof NO_COUNTS;
+export const TALLY_COUNTS = Object.keys(NO_COUNTS) as Count[];
+
+export interface Tally extends Record<Count, number> {
 	/** For each response, the seconds since the start and the tokens in its request. */
 	context: [seconds: number, tokens: number][];
 	/** Why the user gave up, if the session did not reach its end. */
@@ -57,50 +71,38 @@ async function send(session: AgentSession, inputs: Input[]): Promise<void> {
 	}
 	if (user) {
 		const { text, images } = merge(user);
-		await session.prompt(text, { images, streamingBehavior: "steer" });
+		// A recorded prompt is text, even if it starts as a command does.
+		await session.prompt(text, { images, streamingBehavior: "steer", expandPromptTemplates: false });
 	}
 }
 
-async function recallMisses(session: AgentSession, quote: string): Promise<boolean> {
-	const recall = session.agent.state.tools.find((tool) => tool.name === "recall");
-	if (!recall) return false;
-	// Searching for half of the name keeps an answer that only echoes the pattern from passing.
-	const name = quote.slice(0, MIN_QUOTE_CHARS);
-	const found = await recall.execute("check", { grep: name.slice(0, MIN_QUOTE_CHARS / 2) }).catch(() => undefined);
-	return !found?.content.some((block) => block.type === "text" && block.text.includes(name));
-}
-
 export class Player {
-	readonly tally: Tally = {
-		responses: 0,
-		uses: 0,
-		usesInView: 0,
-		recallMisses: 0,
-		waitedMs: 0,
-		overflows: 0,
-		context: [],
-	};
-	readonly tools: ToolDefinition[] = TOOL_NAMES.map((name) => ({
-		name,
-		label: name,
-		description: name,
-		parameters: Type.Object({}),
-		execute: () => this.#execute(),
-	}));
+	readonly tally: Tally = { ...NO_COUNTS, context: [] };
+	/** They replace Pi's own, so no recorded call is ever carried out. */
+	readonly tools: ToolDefinition[];
 	readonly #script: Step[];
+	readonly #filler = new Filler();
 	readonly #start = Date.now();
 	#session!: AgentSession;
 	/** When the next request would be sent if nothing held it up. */
 	#dueAt = this.#start;
 	/** When the last response and its tools were done. */
 	#doneAt = this.#start;
-	#usesChecked = false;
-	/** The response under way: a step, or none for a look at results that were out of view. */
+	#needsChecked = false;
+	/** The response under way: a step, or none for a fetch. */
 	#playing: { step?: Step; actions: Action[] } = { actions: [] };
 	#lastError = "";
 
 	constructor(script: Step[]) {
 		this.#script = script;
+		const called = script.flatMap(({ actions }) => actions.map(({ call }) => call.name));
+		this.tools = [...new Set([...USUAL_TOOLS, ...called])].map((name) => ({
+			name,
+			label: name,
+			description: name,
+			parameters: Type.Object({}),
+			execute: () => this.#execute(),
+		}));
 	}
 
 	get #next(): Step | undefined {
@@ -147,26 +149,33 @@ export class Player {
 		if (!step) throw new Error("A request came after the end of the session");
 		this.tally.waitedMs += Math.max(0, Date.now() - this.#dueAt);
 
-		const lost = this.#usesChecked ? [] : await this.#checkUses(step, request);
-		if (lost.length > 0) {
-			this.#playing = { actions: lost };
-			const toolCalls = lost.map((action) => action.repeat);
-			return { toolCalls, outputTokens: LOOK_AGAIN_TOKENS, latencyMs: writingMs(LOOK_AGAIN_TOKENS) };
+		const fetches = this.#needsChecked ? [] : await this.#checkNeeds(step, request);
+		if (fetches.length > 0) {
+			this.#playing = { actions: fetches };
+			const toolCalls = fetches.map((action) => action.call);
+			return { toolCalls, outputTokens: FETCH_TOKENS, latencyMs: writingMs(FETCH_TOKENS) };
 		}
 		this.#playing = { step, actions: [...step.actions] };
 		this.tally.context[this.tally.responses] = [Math.round((Date.now() - this.#start) / 1000), request.promptTokens];
-		const { thinking, text, actions, responseMs, outputTokens } = step;
+		const { text, actions, responseMs, outputTokens } = step;
+		const thinking =
+			step.thinking + this.#filler.prose(Math.round(outputTokens * CHARS_PER_TOKEN) - writtenChars(step));
 		return { thinking, text, toolCalls: actions.map((action) => action.call), outputTokens, latencyMs: responseMs };
 	}
 
-	/** Returns the results that the step needs and the request lacks. */
-	async #checkUses({ uses }: Step, request: SimRequest): Promise<Action[]> {
-		this.#usesChecked = true;
-		const lost = uses.filter(({ quote }) => !request.contains(quote));
-		this.tally.uses += uses.length;
-		this.tally.usesInView += uses.length - lost.length;
-		for (const { quote } of lost) if (await recallMisses(this.#session, quote)) this.tally.recallMisses++;
-		return lost.map((use) => use.source);
+	/** Counts the step's needs, and returns the calls that fetch what the request lacks. */
+	async #checkNeeds(step: Step, { items }: SimRequest): Promise<Action[]> {
+		const { tally } = this;
+		this.#needsChecked = true;
+		const missing = unmet(step.needs, items);
+		tally.uses += step.needs.length;
+		tally.usesInView += step.needs.length - missing.length;
+		tally.edits += Number(editsOf(step).length > 0);
+		if (missing.length === 0) return [];
+		tally.fetches++;
+		tally.blindEdits += Number(editsBlind(step, missing));
+		for (const need of missing) tally.recallMisses += Number(await escapesRecall(this.#session, need));
+		return fetchesFor(missing, this.#script);
 	}
 
 	/** The script moves on only when a response has arrived whole, so that a retry gets the same step again. */
@@ -181,7 +190,7 @@ export class Player {
 			if (isContextOverflow(event.message)) this.tally.overflows++;
 		} else if (step) {
 			this.tally.responses++;
-			this.#usesChecked = false;
+			this.#needsChecked = false;
 			this.#doneAt += step.toolMs;
 			this.#dueAt = this.#doneAt + (this.#next?.pauseMs ?? 0);
 		}

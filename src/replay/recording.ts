@@ -1,56 +1,66 @@
-/** What a session file says about its own requests, beyond its shape: the model, its prices, and which they were. */
-import type { AssistantMessage, Usage } from "@earendil-works/pi-ai";
+/** What a session file says about its own requests: the model, its prices, and what the cache gave each. */
+import type { AssistantMessage } from "@earendil-works/pi-ai";
 
-const KINDS = ["input", "output", "cacheRead", "cacheWrite"] as const;
-type Kind = (typeof KINDS)[number];
+export const TOKEN_KINDS = ["input", "output", "cacheRead", "cacheWrite"] as const;
+export type ByTokenKind = Record<(typeof TOKEN_KINDS)[number], number>;
+
+export interface RecordedRequest {
+	provider: string;
+	model: string;
+	api?: string;
+	/** Epoch milliseconds. */
+	start: number;
+	end: number;
+	/** Tokens. */
+	usage: ByTokenKind;
+	prompt: number;
+	/** Dollars. */
+	cost: Partial<ByTokenKind>;
+	/** The context was compacted or edited since the request before. */
+	isRewritten: boolean;
+}
 
 export interface Recording {
-	/** Dollars for a million tokens of each kind that was billed. */
-	prices: Partial<Record<Kind, number>>;
-	/** The model's window is at least this. */
+	/** One for each response of the script. */
+	requests: RecordedRequest[];
+	/** The main model's dollars for a million tokens of each kind that was billed. */
+	prices: Partial<ByTokenKind>;
+	/** The main model's window is at least this. */
 	largestPrompt: number;
-	/** One for each response of the shape, and the same in every file that repeats the response. */
-	responseKeys: string[];
 	/** When the file was made, if it is a fork. */
 	forkedAt?: string;
 }
 
-export interface ModelUse extends Pick<Recording, "prices" | "largestPrompt"> {
-	provider: string;
-	model: string;
-	api?: string;
-	tokens: number;
-}
-
-/** Forks of Pi leave out the counts that their provider does not report. */
-export function tokensOf({ usage }: { usage?: Partial<Usage> }): { prompt: number; output: number } {
-	const { input, cacheRead, cacheWrite, output } = usage ?? {};
-	const counts = [input, cacheRead, cacheWrite, output].map((count) => count ?? 0);
-	if (!counts.every((count) => Number.isSafeInteger(count) && count >= 0)) {
+export function requestOf(
+	{ provider = "unknown", model = "unknown", api, usage: reported }: AssistantMessage,
+	known: Pick<RecordedRequest, "start" | "end" | "isRewritten">,
+): RecordedRequest {
+	// Forks of Pi leave out the counts that their provider does not report.
+	const usage = Object.fromEntries(TOKEN_KINDS.map((kind) => [kind, reported?.[kind] ?? 0])) as ByTokenKind;
+	if (!Object.values(usage).every((count) => Number.isSafeInteger(count) && count >= 0)) {
 		throw new Error("its usage is not in whole tokens");
 	}
-	return { prompt: (input ?? 0) + (cacheRead ?? 0) + (cacheWrite ?? 0), output: output ?? 0 };
+	const prompt = usage.input + usage.cacheRead + usage.cacheWrite;
+	return { ...known, provider: `${provider}`, model: `${model}`, api, usage, prompt, cost: reported?.cost ?? {} };
 }
 
-/** Adds a response to its model's figures. */
-export function noteUse(uses: Map<string, ModelUse>, message: AssistantMessage): void {
-	const { provider = "unknown", model = "unknown", api, usage } = message;
-	const key = `${provider}/${model}`;
-	const use = uses.get(key) ?? {
-		provider: `${provider}`,
-		model: `${model}`,
-		api,
-		tokens: 0,
-		largestPrompt: 0,
-		prices: {},
-	};
-	const { prompt } = tokensOf(message);
-	use.tokens += prompt;
-	use.largestPrompt = Math.max(use.largestPrompt, prompt);
-	for (const kind of KINDS) {
-		const price = (usage?.cost?.[kind] / usage?.[kind]) * 1e6;
-		// The lowest is the base price: long prompts and long-lived cache entries cost more.
-		if (price > 0 && price < (use.prices[kind] ?? Infinity)) use.prices[kind] = Number(price.toPrecision(6));
+/** The requests to the model that read the most, on which the session is replayed. */
+export function onMainModel(requests: RecordedRequest[]): RecordedRequest[] {
+	const read = (some: RecordedRequest[]): number => some.reduce((sum, { prompt }) => sum + prompt, 0);
+	const byModel = Map.groupBy(requests, ({ provider, model }) => `${provider}/${model}`);
+	return [...byModel.values()].sort((a, b) => read(b) - read(a))[0] ?? [];
+}
+
+export function recordingOf(requests: RecordedRequest[]): Recording {
+	const recording: Recording = { requests, prices: {}, largestPrompt: 0 };
+	for (const { usage, cost, prompt } of onMainModel(requests)) {
+		recording.largestPrompt = Math.max(recording.largestPrompt, prompt);
+		for (const kind of TOKEN_KINDS) {
+			const price = ((cost[kind] ?? 0) / usage[kind]) * 1e6;
+			// The lowest is the base price: long prompts and long-lived cache entries cost more.
+			if (price > 0 && price < (recording.prices[kind] ?? Infinity))
+				recording.prices[kind] = Number(price.toPrecision(6));
+		}
 	}
-	uses.set(key, use);
+	return recording;
 }

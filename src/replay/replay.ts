@@ -1,21 +1,24 @@
-/** Replays one shape through the real Pi under one policy, on the simulator and a virtual clock. */
-import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
+/** Replays one session through the real Pi under one policy, on the simulator and a virtual clock. */
+import type { SessionEntry, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { type Bill, billOf } from "./bill.ts";
+import { shareStringsInClones } from "./clone.ts";
+import { type Conditions, injectFault } from "./conditions.ts";
 import { type Estimate, estimateReader } from "./estimate.ts";
 import { Filler } from "./filler.ts";
 import type { Mode } from "./host.ts";
 import { LOCAL_MODEL, LOCAL_SPEED, LOCAL_SUMMARY_TOKENS, localModels } from "./local.ts";
 import { resolveModel } from "./models.ts";
-import { Player, type Tally } from "./player.ts";
+import { Player, TALLY_COUNTS, type Tally } from "./player.ts";
 import { type Policy, piOptionsFor, type Unit } from "./policies.ts";
-import { CHARS_PER_TOKEN, writeScript } from "./script.ts";
-import type { Shape } from "./shape.ts";
-import { bill } from "./simulator/billing.ts";
-import { createSimulator, type Exchange, type ModelLimits } from "./simulator/index.ts";
+import { CHARS_PER_TOKEN } from "./script.ts";
+import { type Session, scriptOf } from "./session.ts";
+import { createSimulator, type Reply, type SimRequest } from "./simulator/index.ts";
 import { Stage } from "./stage.ts";
 import { SUMMARY_MS, summaryFor } from "./summaries.ts";
+import type { Terms } from "./terms.ts";
 
 export interface Job {
-	shape: Shape;
+	session: Session;
 	/** `provider/id`. */
 	model: string;
 	mode: Mode;
@@ -25,28 +28,21 @@ export interface Job {
 	/** Default: the model's own. */
 	contextWindow?: number;
 	/** Default: the model's own. */
-	prices?: ModelLimits["cost"];
+	prices?: Terms["prices"];
 	/** Default: what the extension takes it to be. */
 	unit?: Unit;
 	/** This many responses at the start are replayed, but not counted: a fork has them from its parent. */
 	inherited?: number;
+	conditions?: Conditions;
 	/** Where the session file and the extension's own files are left. Default: nothing is kept. */
 	agentDir?: string;
 }
 
-/** US dollars. The first three are the session's own requests; `writes` includes input that no cache keeps. */
-export type CostByKind = Record<"reads" | "writes" | "output" | "summaries" | "refreshes", number>;
-
-export interface Outcome extends Tally {
-	cost: number;
-	costByKind: CostByKind;
-	/** How long the session's own requests took. Only on a local server does that depend on the policy. */
-	replyMs: number;
+export interface Outcome extends Tally, Bill {
+	/** Summaries that took the place of history. */
 	compactions: number;
 	/** Tool outputs that were folded. */
 	folds: number;
-	/** Requests that the provider found invalid or too long. */
-	refused: number;
 	/** What `/thermos` reports at the end. Only with the extension. */
 	estimate?: Estimate;
 	/** Only when the replay was given an agent folder to keep. */
@@ -62,75 +58,87 @@ function systemPrompt(baseTokens: number, tools: ToolDefinition[]): string {
 	return new Filler().prose(Math.max(MIN_SYSTEM_PROMPT_CHARS, Math.round(baseTokens * CHARS_PER_TOKEN) - toolChars));
 }
 
-function splitCost(
-	ledger: Exchange[],
-	isSummary: (exchange: Exchange) => boolean,
-	prices: ModelLimits["cost"],
-): CostByKind {
-	const total = { reads: 0, writes: 0, output: 0, summaries: 0, refreshes: 0 };
-	for (const exchange of ledger) {
-		const { kind, cost, usage } = exchange;
-		if (kind === "refresh") total.refreshes += cost;
-		else if (kind === "checkpoint" || isSummary(exchange)) total.summaries += cost;
-		else {
-			// The same request with free writes, which keeps it in its long-context tier.
-			const free = { ...usage, input: 0, cacheWrite: usage.input + usage.cacheWrite };
-			const billWith = (output: number): number => bill({ ...free, output }, prices, { short: 0, long: 0 });
-			total.reads += billWith(0);
-			total.output += billWith(usage.output) - billWith(0);
-			total.writes += cost - billWith(usage.output);
-		}
-	}
-	return total;
-}
-
 /** The plot of the context stays whole. */
 function tallySince(before: Tally, now: Tally): Tally {
-	const counts = ["responses", "uses", "usesInView", "recallMisses", "waitedMs", "overflows"] as const;
-	return { ...now, ...Object.fromEntries(counts.map((key) => [key, now[key] - before[key]])) };
+	return { ...now, ...Object.fromEntries(TALLY_COUNTS.map((key) => [key, now[key] - before[key]])) };
+}
+
+/** By the extension's cards, because a summary edits the context too, and so does Pi. */
+function foldsIn(entry: SessionEntry): number {
+	return entry.type === "custom" && entry.customType === "thermos:folds" ? Object(entry.data).folds.length : 0;
+}
+
+/** The model as Pi's models.json and the simulator each have it. */
+function serverFor({ model: name, contextWindow: window, prices, conditions }: Job) {
+	const listed = resolveModel(name);
+	const model = { ...listed, ...conditions?.listing };
+	const { contextWindow = model.contextWindow, cost = model.cost } = { contextWindow: window, cost: prices };
+	const { provider, id, maxTokens } = model;
+	const isOwn = listed.fullName === LOCAL_MODEL;
+	const local = isOwn && cost.input === 0 ? ({ ...LOCAL_SPEED, slots: "shared" } as const) : undefined;
+	// Threads change no bill, and hashing them takes Pi a third of a replay.
+	const compat = provider === "anthropic" ? { supportsMessageThreads: false } : undefined;
+	const hosted = { providers: { [provider]: { compat, modelOverrides: { [id]: { contextWindow, cost } } } } };
+	return {
+		id,
+		pi: {
+			model: `${provider}/${id}`,
+			models: isOwn ? localModels({ ...conditions?.listing, contextWindow, cost }) : hosted,
+		},
+		limits: { contextWindow, cost, maxTokens, local },
+	};
+}
+
+/** All that the user's side says after the last reply, because another extension may add a note after an instruction. */
+function lastWords({ items }: SimRequest): Pick<SimRequest, "lastUserText"> {
+	const said = items.slice(items.findLastIndex(({ role }) => role === "assistant") + 1);
+	return {
+		lastUserText: said.flatMap(({ role, kind, text }) => (role === "user" && kind === "text" ? text : [])).join("\n"),
+	};
 }
 
 async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
-	const model = resolveModel(job.model);
-	const { contextWindow = model.contextWindow, prices: cost = model.cost, exits = false, inherited = 0 } = job;
-	const local = model.fullName === LOCAL_MODEL ? ({ ...LOCAL_SPEED, slots: "shared" } as const) : undefined;
-	const player = new Player(writeScript(job.shape));
-	const summaryRequests = new Set<string>();
+	const { exits = false, inherited = 0, conditions: { switches, neighbours = [], fault } = {} } = job;
+	const server = serverFor(job);
+	const script = scriptOf(job.session);
+	const player = new Player(script.steps);
+	const summaryAskedBy = (request: SimRequest): Reply | undefined =>
+		summaryFor(lastWords(request), server.limits.local && LOCAL_SUMMARY_TOKENS);
+	const summaries = new Map<string, Reply>();
 	let uncounted: { until: number; tally: Tally } | undefined;
 	const simulator = createSimulator({
 		charsPerToken: CHARS_PER_TOKEN,
 		checkpointLatencyMs: SUMMARY_MS,
 		keepRequests: false,
-		missSeed: job.shape.id,
-		models: { [model.id]: { contextWindow, cost, maxTokens: model.maxTokens, local } },
+		missSeed: job.session.id,
+		models: { [server.id]: server.limits },
 		// Pi itself sends a steering message directly after a tool result, which current servers take.
 		strictRoleOrder: false,
+		...switches,
 		respond: (request) => {
-			const summary = summaryFor(request, local && LOCAL_SUMMARY_TOKENS);
-			if (summary) summaryRequests.add(`${Date.now()} ${request.promptTokens}`);
+			const summary = summaryAskedBy(request);
+			if (summary) summaries.set(`${Date.now()} ${request.promptTokens}`, summary);
 			else if (inherited > 0 && player.tally.responses >= inherited)
 				uncounted ??= { until: Date.now(), tally: { ...player.tally } };
 			return summary ?? player.respond(request);
 		},
 	});
-	const { settings, extensions = [], env } = piOptionsFor(job.policy, contextWindow);
+	if (fault) {
+		const asksForSummary = (request: SimRequest): boolean => summaryAskedBy(request) !== undefined;
+		injectFault(simulator, fault, { responses: () => player.tally.responses, isSummary: asksForSummary });
+	}
+	const { settings, extensions = [], env } = piOptionsFor(job.policy, server.limits.contextWindow);
 	const reader = estimateReader();
-	// Threads change no bill, and hashing them takes Pi a third of a replay.
-	const compat = model.provider === "anthropic" ? { supportsMessageThreads: false } : undefined;
-	const hosted = {
-		providers: { [model.provider]: { compat, modelOverrides: { [model.id]: { contextWindow, cost } } } },
-	};
 	const thermos = job.policy.thermos && { ...job.policy.thermos, unit: job.unit === "money" ? undefined : job.unit };
 	stage.set({
+		...server.pi,
 		env,
-		extensions: [...extensions, reader.extension],
+		extensions: [...extensions, ...neighbours, reader.extension],
 		settings: { ...settings, thermos, steeringMode: "all", images: { autoResize: false } },
-		model: model.fullName,
-		models: local ? localModels({ contextWindow }) : hosted,
 		mode: job.mode,
 		simulator,
 		tools: player.tools,
-		systemPrompt: systemPrompt(job.shape.baseTokens, player.tools),
+		systemPrompt: systemPrompt(script.baseTokens, player.tools),
 		persist: exits || job.agentDir !== undefined,
 	});
 	await player.play(stage, exits);
@@ -141,17 +149,11 @@ async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 	const since = uncounted?.until ?? 0;
 	const ledger = simulator.ledger.filter(({ at }) => at >= since);
 	const branch = session.sessionManager.getBranch().filter(({ timestamp }) => Date.parse(timestamp) > since);
-	const isSummary = ({ at, promptTokens }: Exchange): boolean => summaryRequests.has(`${at} ${promptTokens}`);
-	const own = ledger.filter((exchange) => !isSummary(exchange) && exchange.kind !== "refresh");
 	return {
 		...(uncounted ? tallySince(uncounted.tally, player.tally) : player.tally),
-		cost: ledger.reduce((sum, exchange) => sum + exchange.cost, 0),
-		costByKind: splitCost(ledger, isSummary, cost),
-		replyMs: own.reduce((sum, { at, endedAt = at }) => sum + endedAt - at, 0),
+		...billOf(ledger, ({ at, promptTokens }) => summaries.get(`${at} ${promptTokens}`), server.limits.cost),
 		compactions: branch.filter((entry) => entry.type === "compaction").length,
-		// Pi edits the context too, but only to leave a failed reply out.
-		folds: branch.filter((entry) => entry.type === "context_edit" && entry.replacement !== null).length,
-		refused: ledger.filter((exchange) => exchange.refused).length,
+		folds: branch.reduce((sum, entry) => sum + foldsIn(entry), 0),
 		estimate: uncounted ? undefined : estimate,
 		sessionFile: job.agentDir && session.sessionFile,
 	};
@@ -160,9 +162,11 @@ async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 /** One at a time in a process. */
 export async function replay(job: Job, agentDir: string | undefined = job.agentDir): Promise<Outcome> {
 	const stage = new Stage(agentDir);
+	const restoreClone = shareStringsInClones();
 	try {
 		return await replayOn(stage, { ...job, agentDir });
 	} finally {
+		restoreClone();
 		await stage.strike();
 	}
 }

@@ -60,8 +60,8 @@ export type ShapeEvent = InputEvent | AssistantEvent | ResultEvent;
 export type Shape = Omit<Static<typeof Header>, "shape"> & { events: ShapeEvent[] };
 
 /** A response with no output is not replayed. */
-export function responsesIn(events: ShapeEvent[]): number {
-	return events.filter((event) => event.kind === "assistant" && event.usage.output > 0).length;
+export function isPlayed(event: ShapeEvent): boolean {
+	return event.kind === "assistant" && event.usage.output > 0;
 }
 
 function parseEvent(line: Line): ShapeEvent[] {

@@ -1,15 +1,18 @@
 /** Finds and reads what there is to replay: Pi session files and shapes. Only ever reads. */
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { FileError, readLines, refuse } from "../files/json-lines.ts";
 import { firstRecord } from "../files/session-header.ts";
 import type { Recording } from "./recording.ts";
-import { reduceSession } from "./reduce.ts";
-import { parseShape, type Shape } from "./shape.ts";
+import type { Session } from "./session.ts";
+import { readSession } from "./session-file.ts";
+import { parseShape } from "./shape.ts";
 
 export interface Source {
 	file: string;
-	shape: Shape;
+	/** What a reader knows it by. */
+	title: string;
+	session: Session;
 	/** Only from a session file. */
 	recording?: Recording;
 	/** Says which lines could not be read, if any. */
@@ -23,30 +26,21 @@ export function readSource(file: string): Source {
 	const { first: header, damage } = firstRecord(file);
 	const first: { shape?: unknown; type?: unknown } = Object(header?.value);
 	if (header && first.type === "session") {
-		const session = reduceSession(header);
-		if (!session) throw new NothingToReplay({ file }, "no response to replay");
-		const { shape, recording, damage } = session;
+		const read = readSession(header);
+		if (!read) throw new NothingToReplay({ file }, "no response to replay");
+		const { damage, ...source } = read;
 		const count = damage.length === 1 ? "1 damaged line" : `${damage.length} damaged lines`;
-		return {
-			file,
-			shape,
-			recording,
-			skipped: damage[0] && `${damage[0].message}. Skipped ${count}, and read the rest`,
-		};
+		return { file, ...source, skipped: damage[0] && `${damage[0].message}. Skipped ${count}, and read the rest` };
 	}
 	if (damage) throw damage;
 	if (!header) throw new FileError({ file }, "empty");
 	if (first.shape === undefined) throw new FileError(header, "neither a Pi session nor a shape");
-	return { file, shape: parseShape(header, readLines(file, refuse).drop(1)) };
-}
-
-export function readShape(file: string): Shape {
-	return readSource(file).shape;
+	return { file, title: basename(file), session: parseShape(header, readLines(file, refuse).drop(1)) };
 }
 
 export function filesAt(path: string): string[] {
 	if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
-	const names = readdirSync(path, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".jsonl"));
+	const names = readdirSync(path, { recursive: true, encoding: "utf8" }).filter((name) => /\.jsonl(\.gz)?$/.test(name));
 	return names.sort().map((name) => join(path, name));
 }
 

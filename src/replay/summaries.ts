@@ -17,8 +17,18 @@ const FORMATS = [
 	{ first: "Original Request", rest: ["Progress So Far", "Context Needed to Continue"], tokens: TURN_PREFIX_TOKENS },
 ].map((format) => ({ ...format, instruction: new RegExp(`## ${format.first}(?!\\s+${OPENING})`) }));
 
+/** A session's own text with these headings in lower case, so that no part of it passes for a request for a summary. */
+export function withoutHeadings(text: string): string {
+	return FORMATS.reduce((rest, { first }) => rest.replaceAll(`## ${first}`, `## ${first.toLowerCase()}`), text);
+}
+
 export function writingMs(tokens: number): number {
 	return Math.round((SUMMARY_MS * tokens) / SUMMARY_TOKENS);
+}
+
+/** Pi's second request for a split turn adds to a summary, and is none of its own. */
+export function isWholeSummary({ text }: Reply): boolean {
+	return text?.startsWith(`## ${FORMATS[0]?.first}`) ?? false;
 }
 
 /** The answer to a request for a summary, or `undefined` for any other request. */

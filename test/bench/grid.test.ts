@@ -1,11 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { GRID_BARS, gridSummary, missesOf } from "../../bench/bars.ts";
+import { GRID_BARS, meanCost, missesOf } from "../../bench/bars.ts";
 import { gridCells } from "../../bench/grid.ts";
+import { noteCells, oddCells } from "../../bench/odd-cells.ts";
 import { workloadShape } from "../../bench/workload.ts";
 import { PLAIN_PI } from "../../src/replay/policies.ts";
 import { replay } from "../../src/replay/replay.ts";
+import { startOf } from "../../src/replay/session.ts";
 import { Stage } from "../../src/replay/stage.ts";
 import { scratchFolder } from "../replay/fixtures.ts";
 
@@ -13,7 +15,7 @@ const MINUTE = 60_000;
 const model = "anthropic/claude-opus-5-5";
 const shapeOf = (turnTokens, prompts) =>
 	workloadShape("test", { seed: 1, baseTokens: 4000, turnTokens, turnMs: 6000, prompts });
-const run = (shape, more) => replay({ shape, model, mode: "print", policy: PLAIN_PI, ...more });
+const run = (shape, more) => replay({ session: shape, model, mode: "print", policy: PLAIN_PI, ...more });
 
 describe("a process that exits", () => {
 	it("resumes the same session, and spends nothing in its breaks", async () => {
@@ -74,7 +76,7 @@ it("reports a session that Pi cannot finish as an outcome", async () => {
 
 describe("the grid", () => {
 	it("has distinct cells, and every trait in each half", () => {
-		const names = gridCells().map(({ shape }) => shape.id);
+		const names = [...gridCells(), ...oddCells(), ...noteCells()].map(({ session }) => session.id);
 		expect(new Set(names).size).toBe(names.length);
 		expect(names.length).toBeGreaterThanOrEqual(60);
 		for (const half of [0, 1]) {
@@ -95,7 +97,7 @@ describe("the grid", () => {
 
 	it.each([
 		[{}, {}, []],
-		[{ cost: 11.1, estimate: { spent: 11.1, baseline: 10 } }, {}, ["cost"]],
+		[{ cost: 10.6, estimate: { spent: 10.6, baseline: 10 } }, {}, ["cost"]],
 		[{ waitedMs: 50_000 }, {}, ["wait"]],
 		[{ usesInView: 87 }, {}, ["view"]],
 		[{ usesInView: 78 }, { usesInView: 80 }, []],
@@ -103,14 +105,65 @@ describe("the grid", () => {
 		[{ estimate: { spent: 7.4, baseline: 10 } }, {}, ["estimate"]],
 		[{ estimate: undefined }, {}, ["estimate"]],
 		[{ failure: "stuck" }, {}, ["finish"]],
+		[{ cost: 0, replyMs: 60_000 }, { cost: 0, replyMs: 50_000 }, ["cost"]],
+		[{ cost: 0, replyMs: 10_000, waitedMs: 50_000 }, { cost: 0, replyMs: 50_000 }, []],
 		[{ cost: 50 }, { failure: "stuck" }, []],
 	])("judges ours with %j beside Pi's with %j", (change, piChange, misses) => {
-		expect(missesOf({ pi: { ...pi, ...piChange }, ours: { ...ours, ...change } }, GRID_BARS)).toEqual(misses);
+		const [{ maxCost }] = gridCells();
+		expect(missesOf({ maxCost, pi: { ...pi, ...piChange }, ours: { ...ours, ...change } }, GRID_BARS)).toEqual(misses);
 	});
 
 	it("takes the geometric mean of the costs", () => {
-		const summary = (...costs) => gridSummary(costs.map((cost) => ({ pi, ours: { ...ours, cost } })));
-		expect(summary(4, 16)).toMatchObject({ meanHolds: true, text: expect.stringContaining("0.800x") });
-		expect(summary(9, 10).meanHolds).toBe(false);
+		expect(meanCost([4, 16].map((cost) => ({ pi, ours: { ...ours, cost } })))).toBeCloseTo(0.8);
 	});
+});
+
+describe("an odd cell", () => {
+	/** Pi alone plays its start. Returns what the provider saw and Pi was told. */
+	async function played(name, responses) {
+		const cell = [...oddCells(), ...noteCells()].find(({ session }) => session.id.startsWith(name));
+		const ledger = [];
+		const switches = { ...cell.conditions?.switches, onExchange: (exchange) => ledger.push(exchange) };
+		const job = { ...cell, session: startOf(cell.session, responses), conditions: { ...cell.conditions, switches } };
+		const outcome = await replay({ ...job, policy: PLAIN_PI }, scratchFolder());
+		const entries = readFileSync(outcome.sessionFile, "utf8")
+			.trim()
+			.split("\n")
+			.map((line) => JSON.parse(line));
+		return { outcome, ledger, told: entries.flatMap(({ message }) => message?.usage ?? []) };
+	}
+
+	it("hides a cache that works", async () => {
+		const { ledger, told } = await played("hidden-cache", 2);
+		expect([ledger[1].usage.cacheRead > 3000, told[1].cacheRead]).toEqual([true, 0]);
+	});
+
+	it("bills a gateway at the prices that Pi has", async () => {
+		const { outcome, told } = await played("gateway", 2);
+		expect(outcome.cost).toBeGreaterThan(0.04);
+		expect(told[0].cost.total + told[1].cost.total).toBeCloseTo(outcome.cost, 6);
+	});
+
+	it("has a tool through which Pi keeps the cache", async () => {
+		const { ledger, told } = await played("slow-tool", 13);
+		expect(ledger.filter(({ kind }) => kind === "refresh").length).toBeGreaterThanOrEqual(12);
+		expect(told.at(-1).cacheRead).toBeGreaterThan(40_000);
+	});
+
+	it.each([
+		["odd-usage", "inflated-usage", 18],
+		["overload-503-reply", 503, 10],
+	])("has %s strike once, and goes on", async (name, fault, at) => {
+		const { ledger, outcome } = await played(name, 20);
+		expect(ledger.flatMap((exchange, index) => (exchange.fault ? [exchange.fault, index] : []))).toEqual([fault, at]);
+		expect(outcome.responses).toBe(20);
+	});
+
+	it.each(["note-in-context", "note-in-payload"])(
+		"has a %s that keeps the conversation out of the cache",
+		async (name) => {
+			const { ledger } = await played(name, 6);
+			expect(ledger[5].usage.cacheRead).toBeLessThan(ledger[0].promptTokens);
+		},
+	);
 });

@@ -8,7 +8,7 @@ import { jsonLines, scratchFolder } from "../replay/fixtures.ts";
 const READ_EACH = `
 	const { readSource } = await import("./src/replay/sources.ts");
 	const { readPageData } = await import("./src/inspector/read-file.ts");
-	const readers = [(file) => readSource(file).shape.events, (file) => readPageData(file, "no log").records];
+	const readers = [(file) => readSource(file).recording.requests, (file) => readPageData(file, "no log").records];
 	const attempt = (read, file) => { try { return read(file).length; } catch (error) { return error.message; } };
 	console.log(JSON.stringify(process.argv.slice(1).map((file) => readers.map((read) => attempt(read, file)))));`;
 
@@ -44,6 +44,6 @@ it("refuses files of nothing with a cause, and reads a session as large as the h
 	const printed = execFileSync(process.execPath, [...args, ...files.map((_, index) => join(folder, `${index}`))]);
 	expect(JSON.parse(printed)).toEqual([
 		...cases.map(([, cause]) => Array(2).fill(expect.stringMatching(cause))),
-		[200, 100],
+		[100, 100],
 	]);
 });

@@ -21,11 +21,14 @@ describe("the sessions of /thermos replay", () => {
 		expect(unread).toEqual([expect.stringContaining("23.jsonl:1: not valid JSON")]);
 	});
 
-	it("end with one that would take too long, of which only the start is taken", () => {
-		const [header, ...entries] = sessionEntries(5001);
-		const brief = entries.map((entry) => ({ ...entry, message: { ...entry.message, content: "Yes." } }));
-		const { sources, numbers, unread } = recentOf([SHORT, jsonLines([header, ...brief]), SHORT]);
-		expect([numbers, sources[1].shape.events.length]).toEqual([[2, 1], 10_000]);
-		expect(unread).toEqual([expect.stringContaining("1.jsonl: all after its first 10000 messages")]);
+	it("end once they hold enough replies, of which a very long one counts only those that are played", () => {
+		const brief = (turns) =>
+			jsonLines(
+				sessionEntries(turns).map((entry) =>
+					entry.message ? { ...entry, message: { ...entry.message, content: "Yes." } } : entry,
+				),
+			);
+		const { numbers } = recentOf([SHORT, ...Array(4).fill(brief(1000)), brief(4000), SHORT]);
+		expect(numbers).toEqual([6, 5, 4, 3, 2, 1]);
 	});
 });

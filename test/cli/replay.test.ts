@@ -3,11 +3,11 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { generateShape } from "../../bench/generate.ts";
-import { scratchFolder, shapeFile } from "../replay/fixtures.ts";
+import { jsonLines, scratchFolder, sessionEntries, shapeFile } from "../replay/fixtures.ts";
 
-function command(script, args, agentDir = scratchFolder()) {
+function command(args, agentDir = scratchFolder()) {
 	const env = { PI_OFFLINE: "1", PI_CODING_AGENT_DIR: agentDir };
-	return spawnSync(process.execPath, [script, ...args], { env, encoding: "utf8" });
+	return spawnSync(process.execPath, ["src/cli/main.ts", ...args], { env, encoding: "utf8" });
 }
 
 function folderWith(subfolder, files) {
@@ -24,7 +24,7 @@ describe("pi-thermos replay", () => {
 		const agentDir = folderWith("sessions", { "a&b.jsonl": SHAPE, "bad.jsonl": "{\n" });
 		const page = join(scratchFolder(), "page.html");
 		const args = ["replay", "--policies", "pi,pi-1h", "--json", "--html", page, "--jobs", "1"];
-		const { status, stdout, stderr } = command("src/cli/main.ts", args, agentDir);
+		const { status, stdout, stderr } = command(args, agentDir);
 
 		expect(stderr).toMatch(/bad\.jsonl:1: not valid JSON[\s\S]*100%/);
 		expect(status).toBe(1);
@@ -34,33 +34,35 @@ describe("pi-thermos replay", () => {
 		expect(readdirSync(agentDir, { recursive: true })).toHaveLength(3);
 	});
 
+	it("plays only the start of a longer session, and says so", () => {
+		const file = join(scratchFolder({ "s.jsonl": jsonLines(sessionEntries(5)) }), "s.jsonl");
+		const { stdout, stderr } = command([
+			"replay",
+			file,
+			"--replies",
+			"2",
+			"--policies",
+			"pi,thermos-balanced",
+			"--jobs",
+			"1",
+		]);
+		expect(stdout).toMatch(
+			/^It makes no difference: .*replayed only in part.*\(0 of 2\).*Its last 3 replies were not replayed/s,
+		);
+		expect(stderr).toContain("--replies all");
+	});
+
 	it.each([
+		[["replay", "--replies", "0"], "--replies must be a whole number"],
 		[["replay", "--policies", "best"], "--policies must be one of"],
 		[["replay", "--html", "session.jsonl"], "ends in .html"],
 		[["replay", "--model", "none"], 'Cannot replay on "none"'],
 		[["replay", "--fast"], "Unknown option"],
 	])("refuses %j", (args, message) => {
-		expect(command("src/cli/main.ts", args)).toMatchObject({
+		expect(command(args)).toMatchObject({
 			status: 2,
 			stdout: "",
 			stderr: expect.stringContaining(message),
 		});
-	});
-});
-
-describe("the benchmark", () => {
-	it("prints Markdown, and reuses finished replays", () => {
-		const args = [
-			folderWith("terminal", { "a.jsonl": SHAPE }),
-			"--rows",
-			"1h",
-			"--results",
-			scratchFolder(),
-			"--jobs",
-			"1",
-		];
-		const first = command("bench/index.ts", args);
-		expect(first.stdout).toMatch(/\| Pi \| \$\d\.\d\d \| 1\.000x \| 100\.0% \|/);
-		expect(command("bench/index.ts", args)).toMatchObject({ status: 0, stdout: first.stdout, stderr: "" });
 	});
 });

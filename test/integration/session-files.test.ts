@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { readPageData } from "../../src/inspector/index.ts";
-import { readShape } from "../../src/replay/sources.ts";
+import { readSource } from "../../src/replay/sources.ts";
 import { jsonLines } from "../replay/fixtures.ts";
 import { ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
 
@@ -60,7 +60,7 @@ describe("a session file", () => {
 		expect(s.host.notifications).toEqual([]);
 
 		const turns = s.sent("turn").length;
-		expect(readShape(file).events.filter(({ kind }) => kind === "assistant")).toHaveLength(turns);
+		expect(readSource(file).session.responses).toBe(turns);
 		expect(readPageData(file, "no log").records.filter(({ kind }) => kind === "reply")).toHaveLength(turns);
 	});
 

@@ -1,32 +1,42 @@
-import { compare } from "../../src/replay/comparison.ts";
 import { allPolicies } from "../../src/replay/policies.ts";
+import { compare, pool } from "../../src/replay/report/comparison.ts";
 
-/** Six requests, with an hour's break after the third. */
-const SECONDS = [0, 20, 40, 3640, 3660, 3680];
-const GROWING = [20, 60, 100, 140, 180, 220];
-const SHRUNK = [20, 60, 100, 30, 70, 110];
+/** Nine requests, with breaks of 13 minutes and of 3 hours. */
+const SECONDS = [0, 20, 40, 820, 840, 860, 11_660, 11_680, 11_700];
+const GROWING = [20, 60, 100, 140, 180, 220, 260, 300, 340];
+const SHRUNK = [20, 60, 100, 30, 70, 110, 40, 80, 120];
 
-function outcome(cost, thousands = GROWING, more = {}) {
+/** Of 100 replies. What `kinds` does not explain of the cost is cached input. On a local model a dollar is 100 s. */
+export function outcome(cost, { sizes = GROWING, kinds = {}, ...more } = {}) {
+	const reads = Object.values(kinds).reduce((rest, part) => rest - part, cost);
 	return {
+		...pool([]),
 		cost,
-		costByKind: { reads: cost, writes: 0, output: 0, summaries: 0, refreshes: 0 },
-		context: thousands.map((size, index) => [SECONDS[index], size * 1000]),
-		...{ replyMs: cost * 100_000, responses: 6, uses: 20, usesInView: 20, recallMisses: 0, waitedMs: 0 },
-		...{ compactions: 0, folds: 0, refused: 0, overflows: 0, ...more },
+		costByKind: { ...pool([]).costByKind, ...kinds, reads },
+		context: sizes.map((size, index) => [SECONDS[index], size * 1000]),
+		...{ replyMs: cost * 100_000, responses: 100, ...more },
 	};
 }
 
-/** The default wins one session, loses one and ties one. Most policies do exactly what Pi does. */
-export function comparison(terms = {}) {
-	const policies = allPolicies();
-	const session = (name, cost) => ({
-		name,
-		model: "anthropic/claude-opus-5-5",
-		...terms,
-		outcomes: {
-			...Object.fromEntries(policies.map(({ id }) => [id, outcome(4)])),
-			"thermos-balanced": outcome(cost, SHRUNK, { usesInView: 19, folds: 7 }),
-		},
-	});
-	return compare(policies, [session("won.jsonl", 1), session("<i>lost</i>.jsonl", 4.5), session("tied.jsonl", 4)], []);
+export const session = (pi, balanced, others = {}, more = {}) => ({
+	...{ name: "s.jsonl", title: "s", model: "anthropic/claude-opus-5-5", unit: "money" },
+	outcomes: { pi, "thermos-balanced": balanced, ...others },
+	...more,
+});
+
+/** In each unit the default wins one session, loses one and loses a trifle. Most policies do exactly what Pi does. */
+export function comparison(units = ["money"], { without = [], problems = [], ...terms } = {}) {
+	const policies = allPolicies(without);
+	const misses = { paid: 5, withoutBreak: { count: 2, lost: 2 }, afterBreak: { count: 1, lost: 0.25 } };
+	const sessionsIn = (unit) =>
+		[
+			["won", outcome(1, { sizes: SHRUNK, fetches: 4, uses: 20, usesInView: 15, folds: 7 })],
+			["tied", outcome(4.01, { sizes: SHRUNK, kinds: { refreshes: 0.01 } })],
+			["<i>lost</i>", outcome(4.5, { sizes: SHRUNK, kinds: { refreshes: 0.3, summaries: 0.2 }, summariesWritten: 1 })],
+		].map(([title, ours]) => {
+			const others = Object.fromEntries(policies.map(({ id }) => [id, outcome(4)]));
+			const named = { name: `${title}.jsonl`, title, unit, misses, ...terms };
+			return session(others.pi, ours, { ...others, "thermos-balanced": ours }, named);
+		});
+	return compare(policies, units.flatMap(sessionsIn), problems);
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 
 /** A folder, with a space and an accent in its name, that lasts as long as the test. */
-export function scratchFolder(files: Record<string, string> = {}) {
+export function scratchFolder(files: Record<string, string | Buffer> = {}) {
 	const folder = mkdtempSync(join(tmpdir(), "thermos tést "));
 	onTestFinished(() => rmSync(folder, { recursive: true }));
 	for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);

@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { generateShape } from "../../bench/generate.ts";
-import { costAtShare } from "../../bench/rivals.ts";
 import { PLAIN_PI } from "../../src/replay/policies.ts";
 import { replay } from "../../src/replay/replay.ts";
-import { writeScript } from "../../src/replay/script.ts";
+import { scriptOf } from "../../src/replay/session.ts";
 import { summaryFor } from "../../src/replay/summaries.ts";
 import { scratchFolder } from "./fixtures.ts";
 
@@ -17,7 +16,7 @@ const read = (t, chars, usedAt = []) => [
 ];
 const shapeOf = (events) => ({ id: "test", provider: "", model: "", baseTokens: 5000, events });
 const run = (shape, policy = PLAIN_PI, model = "claude-opus-5-5", agentDir = undefined) =>
-	replay({ shape, policy, model, mode: "tui" }, agentDir);
+	replay({ session: shape, policy, model, mode: "tui" }, agentDir);
 
 describe("a replay", () => {
 	it.each([
@@ -60,7 +59,7 @@ describe("a replay", () => {
 	it("waits for Pi's compaction, and fetches a result again that it put out of view", async () => {
 		const reads = [read(0, 40_000, [4]), read(2000, 80_000), read(4000, 88_000), read(6000, 400, [4])];
 		const outcome = await run(shapeOf([user(0), ...reads.flat(), say(8000)]), { ...PLAIN_PI, threshold: 60_000 });
-		expect(outcome).toMatchObject({ responses: 5, compactions: 1, uses: 2, usesInView: 1, refused: 0 });
+		expect(outcome).toMatchObject({ responses: 5, compactions: 1, uses: 2, usesInView: 1, fetches: 1, refused: 0 });
 		expect(outcome.waitedMs).toBeGreaterThan(8000);
 		expect(outcome.costByKind.summaries).toBeGreaterThan(0);
 		expect(outcome.context[4][1] - outcome.context[3][1]).toBeGreaterThan(12_500);
@@ -89,7 +88,7 @@ describe("a replay", () => {
 
 describe("a script", () => {
 	it("has the same results whether or not they are used later", () => {
-		const results = (usedAt) => writeScript(shapeOf([user(0), ...read(0, 4000, usedAt), say(2000)]))[0].actions;
+		const results = (usedAt) => scriptOf(shapeOf([user(0), ...read(0, 4000, usedAt), say(2000)])).steps[0].actions;
 		expect(results([1])).toEqual(results([]));
 	});
 });
@@ -103,19 +102,5 @@ describe("summaryFor", () => {
 			outputTokens: 3700,
 			latencyMs: 45_000,
 		});
-	});
-});
-
-describe("costAtShare", () => {
-	const rivals = [
-		[100, 10],
-		[90, 6],
-		[80, 5],
-	].map(([usesInView, cost]) => ({ uses: 100, usesInView, cost }));
-
-	it("interpolates between rivals, and never beyond them", () => {
-		expect(costAtShare(rivals, 0.95)).toBeCloseTo(8);
-		expect(costAtShare(rivals, 0.5)).toBe(5);
-		expect(costAtShare(rivals.slice(1), 0.95)).toBeUndefined();
 	});
 });

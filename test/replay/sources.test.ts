@@ -1,9 +1,11 @@
-import { readFileSync, truncateSync } from "node:fs";
+import { appendFileSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { generateShape } from "../../bench/generate.ts";
 import { MAX_FILE_BYTES } from "../../src/files/json-lines.ts";
-import { readShape, readSource, readSources } from "../../src/replay/sources.ts";
+import { scriptOf } from "../../src/replay/session.ts";
+import { readSource, readSources } from "../../src/replay/sources.ts";
 import { jsonLines, scratchFolder, shapeFile } from "./fixtures.ts";
 
 const LINE = "export const limit = readLimit(options);";
@@ -40,26 +42,43 @@ function entries(version) {
 
 const CLEAN = jsonLines(entries(3));
 const sourceOf = (content) => readSource(join(scratchFolder({ "s.jsonl": content }), "s.jsonl"));
-const shapeOf = (content) => sourceOf(content).shape;
+const played = (content) => scriptOf(sourceOf(content).session);
+const replies = ({ steps }) => steps.map(({ text, actions }) => actions[0]?.call.name ?? text);
 const withMessages = (change) =>
 	jsonLines(entries(3).map((entry) => (entry.message ? { ...entry, message: change(entry.message) } : entry)));
 const withLine3 = (line) => CLEAN.split("\n").with(2, line).join("\n");
 const withEntry3 = (changes) => withLine3(JSON.stringify({ ...entries(3)[2], ...changes }));
 
 describe("reading a session file", () => {
-	it("gives sizes, targets and the base, and credits a use once, to the latest result", () => {
-		const { baseTokens, events } = shapeOf(CLEAN);
-		expect(baseTokens).toBe(1000);
-		expect(events).toMatchObject([
-			{ kind: "user", chars: 8 },
-			{ kind: "assistant", calls: [{ tool: "read", target: 0 }] },
-			{ kind: "result", t: 2000, call: 0, lines: 3, usedAt: [] },
-			{ kind: "assistant", calls: [{ tool: "read", target: 0 }] },
-			{ kind: "result", usedAt: [2] },
-			{ kind: "assistant", calls: [] },
-			{ kind: "note", chars: 5 },
-			{ kind: "assistant" },
-		]);
+	it("gives its own text, its base and each reply's needs", () => {
+		const needs = [{ step: 1, action: 0, part: "result", quotes: [LINE] }];
+		const actions = [{ call: { name: "read", arguments: { path: "a.ts" } }, result: { text: `// a\n  ${LINE}\n` } }];
+		expect(played(CLEAN)).toMatchObject({
+			baseTokens: 1000,
+			steps: [
+				{ inputs: [{ kind: "user", text: "Fix this" }], actions, needs: [], toolMs: 2000 },
+				{ inputs: [], actions, needs: [] },
+				{ text: `I found:\n${LINE}`, needs },
+				{ inputs: [{ kind: "note", text: "Hurry" }], text: LINE, needs, pauseMs: 2000 },
+			],
+		});
+	});
+
+	it("plays what it first read, though Pi has since appended to the file", () => {
+		const { file, session } = sourceOf(CLEAN);
+		appendFileSync(file, jsonLines([{ ...entries(3).at(-1), id: "other", parentId: "e0" }]));
+		expect(scriptOf(session)).toEqual(played(CLEAN));
+	});
+
+	it("finds and reads a gzipped one", () => {
+		const { sources } = readSources([scratchFolder({ "s.jsonl.gz": gzipSync(CLEAN) })]);
+		expect(scriptOf(sources[0].session)).toEqual(played(CLEAN));
+	});
+
+	it("calls it by the user's name for it, or by its project and day", () => {
+		const named = { type: "session_info", id: "n", parentId: "e7", timestamp: 9000, name: "The parser" };
+		expect(sourceOf(CLEAN + jsonLines([named])).title).toBe("The parser");
+		expect(sourceOf(CLEAN.replace('"cwd":"/"', '"cwd":"/home/me/shop/"')).title).toMatch(/^shop, \d+ \w+ 19\d\d/);
 	});
 
 	it.each([
@@ -77,13 +96,13 @@ describe("reading a session file", () => {
 		["a torn line that Pi carried on below", withLine3(`{"type":"mess\n${JSON.stringify(entries(3)[2])}`)],
 	])("gives the same for %s, and leaves the file alone", (_, content) => {
 		const file = join(scratchFolder({ "s.jsonl": content }), "s.jsonl");
-		expect(readShape(file)).toEqual(shapeOf(CLEAN));
+		expect(scriptOf(readSource(file).session)).toEqual(played(CLEAN));
 		expect(readFileSync(file, "utf8")).toBe(content);
 	});
 
 	it("follows the active branch", () => {
 		const jump = { ...entries(3).at(-1), id: "other", parentId: "e0" };
-		expect(shapeOf(CLEAN + jsonLines([jump])).events.map((event) => event.kind)).toEqual(["user", "assistant"]);
+		expect(replies(played(CLEAN + jsonLines([jump])))).toEqual([LINE]);
 	});
 
 	it.each([
@@ -97,21 +116,21 @@ describe("reading a session file", () => {
 		["s.jsonl:3: not a valid session entry: it holds a message", withEntry3({ type: "Message " })],
 		["s.jsonl:3: not a valid session entry: its message's timestamp", withEntry3({ timestamp: "2026-01-05" })],
 	])("says %s, and keeps what is before and after", (message, content) => {
-		const { shape, skipped } = sourceOf(content);
+		const { session, skipped } = sourceOf(content);
 		expect(skipped).toMatch(new RegExp(`${message}.*Skipped 1 damaged line`));
-		const kinds = ({ events }) => events.map(({ kind }) => kind);
-		expect(kinds(shape)).toEqual(kinds(shapeOf(CLEAN)).toSpliced(1, 1));
+		expect(replies(scriptOf(session))).toEqual(replies(played(CLEAN)).slice(1));
+		expect(scriptOf(session).steps[0].inputs).toMatchObject([{ text: "Fix this" }]);
 	});
 
 	it("stays on the active branch when the line that starts it is broken", () => {
 		const broken = '{"type":"message","id":"x","parentId":"e0","message":[REDACTED]}\n';
 		const next = jsonLines([{ ...entries(3).at(-1), id: "y", parentId: "x" }]);
-		expect(shapeOf(CLEAN + broken + next).events.map((event) => event.kind)).toEqual(["user", "assistant"]);
+		expect(replies(played(CLEAN + broken + next))).toEqual([LINE]);
 	});
 
 	it("estimates the responses of a server that reports no usage", () => {
-		const { events } = shapeOf(withMessages((message) => ({ ...message, usage: undefined })));
-		expect(events.at(-1).usage.output).toBe(LINE.length / 4);
+		const { steps } = played(withMessages((message) => ({ ...message, usage: undefined })));
+		expect(steps.at(-1).outputTokens).toBe(Math.ceil(LINE.length / 3.2));
 	});
 
 	it.each([
@@ -121,7 +140,7 @@ describe("reading a session file", () => {
 		["s.jsonl: no response to replay", jsonLines(entries(3).slice(0, 2))],
 		["s.jsonl: empty", ""],
 	])("says %s", (message, content) => {
-		expect(() => shapeOf(content)).toThrow(message);
+		expect(() => sourceOf(content)).toThrow(message);
 	});
 });
 
@@ -132,7 +151,7 @@ describe("reading a folder", () => {
 		const folder = scratchFolder({ "a.jsonl": bad, "b.jsonl": shapeFile(shape), "c.jsonl": "", "notes.txt": "" });
 		truncateSync(join(folder, "c.jsonl"), MAX_FILE_BYTES + 1);
 		const { sources, problems } = readSources([folder, join(folder, "gone")]);
-		expect(sources).toEqual([{ file: join(folder, "b.jsonl"), shape }]);
+		expect(sources).toEqual([{ file: join(folder, "b.jsonl"), title: "b.jsonl", session: shape }]);
 		expect(problems).toEqual(
 			["a.jsonl:2: chars", "c.jsonl: larger than", "gone: no such file"].map((part) => expect.stringContaining(part)),
 		);

@@ -30,11 +30,16 @@ it("/thermos replay works in the background, can be cancelled, and ends with the
 	expect(widgets()).toEqual([[expect.stringContaining(": 0%")], undefined]);
 
 	await answerTo("/thermos replay");
-	const verdict = await until(() => notices().find((text) => text.startsWith("Over ")));
-	expect(verdict).toMatch(/^Over 2 sessions, pi-thermos would have saved little or nothing.* \$0\.\d\d/);
-	expect(verdict).toMatch(/\n.*priority.*\nLeft out:\n- [^\n]*a\.jsonl:6: [^\n]*1 damaged line[^\n]*$/);
-	expect(notices().filter((text) => text.startsWith("So far: Over 1 session"))).toHaveLength(1);
-	expect(widgets()).toContainEqual([expect.stringMatching(/: [1-9]\d%/), expect.stringContaining("So far: Over 1")]);
+	const verdict = await until(() => notices().find((text) => text.startsWith("It makes")));
+	expect(verdict).toMatch(
+		/^It makes no difference: over 2 sessions, pi-thermos would have lost .* \$0\.\d\d that Pi alone/,
+	);
+	expect(verdict).toMatch(/\n.*priority.*\n.*fetch.*\nLeft out:\n- [^\n]*a\.jsonl:6: [^\n]*1 damaged line[^\n]*$/);
+	expect(notices().filter((text) => text.startsWith("So far: It makes no difference: over 1 session"))).toHaveLength(1);
+	expect(widgets()).toContainEqual([
+		expect.stringMatching(/: [1-9]\d%/),
+		expect.stringContaining("So far: It makes no difference: over 1"),
+	]);
 	expect(widgets().at(-1)).toBeUndefined();
 	expect(place.sim.ledger).toEqual([]);
 });

@@ -1,6 +1,10 @@
-/** The figures of a replay, pooled over sessions, and the ratios drawn from them. */
-import { PLAIN_PI, type Policy, type Unit } from "./policies.ts";
-import type { CostByKind, Outcome } from "./replay.ts";
+/** The figures of a replay, and their totals over sessions. */
+
+import type { CostByKind } from "../bill.ts";
+import type { Misses } from "../misses.ts";
+import { TALLY_COUNTS } from "../player.ts";
+import type { Policy, Unit } from "../policies.ts";
+import type { Outcome } from "../replay.ts";
 
 export const COMPARISON_VERSION = 1;
 
@@ -9,16 +13,22 @@ export type Totals = Omit<Outcome, "context" | "sessionFile" | "estimate" | "fai
 export interface SessionResult {
 	/** The file that it came from. */
 	name: string;
+	/** What a reader knows it by. */
+	title: string;
 	/** What it was replayed on. */
 	model: string;
-	/** Default: money. Costs are dollars at API prices whatever the unit. */
-	unit?: Unit;
+	/** Costs are dollars at API prices whatever the unit. */
+	unit: Unit;
 	/** Set if that is not the session's own model, as the end of "The session was …". */
 	standIn?: string;
 	/** For a fork: its first responses, which are counted in another session. */
 	inherited?: number;
+	/** The responses at its end that were not replayed. */
+	unplayed?: number;
 	/** Says which lines of the file could not be read. */
 	skipped?: string;
+	/** What the recording lost to cache misses: in dollars, or in seconds if the unit is time. */
+	misses?: Misses;
 	/** By policy id. */
 	outcomes: Record<string, Outcome>;
 }
@@ -32,29 +42,17 @@ export interface Comparison {
 	problems: string[];
 }
 
+const COUNTS = [...TALLY_COUNTS, "cost", "replyMs", "summariesWritten", "compactions", "folds", "refused"] as const;
+const COST_KINDS = ["reads", "writes", "output", "summaries", "refreshes"] as const;
+
+function sums<Key extends string>(keys: readonly Key[], records: Record<Key, number>[]): Record<Key, number> {
+	const sum = (key: Key): number => records.reduce((total, record) => total + record[key], 0);
+	return Object.fromEntries(keys.map((key) => [key, sum(key)])) as Record<Key, number>;
+}
+
 export function pool(outcomes: Totals[]): Totals {
-	const sum = (key: Exclude<keyof Totals, "costByKind">): number => outcomes.reduce((all, one) => all + one[key], 0);
-	const kind = (key: keyof CostByKind): number => outcomes.reduce((all, one) => all + one.costByKind[key], 0);
-	return {
-		cost: sum("cost"),
-		costByKind: {
-			reads: kind("reads"),
-			writes: kind("writes"),
-			output: kind("output"),
-			summaries: kind("summaries"),
-			refreshes: kind("refreshes"),
-		},
-		replyMs: sum("replyMs"),
-		responses: sum("responses"),
-		uses: sum("uses"),
-		usesInView: sum("usesInView"),
-		recallMisses: sum("recallMisses"),
-		waitedMs: sum("waitedMs"),
-		compactions: sum("compactions"),
-		folds: sum("folds"),
-		refused: sum("refused"),
-		overflows: sum("overflows"),
-	};
+	const costs: CostByKind[] = outcomes.map(({ costByKind }) => costByKind);
+	return { ...sums(COUNTS, outcomes), costByKind: sums(COST_KINDS, costs) };
 }
 
 export function compare(policies: Policy[], sessions: SessionResult[], problems: string[]): Comparison {
@@ -71,6 +69,7 @@ export function inView({ uses, usesInView }: Pick<Totals, "uses" | "usesInView">
 	return uses === 0 ? 1 : usesInView / uses;
 }
 
-export function plainPi({ policies }: Comparison): Totals | undefined {
-	return policies.find((policy) => policy.id === PLAIN_PI.id)?.pooled;
+/** In 100 responses. */
+export function fetchRate({ fetches, responses }: Pick<Totals, "fetches" | "responses">): number {
+	return responses === 0 ? 0 : (100 * fetches) / responses;
 }

@@ -1,15 +1,20 @@
 /** What the parts of the page share. */
-import { PLAIN_PI, type Policy } from "../policies.ts";
-import type { Table } from "../tables.ts";
+import { PLAIN_PI, type Policy } from "../../policies.ts";
+import type { Table } from "../format.ts";
 
 export function escapeHtml(text: string): string {
 	return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
+/** Nothing, if there is no text. */
+export function element(tag: string, text: string | undefined): string {
+	return text === undefined ? "" : `<${tag}>${escapeHtml(text)}</${tag}>`;
+}
+
 export function table(rows: Table): string {
-	const cells = (row: string[], tag: string): string =>
-		row.map((cell) => `<${tag}>${escapeHtml(cell)}</${tag}>`).join("");
-	const lines = rows.map((row, index) => `<tr>${cells(row, index === 0 ? "th" : "td")}</tr>`);
+	const lines = rows.map(
+		(row, index) => `<tr>${row.map((cell) => element(index === 0 ? "th" : "td", cell)).join("")}</tr>`,
+	);
 	return `<div class="table" tabindex="0"><table>${lines.join("\n")}</table></div>`;
 }
 
@@ -18,9 +23,6 @@ export function familyOf({ id, thermos }: Policy): "pi" | "thermos" | "tuned" {
 	if (thermos) return "thermos";
 	return id === PLAIN_PI.id ? "pi" : "tuned";
 }
-
-/** Without the moves that were turned off, which a chart has no room for. The tables name them. */
-export const shortLabel = ({ label }: Policy): string => escapeHtml(label.replace(/, without .*/, ""));
 
 /** About `count` round numbers that cover `low` to `high`, which must differ. */
 export function ticksOver(low: number, high: number, count: number): number[] {
