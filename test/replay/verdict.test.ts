@@ -15,7 +15,7 @@ describe("the verdict", () => {
 		expect(verdict(session(outcome(9), fetching(3.8, 5)), session(outcome(1), outcome(1.2)))).toEqual([
 			"Yes, keep it: over 2 sessions, pi-thermos would have saved $5.00 (50%) of the $10.00 that Pi alone costs.",
 			'That is with the priority "balanced". A priority weighs cost against what the model keeps in view.',
-			"It lost on 1 of the 2 sessions, by at most $0.20. " +
+			'With "balanced", it lost on 1 of the 2 sessions, by at most $0.20. ' +
 				"The model would have had to fetch something again in 2.5 of 100 replies (Pi alone: 0.0).",
 		]);
 	});
@@ -28,6 +28,12 @@ describe("the verdict", () => {
 		[1, 1.5, /^No, .* lost \$0\.50 \(50%\) on top of the \$1\.00/],
 	])("is honest about %d with Pi and %d with us", (pi, ours, words) => {
 		expect(verdict(session(outcome(pi), outcome(ours)))[0]).toMatch(words);
+	});
+
+	it("says why a large share of quota can make no difference", () => {
+		expect(verdict(session(outcome(0.1), outcome(0.11), {}, { unit: "quota" }))[0]).toMatch(
+			/lost 10% .* next to nothing\.$/,
+		);
 	});
 
 	it("answers for the unit with the most replies, and gives each other its own paragraph", () => {

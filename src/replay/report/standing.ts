@@ -4,7 +4,7 @@ import { pool, type SessionResult, type Totals } from "./comparison.ts";
 import { dollars, percent, seconds } from "./format.ts";
 
 /** Replays of real sessions differ from their recorded bills by more than this, so less is no finding. */
-const LITTLE_SHARE = 0.03;
+export const LITTLE_SHARE = 0.03;
 /** Nor is a share of next to nothing: in dollars, which also weigh a plan's quota, and in seconds. */
 const LITTLE_AMOUNT = { money: 0.05, quota: 0.05, time: 5 };
 

@@ -8,6 +8,7 @@ import {
 	balanceOf,
 	burden,
 	isLittle,
+	LITTLE_SHARE,
 	lossesOf,
 	type Section,
 	type Standing,
@@ -26,7 +27,7 @@ function over({ unit, sessions }: Section, isAlone: boolean): string {
 }
 
 function result({ unit, headline }: Section): string {
-	const { saved, size } = balanceOf(headline);
+	const { saved, size, share, finding } = balanceOf(headline);
 	const bill = amountFor(headline, burden(unit, headline.pi ?? headline.totals));
 	const base = {
 		money: `the ${bill} that Pi alone costs`,
@@ -34,18 +35,20 @@ function result({ unit, headline }: Section): string {
 		time: `the ${bill} that you wait with Pi alone`,
 	}[unit];
 	if (saved === 0) return `would have saved nothing of ${base}.`;
-	return `would have ${saved > 0 ? `saved ${size} of` : `lost ${size} on top of`} ${base}.`;
+	// A share of quota does not show that it is a share of next to nothing.
+	const isTiny = unit === "quota" && finding === "little" && Math.abs(share) >= LITTLE_SHARE;
+	return `would have ${saved > 0 ? `saved ${size} of` : `lost ${size} on top of`} ${base}${isTiny ? ", which is next to nothing" : ""}.`;
 }
 
 function details({ sessions, headline }: Section): string {
-	const { totals, pi = totals } = headline;
+	const { policy, totals, pi = totals } = headline;
 	const losses = lossesOf(headline);
 	const worst = losses.length > 0 ? `, by at most ${amountFor(headline, Math.max(...losses))}` : "";
 	const lost =
 		sessions.length > 1
-			? `It lost on ${losses.length || "none"} of the ${whole(sessions.length)} sessions${worst}. `
-			: "";
-	return `${lost}The model would have had to fetch something again in ${fetchFigure(totals)} of 100 replies (Pi alone: ${fetchFigure(pi)}).`;
+			? `it lost on ${losses.length || "none"} of the ${whole(sessions.length)} sessions${worst}. The`
+			: "the";
+	return `With "${policy.thermos?.priority}", ${lost} model would have had to fetch something again in ${fetchFigure(totals)} of 100 replies (Pi alone: ${fetchFigure(pi)}).`;
 }
 
 /** The other priorities that beat Pi alone here and lose in no other unit, the cheapest first. */

@@ -73,7 +73,7 @@ function breaksNote({ breaks }: Layout): string | undefined {
 		.sort(([a], [b]) => a - b)
 		.map(([index, { seconds }]) => `${duration(seconds)} before request ${index + 1}`);
 	const more = breaks.size > named.length ? `, and ${breaks.size - named.length} more` : "";
-	return `Grey gaps are breaks, darker from an hour on and cut at 3 h: ${named.join(", ")}${more}.`;
+	return `Grey gaps are breaks, which count up to 3 h: ${named.join(", ")}${more}.`;
 }
 
 export function contextCharts(policies: Policy[], { outcomes }: SessionResult): string {
