@@ -2,23 +2,21 @@
 import { FROM_PI } from "./src/index.ts";
 
 const BELOW_SESSION = ["machine", "policy", "context", "providers", "storage", "ledger", "check"];
-const SESSION = ["engine", "session"];
 
 /** A folder of src/ may import itself and its `values`, and its `types` with `import type`. */
 const FOLDERS = {
 	machine: {},
-	policy: { types: ["machine"] },
-	context: {},
+	policy: { values: ["context"], types: ["machine"] },
+	context: { values: ["storage"], types: ["machine"] },
 	providers: { values: ["policy"] },
 	files: {},
 	storage: { values: ["machine", "policy", "files"] },
 	ledger: { values: ["machine", "policy", "context", "storage"] },
 	check: { values: ["policy", "context", "providers"], types: ["machine", "storage"] },
-	engine: { values: BELOW_SESSION },
 	session: { values: BELOW_SESSION },
-	ui: { values: [...BELOW_SESSION, ...SESSION, "files", "inspector"], types: ["cli"] },
-	extension: { values: [...BELOW_SESSION, ...SESSION, "files", "ui"] },
-	inspector: { values: ["files", "machine"] },
+	ui: { values: [...BELOW_SESSION, "session", "files", "inspector"], types: ["cli", "extension"] },
+	extension: { values: [...BELOW_SESSION, "session", "files", "ui"] },
+	inspector: { values: ["files", "machine", "storage", "session"] },
 	replay: { values: ["files"] },
 	cli: { values: ["files", "inspector", "replay", "storage"] },
 };
@@ -53,7 +51,7 @@ export default {
 		forbid("missing-inside-pi", { path: "^src/", pathNot: OUTSIDE_PI }, packagesBut("npm")),
 		forbid("missing-in-an-install", { path: OUTSIDE_PI }, packagesBut("npm", "npm-peer")),
 		forbid("unresolved", {}, { couldNotResolve: true }),
-		forbid("cycle", {}, { circular: true }),
+		forbid("cycle", {}, { circular: true, viaOnly: { dependencyTypesNot: TYPES } }),
 	],
 	options: {
 		tsPreCompilationDeps: true,

@@ -1,8 +1,16 @@
 import { defineConfig } from "vitest/config";
 
+/** Those that need a browser, tmux, other processes or many seconds. */
+const SLOW = "test/**/*.slow.test.ts";
+const INSTALL = "test/install/*.test.ts";
+
 export default defineConfig({
 	test: {
-		include: ["test/**/*.test.ts"],
+		projects: [
+			{ extends: true, test: { name: "fast", include: ["test/**/*.test.ts"], exclude: [SLOW, INSTALL] } },
+			{ extends: true, test: { name: "slow", include: [SLOW] } },
+			{ extends: true, test: { name: "install", include: [INSTALL] } },
+		],
 		globalSetup: "test/support/build.ts",
 		// Node itself loads the code, as it does for users, and the virtual clock can see it do so.
 		experimental: { viteModuleRunner: false, nodeLoader: false },

@@ -3,6 +3,7 @@ import type { Outcome } from "../src/replay/replay.ts";
 import { inView } from "../src/replay/report/comparison.ts";
 import { dollars, seconds, type Table } from "../src/replay/report/format.ts";
 import { burden } from "../src/replay/report/standing.ts";
+import type { Judged } from "./rows.ts";
 import { fine, times } from "./tables.ts";
 
 export interface Limits {
@@ -15,6 +16,7 @@ export interface Limits {
 /** One session, played by Pi alone and with the extension. */
 export interface Pair extends Limits {
 	name: string;
+	contextWindow?: number;
 	pi: Outcome;
 	ours: Outcome;
 }
@@ -24,6 +26,8 @@ export const MAX_MEAN_COST = 0.9;
 const MIN_IN_VIEW = 0.88;
 /** Where Pi itself keeps less in view than that. */
 const VIEW_MARGIN = 0.03;
+/** Up to here Pi has to forget too, and sets the bar. In a larger window it hardly ever does. */
+const SMALL_WINDOW = 200_000;
 const MAX_ESTIMATE_ERROR = 0.05;
 /** The replay's user looks at the clock only so often. */
 const WAIT_SLACK_MS = 1000;
@@ -59,10 +63,6 @@ export const PAIR_BARS = {
 		asks: "Waits no longer than Pi",
 		holds: (pair) => !isBilled(pair) || pair.ours.waitedMs <= pair.pi.waitedMs + WAIT_SLACK_MS + (pair.excusedMs ?? 0),
 	},
-	view: {
-		asks: `Keeps ${fine(MIN_IN_VIEW)} in view, or Pi's share less ${fine(VIEW_MARGIN)}`,
-		holds: (pair) => !comparable(pair) || inView(pair.ours) >= Math.min(MIN_IN_VIEW, inView(pair.pi) - VIEW_MARGIN),
-	},
 	estimate: {
 		asks: `/thermos is off by at most ${fine(MAX_ESTIMATE_ERROR)} of Pi's bill`,
 		holds: (pair) =>
@@ -72,21 +72,19 @@ export const PAIR_BARS = {
 
 type PairBar = keyof typeof PAIR_BARS;
 
-export const GRID_BARS = Object.keys(PAIR_BARS) as PairBar[];
-/** A recorded session is judged on its fetches, together with the others of its row. */
-export const SESSION_BARS = GRID_BARS.filter((bar) => bar !== "view");
+const ALL_BARS = Object.keys(PAIR_BARS) as PairBar[];
 
-export function missesOf(pair: Pair, bars: PairBar[]): PairBar[] {
-	return bars.filter((bar) => !PAIR_BARS[bar].holds(pair));
+export function missesOf(pair: Pair): PairBar[] {
+	return ALL_BARS.filter((bar) => !PAIR_BARS[bar].holds(pair));
 }
 
 const signed = (share: number): string => `${share > 0 ? "+" : ""}${fine(share)}`;
 
-export function pairTable(pairs: Pair[], bars: PairBar[]): Table {
+export function pairTable(pairs: Pair[]): Table {
 	const rows = pairs.map((pair) => {
 		const { name, pi, ours } = pair;
 		const both = (cell: (outcome: Outcome) => string): string => `${cell(ours)} / ${cell(pi)}`;
-		const misses = missesOf(pair, bars);
+		const misses = missesOf(pair);
 		return [
 			name,
 			isFree(pair) ? seconds(1000 * burden("time", pi)) : dollars(pi.cost),
@@ -109,4 +107,22 @@ export function pairTable(pairs: Pair[], bars: PairBar[]): Table {
 export function meanCost(pairs: Pair[]): number | undefined {
 	const logs = pairs.filter(comparable).map((pair) => Math.log(costRatio(pair)));
 	return logs.length > 0 ? Math.exp(logs.reduce((sum, log) => sum + log, 0) / logs.length) : undefined;
+}
+
+/** A cell has a handful of uses, so one fetch more or less is chance. What the model knows is judged over many. */
+export function judgeKnowledge(pairs: Pair[]): Judged[] {
+	const classOf = ({ contextWindow = Infinity }: Pair): string => (contextWindow <= SMALL_WINDOW ? "up to" : "above");
+	return [...Map.groupBy(pairs.filter(comparable), classOf)].map(([which, cells]) => {
+		const total = (side: "pi" | "ours", key: "fetches" | "uses" | "usesInView"): number =>
+			cells.reduce((sum, pair) => sum + pair[side][key], 0);
+		const lost = (side: "pi" | "ours"): number =>
+			1 - inView({ uses: total(side, "uses"), usesInView: total(side, "usesInView") });
+		const most = Math.max(1 - MIN_IN_VIEW, lost("pi") + VIEW_MARGIN);
+		return {
+			what: `Uses that need a fetch, in windows ${which} 200k`,
+			measured: `${fine(lost("ours"))}, in ${total("ours", "fetches")} fetches to Pi's ${total("pi", "fetches")}`,
+			limit: fine(most),
+			holds: lost("ours") <= most,
+		};
+	});
 }

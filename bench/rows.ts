@@ -27,6 +27,8 @@ export interface Row {
 	exits?: boolean;
 	/** How many of a session's replies are played. Default: all. */
 	replies?(id: string): number;
+	/** The share of dropped thinking that the model is billed for again. Default: none, as in the recordings. */
+	rethinkShare?: number;
 	bars?: Bar[];
 }
 
@@ -71,6 +73,8 @@ function localRow(name: string, contextWindow: number, others: Policy[]): Row {
 export const ROWS: Row[] = [
 	{ name: "people", ...PEOPLE, bars: [cost(0.67), fetches(1.35), blind(0.029), worst(1.1)] },
 	{ name: "context", ...PEOPLE, policies: [...RIVALS, thermosPolicy("context")], bars: [cost(0.79), fetches(0.4)] },
+	// Providers say that a model whose thinking is dropped may think again, and give no figure. This is a harsh guess.
+	{ name: "rethink", ...PEOPLE, policies: [PLAIN_PI, BALANCED], rethinkShare: 0.5, bars: [worst(1.1)] },
 	{ name: "cost", ...PEOPLE, policies: [...RIVALS, thermosPolicy("cost")] },
 	{
 		name: "200k",

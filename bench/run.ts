@@ -53,11 +53,11 @@ function sessionTable({ policies, sessions }: Comparison, each: boolean): Table[
 			pi && ours ? { name: idOf(name), pi, ours, maxCost: bars.MAX_SESSION_COST } : [],
 		)
 		.sort((a, b) => bars.costRatio(b) - bars.costRatio(a));
-	return pairs.length > 0 ? [bars.pairTable(each ? pairs : pairs.slice(0, LISTED_SESSIONS), bars.SESSION_BARS)] : [];
+	return pairs.length > 0 ? [bars.pairTable(each ? pairs : pairs.slice(0, LISTED_SESSIONS))] : [];
 }
 
 export async function runRow(row: Row, whole: Source[], run: Run): Promise<RowResult> {
-	const { exits = false, replies = () => Infinity } = row;
+	const { exits = false, replies = () => Infinity, rethinkShare = 0 } = row;
 	const usual = termsOn(row.model);
 	const { contextWindow = usual.contextWindow } = row;
 	const policies = row.policies.filter(
@@ -69,7 +69,8 @@ export async function runRow(row: Row, whole: Source[], run: Run): Promise<RowRe
 		mode: exits ? "print" : "tui",
 		policies,
 		// The extension has to find out by itself what a request costs.
-		adjust: (job) => run.keep({ ...job, exits, contextWindow, unit: undefined }),
+		adjust: (job) =>
+			run.keep({ ...job, exits, contextWindow, unit: undefined, conditions: { switches: { rethinkShare } } }),
 	});
 	const results = await runJobs(jobsOf(planned), run.workers, run.store);
 	const { sessions, problems } = gather(planned, results);
@@ -94,10 +95,10 @@ export async function runRow(row: Row, whole: Source[], run: Run): Promise<RowRe
 }
 
 function judgeCells(pairs: bars.Pair[], inMean: bars.Pair[]): Judged[] {
-	const each = bars.GRID_BARS.map((bar) => {
-		const missing = pairs.filter((pair) => !bars.PAIR_BARS[bar].holds(pair)).length;
+	const each = Object.values(bars.PAIR_BARS).map((bar) => {
+		const missing = pairs.filter((pair) => !bar.holds(pair)).length;
 		return {
-			what: bars.PAIR_BARS[bar].asks,
+			what: bar.asks,
 			measured: `missed in ${missing} of ${pairs.length}`,
 			limit: "none",
 			holds: missing === 0,
@@ -106,7 +107,11 @@ function judgeCells(pairs: bars.Pair[], inMean: bars.Pair[]): Judged[] {
 	const mean = bars.meanCost(inMean);
 	if (mean === undefined) return each;
 	const [measured, limit] = [times(mean), times(bars.MAX_MEAN_COST)];
-	return [{ what: "Geometric mean of the usual cells", measured, limit, holds: mean <= bars.MAX_MEAN_COST }, ...each];
+	return [
+		{ what: "Geometric mean of the usual cells", measured, limit, holds: mean <= bars.MAX_MEAN_COST },
+		...each,
+		...bars.judgeKnowledge(pairs),
+	];
 }
 
 export async function runCells(name: string, cells: Cell[], run: Run): Promise<RowResult> {
@@ -115,7 +120,7 @@ export async function runCells(name: string, cells: Cell[], run: Run): Promise<R
 		...(run.baselines ? [] : [thermosPolicy("balanced", without)]),
 	];
 	const planned = cells.map(({ maxCost, excusedMs, isUsual, without, ...job }) => ({
-		...{ name: job.session.id, maxCost, excusedMs, isUsual },
+		...{ name: job.session.id, contextWindow: job.contextWindow, maxCost, excusedMs, isUsual },
 		jobs: policies(without).map((policy) => run.keep({ ...job, policy })),
 	}));
 	const jobs = planned.flatMap((cell) => cell.jobs);
@@ -132,7 +137,7 @@ export async function runCells(name: string, cells: Cell[], run: Run): Promise<R
 	const usual = pairs.filter(({ isUsual }) => isUsual);
 	return {
 		title: `${name} (${cells.length})`,
-		tables: pairs.length > 0 ? [bars.pairTable(pairs, bars.GRID_BARS)] : [],
+		tables: pairs.length > 0 ? [bars.pairTable(pairs)] : [],
 		headlines: [],
 		judged: pairs.length > 0 ? judgeCells(pairs, usual) : [],
 		problems,

@@ -14,7 +14,7 @@ import { checkReachability } from "./reachability.ts";
 import { readSources } from "./sources.ts";
 
 /** A model that shrinks by mistake still keeps its promises, so every change of size must be a deliberate one. */
-const PINNED = { states: 13_603, edges: 409_321 };
+const PINNED = { states: 10_154, edges: 642_885 };
 
 function passOrExit(summary: string, failures: Failure[]): void {
 	for (const failure of failures) {

@@ -53,10 +53,7 @@ export function checkDecisions(model: Model, { decisions }: Implementation): Fai
 		const operator = table.charAt(0).toUpperCase() + table.slice(1);
 		const disputed = model
 			.members(`${operator}Inputs`)
-			.find(
-				(facts) =>
-					model.evaluate(operator, [], [facts]) !== decide(facts as unknown as Required<Machine.Facts>).outcome,
-			);
+			.find((facts) => model.evaluate(operator, [], [facts]) !== decide(facts as unknown as Machine.Facts).outcome);
 		return disputed ? { check: "decisions agree", message: `${table} differs on ${show(disputed)}` } : [];
 	});
 }

@@ -4,12 +4,12 @@
  *   model                          statechart
  *   an event's edge, then Perform  one step
  *   event.current                  event.job is the position's job
- *   effect.arg                     effect.reason or effect.source; "none" if it has neither
+ *   effect.arg                     effect.reason, .source or .what; "none" if it has none
  *   reason = "none"                reason is null
- *   owed, running, fresh, known    nothing: they are the world's books
+ *   owed, jobs, fresh, known       nothing: they are the world's books
  */
 import type { Step } from "../src/machine/step.ts";
-import { type Effect, EVENT_DEFAULTS, type ThermosEvent } from "../src/machine/vocabulary.generated.ts";
+import type { Effect, ThermosEvent } from "../src/machine/vocabulary.generated.ts";
 import { asRecord, asSequence, fieldOf, type RecordValue } from "./tla/values.ts";
 
 type Position = Step["to"];
@@ -18,8 +18,8 @@ type Position = Step["to"];
 export type ModelPosition = Omit<Position, "job">;
 
 export function positionIn(state: RecordValue): ModelPosition {
-	const { cache, work, asked, turnOpen, proving, folding, failures, reason } = state;
-	const position = { cache, work, asked, turnOpen, proving, folding, failures };
+	const { cache, work, asked, running, turnOpen, proving, waiting, failures, reason } = state;
+	const position = { cache, work, asked, running, turnOpen, proving, waiting, failures };
 	return { ...position, reason: reason === "none" ? null : reason } as ModelPosition;
 }
 
@@ -27,7 +27,7 @@ export function effectsIn(state: RecordValue): Effect[] {
 	return asSequence(fieldOf(state, "effects")).map((effect) => {
 		const { type, arg } = asRecord(effect);
 		if (arg === "none") return { type } as Effect;
-		return { type, [type === "summarize" ? "source" : "reason"]: arg } as Effect;
+		return { type, [type === "summarize" ? "source" : type === "rewrite" ? "what" : "reason"]: arg } as Effect;
 	});
 }
 
@@ -37,7 +37,7 @@ export function machineEvent({ current, ...event }: RecordValue, job: number): T
 }
 
 export function modelEvent(event: ThermosEvent, newestJob: number): RecordValue {
-	if (!("job" in event)) return { ...EVENT_DEFAULTS[event.type], ...event };
+	if (!("job" in event)) return event;
 	const { job, ...facts } = event;
 	return { ...facts, current: job === newestJob };
 }

@@ -16,7 +16,7 @@ export function checkReachability({ model, vertices, edges, labels }: Graph): Fa
 		["work state", model.members("WorkStates"), valuesOf("work")],
 		["fallback reason", model.members("FallbackReasons"), valuesOf("reason")],
 		["effect", model.members("EffectTypes"), inEffects("type")],
-		["effect argument", [...model.members("Reasons"), ...model.members("Sources")], inEffects("arg")],
+		["effect argument", ["Reasons", "Sources", "Rewrites"].flatMap((set) => model.members(set)), inEffects("arg")],
 		["event", labels.flatMap((label) => label.event ?? []), [...taken].flatMap((label) => label.event ?? [])],
 		["action that changes something", [...new Set(labels.map((label) => label.action))], moving],
 	];

@@ -58,6 +58,10 @@ function follow(life: Life, step: StepRecord): void {
 	life.stop = stopAt(lifecycle, target).settled;
 }
 
+function isNext({ steps }: Life, { index, from }: StepRecord): boolean {
+	return steps.length === index && steps.at(-1)?.event.type !== "shutdown" && isDeepStrictEqual(steps.at(-1)?.to, from);
+}
+
 /**
  * Throws unless the steps of a decision log are paths of the model's graph, with the same states and effects.
  * Sessions may interleave, and each starts over where `index` is 0. An event that the statechart ignored fails too:
@@ -66,11 +70,11 @@ function follow(life: Life, step: StepRecord): void {
  */
 export function assertPathOfModel(records: readonly LogRecord[], { killed = 0 } = {}): void {
 	const all = new Set<Life>();
-	const lives = new Map<string, Life>();
 	for (const record of records) {
 		if (record.kind !== "step") continue;
-		const life = (record.index > 0 && lives.get(record.session)) || { steps: [], stop: 0 };
-		lives.set(record.session, life);
+		// Two processes may have one session open.
+		const open = [...all].filter(({ steps: [first] }) => first?.session === record.session && record.index > 0);
+		const life = open.findLast((one) => isNext(one, record)) ?? open.at(-1) ?? { steps: [], stop: 0 };
 		all.add(life);
 		follow(life, record);
 	}

@@ -26,15 +26,17 @@ function ownerOf(node: AnyStateNode | undefined, transition: Transition): AnySta
 export function arrowsOf(region: AnyStateNode, transitions: Transition[]): Arrow[] {
 	const owned = transitions.map((transition) => ({
 		transition,
-		tail: ownerOf(stateAt(region, transition.from), transition),
+		owner: ownerOf(stateAt(region, transition.from), transition),
 		target: stateAt(region, transition.to),
 	}));
 	const arrows = new Map<string, Arrow>();
-	for (const { transition, tail, target } of owned) {
-		const alike = owned.filter((other) => other.tail === tail && other.transition.event === transition.event);
-		const group = target.parent ?? region;
-		const reachesAll = childrenOf(group).every((child) => alike.some((other) => other.target === child));
-		const head = reachesAll ? group : target;
+	for (const { transition, owner, target } of owned) {
+		const alike = owned.filter((other) => other.owner === owner && other.transition.event === transition.event);
+		const group = target.parent === region ? undefined : target.parent;
+		const head =
+			group && alike.some((other) => other.target !== target && other.target.parent === group) ? group : target;
+		const sources = alike.filter((other) => isWithin(other.transition.to, head)).map((other) => other.transition.from);
+		const tail = owner === region && new Set(sources).size === 1 ? stateAt(region, transition.from) : owner;
 		const key = `${tail.id} ${head.id}`;
 		arrows.set(key, { tail, head, transitions: [...(arrows.get(key)?.transitions ?? []), transition] });
 	}

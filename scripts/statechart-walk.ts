@@ -14,7 +14,7 @@ function everyEvent(job: number): ThermosEvent[] {
 }
 
 /** Leaves out the job's number, which has no bound, and what no guard reads. */
-function keyOf({ job, reason, folding, ...guarded }: Position): string {
+function keyOf({ job, reason, ...guarded }: Position): string {
 	return JSON.stringify(guarded);
 }
 

@@ -20,4 +20,5 @@ const options = ["--save-dev", "--save-exact", "--ignore-scripts", "--no-audit",
 run("npm", ["install", ...options, ...piPackages], copy);
 console.log(`Testing on Pi ${OLDEST_PI}`);
 const args = process.argv.slice(2);
-run("npm", ["test", "--", ...(args.length > 0 ? args : ["test/integration", "test/ui"])], copy);
+const hasFiles = args.some((arg) => !arg.startsWith("-"));
+run("npm", ["test", "--", ...args, ...(hasFiles ? [] : ["test/integration", "test/ui", "test/released"])], copy);

@@ -12,7 +12,7 @@ export const blockers = {
 		remedy: "`/thermos log` has the message. Please report it.",
 	},
 	overruled: {
-		means: "Another extension set an earlier summary aside, so writing one more would be paying twice.",
+		means: "Another extension cancelled an earlier summary or set it aside, so writing one more would be paying twice.",
 		remedy: "Load pi-thermos after that extension, or remove it. Then `/thermos on` tries again.",
 	},
 	later_hook: {
@@ -59,17 +59,13 @@ export const blockers = {
 		means: "The window is too full to hold the conversation and a summary as well.",
 		remedy: "Raise Pi's `compaction.reserveTokens`.",
 	},
-	boundary_unquotable: {
-		means: "The first kept message has no text to quote, so the model cannot be told where to stop.",
-		remedy: "Nothing. The next compaction cuts somewhere else.",
-	},
 } satisfies Record<string, ReasonText>;
 
 /** Found by the proof, on the very request that would have been sent. */
 const mismatches = {
 	prefix_differs: {
 		means: "The rebuilt request differs from the last one, so it would miss the cache. Nothing was sent.",
-		remedy: "Expand the card to see where. Usually another extension rewrites messages in requests.",
+		remedy: "Usually another extension rewrites messages in requests. `/thermos misses` names what changes.",
 	},
 } satisfies Record<string, ReasonText>;
 

@@ -12,8 +12,6 @@ export interface Table {
 	doc: string;
 	/** The event whose facts the rows may read, beside the statechart's own. */
 	on?: EventName;
-	/** For a table without an event: what a fact means when a caller leaves it out. */
-	defaults?: Partial<Record<FactName, Value>>;
 	rows: readonly Row[];
 }
 
@@ -22,7 +20,6 @@ const row = (name: string, when: Row["when"], outcome: string): Row => ({ name, 
 export const tables: Record<string, Table> = {
 	cachedPath: {
 		doc: "Can a summary be read from the cache? The most lasting obstacle is named first.",
-		defaults: { heeded: true, lastWord: true, passed: true, answers: true, cacheHelps: true },
 		rows: [
 			row("own error", { observed: false }, "internal_error"),
 			row("set aside before", { heeded: false }, "overruled"),
@@ -37,7 +34,6 @@ export const tables: Record<string, Table> = {
 			row("mostly a miss", { cacheHelps: false }, "reasoning_dropped"),
 			row("no summaries come back", { answers: false }, "not_answered"),
 			row("window full", { room: false }, "no_room"),
-			row("nothing to quote", { quotable: false }, "boundary_unquotable"),
 			row("nothing in the way", {}, "ready"),
 		],
 	},
@@ -53,18 +49,49 @@ export const tables: Record<string, Table> = {
 		],
 	},
 
+	mayRewrite: {
+		doc: "Whether the context is changed. Folds, summaries, what is kept beside them and undo all pass here.",
+		on: "offer",
+		rows: [
+			row("the model is working", { turnOpen: true }, "busy"),
+			row("Pi is compacting", { asked: true }, "busy"),
+			row("a summary is going in", { work: ["committing", "fallback"] }, "busy"),
+			row("off", { work: "off", what: ["fold", "summary", "supplement"] }, "keep"),
+			row("nobody is there", { running: false, why: "pays" }, "keep"),
+			row("it would do harm", { harm: ["pinned", "no_way_back", "too_large"] }, "keep"),
+			row("not permitted", { permitted: false }, "keep"),
+			row("not granted", { affordable: false, why: "pays" }, "keep"),
+			row("no summary to use", { what: "summary", work: ["idle", "compacting"] }, "keep"),
+			row("no run to use it in", { what: "summary", running: false }, "keep"),
+			row("failed too often", { what: "summary", tired: true }, "keep"),
+			row("others have a say", { what: "summary" }, "ask"),
+			row("nothing in the way of it", {}, "rewrite"),
+		],
+	},
+
+	afterAsking: {
+		doc: "Whether the held summary goes in, once the other extensions have been asked.",
+		on: "verdict",
+		rows: [
+			row("vetoed", { vetoed: true }, "veto"),
+			row("not permitted", { permitted: false }, "hold"),
+			row("nobody objects", {}, "rewrite"),
+		],
+	},
+
 	whenAsked: {
 		doc: "How to answer a compaction that Pi or the user asks for.",
 		on: "compact",
 		rows: [
 			row("off", { work: "off" }, "stand_aside"),
-			row("a summary is already going in", { work: "committing", turnOpen: true }, "decline"),
+			row("a summary is already going in", { work: "committing", running: true }, "decline"),
 			row("own error", { path: "internal_error" }, "blocked"),
-			row("set aside before", { path: "overruled" }, "blocked"),
+			row("a fold has made room", { inHand: "room", instructions: false }, "decline"),
 			row("would bypass an extension", { path: "later_hook" }, "blocked"),
-			row("held summary", { work: "holding", instructions: false, enough: true, turnOpen: false }, "use_held"),
-			row("held summary, turn open", { work: "holding", instructions: false, enough: true }, "wait"),
-			row("running summary", { work: "compacting", instructions: false, enough: true }, "wait"),
+			row("held summary", { work: "holding", instructions: false, inHand: "summary", turnOpen: false }, "use_held"),
+			row("held summary, turn open", { work: "holding", instructions: false, inHand: "summary" }, "wait"),
+			row("set aside before", { path: "overruled" }, "blocked"),
+			row("running summary", { work: "compacting", instructions: false, inHand: "summary" }, "wait"),
 			row("warm cache", { path: "ready", cache: ["warm", "cooling"] }, "cached"),
 			row("plain beside a checkpoint", { native: true }, "plain"),
 			row("plain may stand in", { plain: true }, "plain"),
@@ -73,16 +100,18 @@ export const tables: Record<string, Table> = {
 		],
 	},
 
-	beforeRequest: {
-		doc: "Whether the context is made smaller for this request.",
-		on: "request",
+	whenFull: {
+		doc: "Whether the user's request waits for a summary, in a window too small for Pi's own compaction.",
+		on: "full",
 		rows: [
-			row("not ours to change", { work: ["off", "fallback", "committing"] }, "keep"),
-			row("Pi is compacting", { asked: true }, "keep"),
-			row("held summary pays", { move: "apply", work: "holding" }, "apply"),
-			row("pinned", { pinned: true }, "keep"),
-			row("folding pays", { move: "fold", wayBack: true }, "fold"),
-			row("as it is", {}, "keep"),
+			row("busy or off", { work: ["committing", "fallback", "off"] }, "go"),
+			row("Pi is compacting", { asked: true }, "go"),
+			row("running summary", { work: "compacting" }, "wait"),
+			row("not permitted", { permitted: false }, "go"),
+			row("failed too often", { tired: true }, "go"),
+			row("not granted", { affordable: false }, "go"),
+			row("warm cache", { ready: true, cache: ["warm", "cooling"] }, "cached"),
+			row("plain may stand in", {}, "plain"),
 		],
 	},
 
@@ -141,36 +170,33 @@ export const tables: Record<string, Table> = {
 		],
 	},
 
-	cacheTier: {
-		doc: "Whether a request may ask for the long cache, whose writes are dearer.",
-		on: "tier",
+	mayChange: {
+		doc: "Whether a request carries a change of ours: the long cache, a routing id or a cache marker.",
 		rows: [
-			row("off", { work: "off" }, "short"),
-			row("not permitted", { permitted: false }, "short"),
-			row("not granted", { affordable: false }, "short"),
-			row("long cache wanted", {}, "long"),
+			row("off", { work: "off" }, "leave"),
+			row("refused before", { refusedBefore: true }, "leave"),
+			row("against the rules", { lawful: false }, "leave"),
+			row("not permitted", { permitted: false }, "leave"),
+			row("not granted", { affordable: false }, "leave"),
+			row("it may help", {}, "change"),
 		],
 	},
 
 	afterRefusal: {
-		doc: "Whether a request that was refused because of us is sent again.",
+		doc: "Whether a failed request is sent again. Each try takes back one thing, so the tries end.",
 		on: "refused",
-		rows: [
-			row("off", { work: "off" }, "leave"),
-			row("not granted", { affordable: false }, "leave"),
-			row("ours to mend", {}, "resend"),
-		],
+		rows: [row("nothing of ours", { suspect: "none" }, "leave"), row("ours to mend", {}, "resend")],
 	},
 
-	onUndo: {
-		doc: "Whether the context from before the last summary or fold comes back.",
-		on: "undo",
+	whereToWrite: {
+		doc: "Where our entries go. Another process may have the session open while its user is away from this one.",
+		on: "write",
 		rows: [
-			row("the model is working", { turnOpen: true }, "busy"),
-			row("Pi is compacting", { asked: true }, "busy"),
-			row("a summary is going in", { work: ["committing", "fallback"] }, "busy"),
-			row("over the window", { fits: false }, "too_large"),
-			row("as asked", {}, "undo"),
+			row("during a run", { running: true }, "session"),
+			row("the user is there", { attended: true }, "session"),
+			row("Pi is compacting", { asked: true }, "session"),
+			row("a summary is going in", { work: ["committing", "fallback"] }, "session"),
+			row("nobody is there", {}, "folder"),
 		],
 	},
 
@@ -189,7 +215,6 @@ export const tables: Record<string, Table> = {
 
 	piWarmer: {
 		doc: "Who keeps the cache warm. Never both.",
-		on: "warmer",
 		rows: [
 			row("off", { work: "off" }, "leave"),
 			row("ours to refresh", { covered: true }, "stop"),
@@ -199,7 +224,6 @@ export const tables: Record<string, Table> = {
 
 	checkpointUse: {
 		doc: "Whether a native checkpoint stands in for the narrative.",
-		on: "checkpoint",
 		rows: [
 			row("off", { work: "off" }, "text"),
 			row("same identity", { found: "own" }, "replay"),

@@ -21,6 +21,7 @@ export const FROM_PI = [
 	"@earendil-works/pi-coding-agent",
 	"@earendil-works/pi-tui",
 	"typebox",
+	"typebox/compile",
 	"typebox/value",
 ];
 

@@ -46,11 +46,11 @@ export class LlamaServer {
 		process.once("exit", this.#kill);
 	}
 
-	/** Leaves its model and log in `folder`. */
-	static async start(program: string, folder: string, flags: string[]): Promise<LlamaServer> {
+	/** Leaves its model and log in `folder`. `given` is the port, if it is not to be any free one. */
+	static async start(program: string, folder: string, flags: string[], given?: number): Promise<LlamaServer> {
 		const [model, logFile] = [join(folder, "tiny.gguf"), join(folder, "server.log")];
 		writeFileSync(model, tinyModel());
-		const port = await freePort();
+		const port = given ?? (await freePort());
 		const log = openSync(logFile, "w");
 		const place = ["--host", "127.0.0.1", "--port", String(port), "--offline", "--no-ui"];
 		const child = spawn(program, ["--model", model, ...place, ...QUICK, ...flags], {

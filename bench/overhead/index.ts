@@ -11,6 +11,7 @@ import { CHARS_PER_TOKEN } from "../../src/replay/script.ts";
 import { createSimulator, type Reply } from "../../src/replay/simulator/index.ts";
 import { setStage } from "../demo/terminal/stage.ts";
 import { markdown } from "../tables.ts";
+import { doctorMs } from "./doctor.ts";
 import { measurePair, type Pair } from "./pair.ts";
 import { MODEL, ROUND_CHARS, type SessionSize, sessionOf } from "./session.ts";
 
@@ -30,7 +31,7 @@ const LIVE_TOKENS = 200_000;
 /** A session has made over a hundred requests by 200k tokens, so that many warm the compiler and are left out. */
 const ONCE_WARM = { from: 110, to: 220 };
 /** The engine weighs every request but never shrinks, so both sides send the same context. */
-const SAME_CONTEXT = { priority: "context", disabledMoves: ["fold"] };
+const SAME_CONTEXT = { minContextTokens: 10_000_000 };
 /** So little that the context keeps its size. */
 const SMALL_RESULT_CHARS = 500;
 /** A difference of two times is not known more closely. */
@@ -61,6 +62,7 @@ async function compare(size: SessionSize): Promise<Record<"aloneMs" | "cpuRatio"
 	const trial = { sessionFile: sessionOf(size, folder), cwd: folder, resultChars: SMALL_RESULT_CHARS };
 	const pairs: Pair[] = [];
 	while (pairs.length < REPEATS) pairs.push(...(await measurePair({ ...trial, thermos: SAME_CONTEXT }, [ONCE_WARM])));
+	if (pairs.some(({ ours }) => ours.shrinks > 0)) throw new Error("The two sides sent different contexts");
 	return {
 		aloneMs: median(pairs.map(({ alone }) => alone.cpuMsPerRequest)),
 		cpuRatio: median(pairs.map(({ alone, ours }) => ours.cpuMsPerRequest / alone.cpuMsPerRequest)),
@@ -129,6 +131,22 @@ async function masked(): Promise<Figure[]> {
 	return [growth(what, await hookMsWith(200), await hookMsWith(2000), 12)];
 }
 
+async function doctor(): Promise<Figure[]> {
+	const figures: Figure[] = [];
+	for (const model of [MODEL, "amazon-bedrock/us.anthropic.claude-opus-5-5", "openai/gpt-6.2-sol"]) {
+		const times = await doctorMs(model, sessionOf({ tokens: LIVE_TOKENS }, folder), folder);
+		const what = `The cache doctor's time for a hit at 200k tokens, on ${model}`;
+		figures.push({
+			what,
+			value: median(times),
+			limit: 1,
+			unit: " ms",
+			detail: `The mean is ${mean(times).toFixed(2)} ms`,
+		});
+	}
+	return figures;
+}
+
 async function search(): Promise<Figure[]> {
 	const pi = await startPi({
 		...piOptionsFor(thermosPolicy("balanced"), Infinity),
@@ -176,7 +194,7 @@ async function start(): Promise<Figure[]> {
 	return [{ what: "Time added to Pi's start, once loaded before", value, limit: 100, unit: " ms", detail }];
 }
 
-const PARTS = { requests, entries, shrinking, masked, search, start };
+const PARTS = { requests, entries, shrinking, masked, doctor, search, start };
 const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !(name in PARTS));
 if (unknown) throw new Error(`Expected any of ${Object.keys(PARTS).join(", ")}, got "${unknown}"`);

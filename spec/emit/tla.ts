@@ -1,7 +1,17 @@
 import { fallbackReasons, reasons } from "../reasons.ts";
 import { type Row, type Table, tables } from "../tables.ts";
 import { conditionsOf, factsOf } from "../validate.ts";
-import { type EventSpec, effects, events, type FactName, facts, sources, states, type Value } from "../vocabulary.ts";
+import {
+	type EventSpec,
+	effects,
+	events,
+	type FactName,
+	facts,
+	rewrites,
+	sources,
+	states,
+	type Value,
+} from "../vocabulary.ts";
 import { capitalize, lines, NOTICE } from "./text.ts";
 
 const tlaValue = (value: Value): string => (typeof value === "string" ? `"${value}"` : `${value}`.toUpperCase());
@@ -46,10 +56,12 @@ export function tlaModule(): string {
 		`CacheStates == ${set(states.cache)}`,
 		`WorkStates == ${set(states.work)}`,
 		`Sources == ${set(sources)}`,
+		`Rewrites == ${set(rewrites)}`,
 		`FallbackReasons == ${set(Object.keys(fallbackReasons))}`,
 		`Reasons == ${set(Object.keys(reasons))}`,
 		`EffectTypes == ${set(Object.keys(effects))}`,
 		`PaidEffects == ${set(Object.keys(effects).filter((name) => effects[name]?.paid))}`,
+		`WritingEffects == ${set(Object.keys(effects).filter((name) => effects[name]?.writes))}`,
 		"",
 		Object.entries(events).flatMap(([type, event]) => eventSet(type, event)),
 		Object.entries(tables).flatMap(([name, table]) => operator(name, table)),

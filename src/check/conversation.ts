@@ -2,7 +2,7 @@
 import type { AssistantMessage, Message, ToolResultMessage, UserMessage } from "@earendil-works/pi-ai";
 import { convertToLlm } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { callsOf, textOf, type View } from "../context/view.ts";
+import { callsOf, textOf } from "../context/messages.ts";
 
 const GOODS = ["lanterns", "kettles", "ropes", "blankets", "hinges", "candles", "buckets"];
 const QUAYS = ["north", "east", "south", "west", "river"];
@@ -78,12 +78,4 @@ export function folded(messages: Message[]): Message[] {
 export function summarized(messages: Message[], cut: number, summary: string): Message[] {
 	const entry = convertToLlm([{ role: "compactionSummary", summary, tokensBefore: 0, timestamp: 0 }]);
 	return [...messages.slice(0, 1), ...entry, ...messages.slice(cut)];
-}
-
-/** Each entry's id is its index. */
-export function viewOf(messages: Message[]): View {
-	return messages.map((message, index) => ({
-		sourceEntry: { type: "message", id: String(index), parentId: null, timestamp: "", message },
-		messages: [message],
-	}));
 }

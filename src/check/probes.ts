@@ -1,12 +1,12 @@
 /** Tries, on one made-up conversation, each thing that pi-thermos relies on a provider for. */
 import type { AssistantMessage, Message } from "@earendil-works/pi-ai";
-import { summaryInstruction } from "../context/instruction.ts";
-import { hasThinking, lastSignature, withoutThinkingBefore } from "../context/thinking.ts";
-import { judgeSummary } from "../context/verdict.ts";
-import { replacedChars } from "../context/view.ts";
+import { hasThinking, sizeOf, sum } from "../context/messages.ts";
+import { lastSignature, withoutThinking } from "../context/sendable.ts";
+import { summaryInstruction } from "../context/summary/instruction.ts";
+import { judgeSummary } from "../context/summary/verdict.ts";
 import { promptTokens } from "../policy/index.ts";
 import type { Payload, PrefixProof, SendOptions } from "../providers/index.ts";
-import { answered, folded, opening, QUESTIONS, resultsFor, summarized, user, viewOf } from "./conversation.ts";
+import { answered, folded, opening, QUESTIONS, resultsFor, summarized, user } from "./conversation.ts";
 import type { Finding, Outcome } from "./findings.ts";
 import { figure, type Reading, reading } from "./reading.ts";
 import { type Rig, Trial } from "./trial.ts";
@@ -65,6 +65,15 @@ async function ask(
 	return { asked, messages: [...asked, answered(reply)], payload, reply };
 }
 
+/** As in a session, a request that fails with a change of ours goes again without. */
+async function askFirst(trial: Trial, asked: Message[]): Promise<Turn> {
+	let built: Payload | undefined;
+	const turn = await ask(trial, asked, (payload) => (built = payload));
+	if (!turn.reply.errorMessage || turn.payload === built) return turn;
+	trial.rig.withdraw();
+	return ask(trial, asked);
+}
+
 /** The first outcome that is no failure by chance, or the last. */
 async function tried(trial: Trial, attempt: () => Promise<Reading>): Promise<Outcome> {
 	for (let count = 1; ; count++) {
@@ -79,7 +88,7 @@ async function tried(trial: Trial, attempt: () => Promise<Reading>): Promise<Out
 /** `keep` is given each turn that the later probes can build on. */
 async function writeAndHit(trial: Trial, keep: (turn: Turn) => void): Promise<Outcome> {
 	const { id, limits, provider } = trial.rig;
-	const first = await ask(trial, [...opening(id, limits.chars), user(QUESTIONS.first)]);
+	const first = await askFirst(trial, [...opening(id, limits.chars), user(QUESTIONS.first)]);
 	const { usage, errorMessage: error } = first.reply;
 	// Nothing of ours is in it yet, so whatever is wrong says nothing about the cache.
 	if (error) return { result: "untested", note: "the first request failed", error };
@@ -117,8 +126,8 @@ function cutOf({ asked }: Turn): number {
 
 function cachedSummary(trial: Trial, turn: Turn, captured: Payload): Promise<Outcome> {
 	const { provider, shape } = trial.rig;
-	const [view, cut] = [viewOf(turn.messages), String(cutOf(turn))];
-	const messages = [...turn.messages, user(summaryInstruction(view, cut) ?? "")];
+	const size = sum(turn.messages.slice(1), sizeOf);
+	const messages = [...turn.messages, user(summaryInstruction({ size, hasPrevious: false, canRecall: false }))];
 	return tried(trial, async () => {
 		let proof: PrefixProof | undefined;
 		const onPayload = (rebuilt: unknown): Payload => {
@@ -131,7 +140,7 @@ function cachedSummary(trial: Trial, turn: Turn, captured: Payload): Promise<Out
 		if (proof && "mismatch" in proof) {
 			return { result: "fails", note: `its request differs from the last one at ${proof.mismatch.where}` };
 		}
-		const verdict = judgeSummary(reply, replacedChars(view, cut));
+		const verdict = judgeSummary(reply, size);
 		if (!("flaw" in verdict)) {
 			const outcome = reading(trial, reply, turn.reply);
 			return { ...outcome, note: `${outcome.note}, and wrote ${figure(reply.usage.output)}` };
@@ -158,8 +167,11 @@ async function refresh(trial: Trial, turn: Turn, captured: Payload): Promise<Out
 
 /** As a session's request goes out after a rewrite of its history. */
 function afterRewrite({ rig: { provider, model } }: Trial, messages: Message[]): Message[] {
-	const kept = provider.keepsStaleThinking(model.reasoning) ? messages : withoutThinkingBefore(messages, Infinity);
-	return [...(kept as Message[]), user(QUESTIONS.last)];
+	const isKept = provider.keepsStaleThinking(model.reasoning);
+	const kept = messages.map((message) =>
+		message.role === "assistant" && !isKept ? withoutThinking(message) : message,
+	);
+	return [...kept, user(QUESTIONS.last)];
 }
 
 function thinks(messages: Message[]): boolean {

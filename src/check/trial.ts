@@ -22,6 +22,8 @@ export interface Rig {
 	identity: string | undefined;
 	/** Our changes to any payload. */
 	shape(payload: Payload): Payload;
+	/** From now on `shape` makes none. */
+	withdraw(): void;
 	send(messages: Message[], options: SendOptions, expected: TokenUsage): Promise<AssistantMessage>;
 	/** The ledger's figure so far. */
 	spent(): number;

@@ -1,5 +1,5 @@
 /** What every subcommand shares: its form, exit codes and the checking of options. */
-import { accessSync, constants } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { dirname } from "node:path";
 import { printable } from "../replay/report/format.ts";
@@ -34,6 +34,7 @@ export function workerCount(jobs: string | undefined): number {
 export function checkPageFile(option: string, file: string | undefined): void {
 	if (file === undefined) return;
 	if (!/\.html?$/i.test(file)) throw new UsageError(`${option} needs a file that ends in .html, not "${file}"`);
+	if (!existsSync(dirname(file))) throw new Error(`${option}: there is no folder "${dirname(file)}"`);
 	accessSync(dirname(file), constants.W_OK);
 }
 

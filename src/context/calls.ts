@@ -1,9 +1,9 @@
-/** Tool calls as text, and the pairing of results with their calls. */
+/** Tool calls as text. */
 import { crc32 } from "node:zlib";
-import type { ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
-import { escapeTags } from "./sections.ts";
+import type { ToolCall } from "@earendil-works/pi-ai";
+import { isRecord } from "./messages.ts";
+import { escapeTags } from "./summary/sections.ts";
 import { bothEnds, unicodeEscape } from "./text.ts";
-import { type Branch, callsOf, isRecord } from "./view.ts";
 
 export type Call = Pick<ToolCall, "name" | "arguments">;
 
@@ -52,21 +52,4 @@ function fields(name: string, value: unknown): string[] {
 	const children = isRecord(value) ? Object.entries(value) : [];
 	if (children.length === 0) return [`${name}: ${JSON.stringify(value)}`];
 	return children.flatMap(([key, child]) => fields(`${name}.${key}`, child));
-}
-
-/** The call behind the result at `index`, and its handle. Servers reuse call ids, so only the reply before is asked. */
-export function callBehind(branch: Branch, index: number, result: ToolResultMessage): { call: Call; handle?: string } {
-	let answered = 0;
-	for (let at = index - 1; at >= 0; at--) {
-		const entry = branch[at];
-		if (entry?.type !== "message") continue;
-		const { message } = entry;
-		if (message.role === "toolResult" && message.toolCallId === result.toolCallId) answered++;
-		if (message.role !== "assistant") continue;
-		const calls = callsOf(message.content);
-		const call = calls.filter(({ id }) => id === result.toolCallId)[answered];
-		if (call) return { call, handle: `${entry.id}.${calls.indexOf(call) + 1}` };
-		break;
-	}
-	return { call: { name: result.toolName, arguments: {} } };
 }

@@ -4,8 +4,7 @@
  */
 import { hash } from "node:crypto";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { type Branch, type Content, isRecord, isReply, type View } from "./view.ts";
+import { type Content, contentOf, isRecord, stringsIn } from "./messages.ts";
 
 /** A text, by its length and digest, and what was sent in its place. */
 export interface Mask {
@@ -14,49 +13,106 @@ export interface Mask {
 	shown: string;
 }
 
+/** By length and then by digest, so that most texts need no hashing. */
+export type Masks = ReadonlyMap<number, ReadonlyMap<string, string>>;
+
 type Rewrite = (text: string) => string;
 
+export const WITHHELD = "[This was taken out of the context.]";
 const WORD = /[\p{L}\p{N}]+/gu;
-const WITHHELD = "[Withheld by another extension.]";
 
-/** Every string in a value, in order. */
-export function stringsIn(value: unknown, found: string[] = []): string[] {
-	if (typeof value === "string") found.push(value);
-	else if (Array.isArray(value)) for (const item of value) stringsIn(item, found);
-	else if (isRecord(value) && !ArrayBuffer.isView(value)) for (const key in value) stringsIn(value[key], found);
-	return found;
+export function shownFor(text: string, masks: Masks): string | undefined {
+	return masks.get(text.length)?.get(digestOf(text));
 }
 
-/** What the user, the model and the tools wrote in these messages. */
+export function maskOf(text: string, shown: string): Mask {
+	return { chars: text.length, digest: digestOf(text), shown };
+}
+
+export function addMask(masks: Map<number, Map<string, string>>, { chars, digest, shown }: Mask): void {
+	masks.set(chars, (masks.get(chars) ?? new Map()).set(digest, shown));
+}
+
+/** The message as the model was shown it. */
+export function masked(message: AgentMessage, masks: Masks): AgentMessage {
+	return masks.size === 0 ? message : rewritten(message, (text) => shownFor(text, masks) ?? text);
+}
+
+/** What the user, the model and the tools wrote in these messages, and their images. */
 export function textsIn(messages: readonly AgentMessage[]): string[] {
 	const texts: string[] = [];
-	const collect: Rewrite = (text) => {
-		texts.push(text);
-		return text;
-	};
-	for (const message of messages) rewritten(message, collect);
+	for (const message of messages) {
+		if (message.role === "bashExecution") texts.push(message.command);
+		const content = message.role === "system" ? [] : contentOf(message);
+		if (!Array.isArray(content)) stringsIn(content, texts);
+		else for (const block of content) stringsIn(block.text ?? block.data ?? block.arguments, texts);
+	}
 	return texts;
 }
 
-/** A mask for each text of the messages that was in `before` and is not in `after`, not even as a part. */
-export function findMasks(messages: readonly AgentMessage[], before: string[], after: string[]): Mask[] {
-	// This runs at every request, and most hooks only add.
-	const inOrder = after.reduce((count, text) => count + Number(text === before[count]), 0);
-	if (inOrder === before.length) return [];
-	const kept = new Set(after);
-	const lost = before.filter((text) => !kept.has(text));
-	const gained = [...kept.difference(new Set(before))];
-	const isIn = (texts: string[], text: string): boolean =>
-		texts.includes(text) || texts.some((whole) => whole.includes(text));
-	return [...new Set(textsIn(messages)).difference(kept)]
-		.filter((text) => isIn(lost, text) && !isIn(gained, text))
-		.map((text) => ({ chars: text.length, digest: digestOf(text), shown: successorOf(text, gained) }));
+/** Compares requests before and after the hooks. It remembers each change, so only new ones cost more than a look. */
+export class MaskFinder {
+	readonly #known = new Map<string, string>();
+
+	/** A mask for each text that `given` holds and `hooked` does not, not even as a part. `texts` lists the conversation's. One that is `recorded` is given again only when it hides more: a hook may word it anew each time. */
+	find(
+		given: readonly string[],
+		hooked: readonly string[],
+		texts: () => string[],
+		recorded: Masks = new Map(),
+	): Mask[] {
+		const [before, after] = this.#withoutKnown(given, hooked);
+		if (before.length === 0) return [];
+		const kept = new Set(after);
+		const isNews = (text: string, known = this.#known.get(text)): boolean =>
+			known === undefined || (known !== WITHHELD && !kept.has(known));
+		const lost = before.flatMap((text, index) =>
+			!kept.has(text) && isNews(text) && !hooked.includes(text) ? { text, index } : [],
+		);
+		if (lost.length === 0) return [];
+
+		const gained = [...kept.difference(new Set(before)).difference(new Set(this.#known.values()))];
+		const own = new Set(texts());
+		return lost.flatMap(({ text, index }) => {
+			const inPlace = after.length === before.length ? after[index] : undefined;
+			const shown = inPlace !== undefined && isMostlyIn(text, inPlace) ? inPlace : successorOf(text, gained);
+			this.#known.set(text, shown);
+			const parts = own.has(text) ? [text] : [...own].filter((part) => holds(text, part) && !kept.has(part));
+			return parts
+				.filter((part) => !holds(shown, part) && hidesMore(part, shown, shownFor(part, recorded)))
+				.map((part) => maskOf(part, shown));
+		});
+	}
+
+	/** Most hooks only add, or make the changes that they made the last time. What follows the first other change is left. */
+	#withoutKnown(given: readonly string[], hooked: readonly string[]): [readonly string[], string[]] {
+		let matched = 0;
+		const others = hooked.filter((text) => {
+			const original = given[matched];
+			const isKnown = original !== undefined && (text === original || text === this.#known.get(original));
+			if (isKnown) matched++;
+			return !isKnown;
+		});
+		return [given.slice(matched), others];
+	}
 }
 
-/** The new text that begins and ends most like the old one. */
+function hidesMore(text: string, shown: string, before: string | undefined): boolean {
+	if (before === undefined) return true;
+	const [own, now] = [new Set(text.match(WORD)), new Set(shown.match(WORD))];
+	return (before.match(WORD) ?? []).some((word) => own.has(word) && !now.has(word));
+}
+
+/** An adapter may join several texts into one string, or write a call's arguments as JSON. */
+function holds(text: string, part: string): boolean {
+	return text.includes(part) || (text.startsWith("{") && text.includes(JSON.stringify(part)));
+}
+
+/** The new text that holds the old one, or else begins and ends most like it. */
 function successorOf(text: string, gained: readonly string[]): string {
 	let best = { shown: WITHHELD, shared: 0 };
 	for (const shown of gained) {
+		if (shown.includes(text)) return shown;
 		const most = Math.min(text.length, shown.length);
 		let [head, tail] = [0, 0];
 		while (head < most && text[head] === shown[head]) head++;
@@ -77,48 +133,23 @@ function digestOf(text: string): string {
 	return hash("sha256", text, "base64url");
 }
 
-function masking(masks: ReadonlyMap<string, Mask>): Rewrite {
-	const lengths = new Set(masks.values().map(({ chars }) => chars));
-	return (text) => (lengths.has(text.length) ? (masks.get(digestOf(text))?.shown ?? text) : text);
-}
-
-export function maskedBranch(branch: Branch, masks: ReadonlyMap<string, Mask>): Branch {
-	if (masks.size === 0) return branch;
-	const mask = masking(masks);
-	return branch.map((entry): SessionEntry => {
-		if (entry.type === "custom_message") return { ...entry, content: rewrittenContent(entry.content, mask) };
-		return entry.type === "message" ? { ...entry, message: rewritten(entry.message, mask) } : entry;
-	});
-}
-
-/** Nobody knows yet what would be hidden in the messages after the last reply, so all of it is. */
-export function maskedView(view: View, masks: ReadonlyMap<string, Mask>): View {
-	const mask = masking(masks);
-	const lastReply = view.findLastIndex(({ messages }) => messages.some(isReply));
-	return view.map((entry, index) => ({
-		...entry,
-		messages: entry.messages.map((message) => {
-			const isUnseen = index > lastReply && message.role !== "assistant";
-			return rewritten(message, isUnseen ? () => "[Not shown here.]" : mask);
-		}),
-	}));
-}
-
-/** Summaries and the system prompt are left alone: we copy neither into a place where hooks would miss it. */
-function rewritten(message: AgentMessage, rewrite: Rewrite): AgentMessage {
+/** The system prompt is left alone: we copy it nowhere. */
+export function rewritten(message: AgentMessage, rewrite: Rewrite): AgentMessage {
 	if (message.role === "bashExecution") {
 		return { ...message, command: rewrite(message.command), output: rewrite(message.output) };
 	}
-	if (message.role === "system" || !("content" in message)) return message;
+	if ("summary" in message) return { ...message, summary: rewrite(message.summary) };
+	if (message.role === "system") return message;
 	return { ...message, content: rewrittenContent(message.content, rewrite) } as AgentMessage;
 }
 
-function rewrittenContent<T extends Content>(content: T, rewrite: Rewrite): T {
+function rewrittenContent(content: Content, rewrite: Rewrite): Content {
 	if (!Array.isArray(content)) return rewrittenValue(content, rewrite);
 	return content.map((block) => {
 		if (block.type === "text") return { ...block, text: rewrittenValue(block.text, rewrite) };
+		if (block.type === "image") return rewrite(block.data) === block.data ? block : { type: "text", text: WITHHELD };
 		return block.type === "toolCall" ? { ...block, arguments: rewrittenValue(block.arguments, rewrite) } : block;
-	}) as Content as T;
+	});
 }
 
 function rewrittenValue<T>(value: T, rewrite: Rewrite): T {

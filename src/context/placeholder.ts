@@ -1,15 +1,23 @@
-/** The text that stands for a folded result. It depends on nothing that changes, so its bytes never do. */
-import { type Access, wayBack } from "./access.ts";
-import { labelOf } from "./calls.ts";
-import type { Output } from "./outputs.ts";
-import { keyLines, statusOf } from "./report.ts";
+/** The text that stands for a folded piece. Its call is right above it, so it repeats none of the arguments. */
+import { shortened } from "./calls.ts";
+import { fileShownBy, fileText, firstLineOf } from "./files.ts";
+import { outlineLines, outputLines } from "./key-lines.ts";
+import type { Masks } from "./masks.ts";
+import { contentOf, textOf } from "./messages.ts";
+import { imagesIn, type Piece, textIn } from "./piece.ts";
+import { type Access, wayBack } from "./recall/access.ts";
 import { countLines, plural } from "./text.ts";
-import { type Branch, imagesOf, latestEdits, textOf } from "./view.ts";
 
 const OURS = /^\[folded · [^\n]* · handle [\w-]+\]\n/;
 const ZIP = /^\[folded by pi-zip · [^\n]*\bhandle (\w+)\]/;
+const PROSE_FILE = /\.(?:md|mdx|markdown)$/i;
 
-/** Whether a text is a placeholder of ours or of pi-zip. */
+/** The frame, and the quoted lines up to their limit. Decisions go by this, since writing each placeholder takes time. */
+export function placeholderSize({ size, call }: Piece): number {
+	return 130 + Math.min(size / 20, call && fileShownBy(call) ? 1000 : 300);
+}
+
+/** Whether a text is a placeholder of pi-zip, or of ours from before a record listed our edits. */
 export function isPlaceholder(text: string): boolean {
 	return OURS.test(text) || ZIP.test(text);
 }
@@ -18,24 +26,20 @@ export function zipHandleIn(text: string): string | undefined {
 	return ZIP.exec(text)?.[1];
 }
 
-/** The entries that another extension edited or removed, perhaps to hide something in them. */
-export function hiddenIn(branch: Branch): Set<string> {
-	const edits = latestEdits(branch).values();
-	return new Set(
-		edits.filter((edit) => !isPlaceholder(textOf(edit.replacement?.content))).map((edit) => edit.targetId),
-	);
-}
-
-export function placeholderFor(output: Output, access: Access): string {
-	const { id, call, result } = output;
-	const text = textOf(result.content);
-	const images = imagesOf(result.content);
-	const size = [plural(text.length, "char"), plural(countLines(text), "line")];
-	if (images.length > 0) size.push(plural(images.length, "image"));
+/** Without `quotes` it holds nothing of the text: for one that other extensions' hooks have yet to see. */
+export function placeholderFor(piece: Piece, masks: Masks, access: Access, quotes = true): string {
+	const { id: handle, call, message } = piece;
+	const [text, images] = [textIn(piece, masks), imagesIn(piece, masks)];
+	const failed = message.role === "toolResult" && message.isError;
+	const file = call && !failed ? fileShownBy(call) : undefined;
+	const sizes = [plural(text.length, "char"), plural(countLines(text), "line")];
+	if (images.length > 0) sizes.push(plural(images.length, "image"));
+	const lines = file ? outlineLines(fileText(text), firstLineOf(call, text), PROSE_FILE.test(file)) : outputLines(text);
+	// The session file has what another extension hides.
+	const isInSession = access.isSaved && !piece.redacted && text === textOf(contentOf(message));
 	return [
-		`[folded · ${labelOf(call)} · ${statusOf(output)} · ${size.join(", ")} · handle ${id}]`,
-		// In a file, "error" is only a word.
-		...keyLines(text, call.name !== "read"),
-		`Do not guess the rest. ${wayBack(access, id, text, images)}`,
+		`[folded · ${shortened(call?.name ?? "output")} · ${sizes.join(", ")} · handle ${handle}]`,
+		...(quotes ? lines : []),
+		`Do not guess the rest. ${wayBack(access, { handle, text, images }, file ? "file" : isInSession ? "session" : "call")}`,
 	].join("\n");
 }

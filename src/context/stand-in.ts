@@ -1,7 +1,7 @@
 /** A reply that stands in where a provider takes no user message, so that a summary can be asked for there. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
-import { isReply } from "./view.ts";
+import { isReply } from "./messages.ts";
 
 /**
  * Anthropic takes a system message only before a reply or at the very end, and Pi's adapter moves it there. So a request
@@ -18,7 +18,7 @@ export function replyAfterResult(model: Model<Api>, messages: AgentMessage[]): A
 	return messages.at(-1)?.role === "toolResult" ? [standIn(model)] : [];
 }
 
-function standIn(model: Model<Api>): AssistantMessage {
+export function standIn(model: Model<Api>): AssistantMessage {
 	const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 	const usage = { ...none, totalTokens: 0, cost: { ...none, total: 0 } };
 	const author = { api: model.api, provider: model.provider, model: model.id };

@@ -40,14 +40,6 @@ export function withoutMiddle(text: string, chars: number): string {
 	return `${head(text, half)}…${text.slice(boundaryAt(text, text.length - half + 1))}`;
 }
 
-/** The text, unchanged, between fences that are longer than any inside it. */
-export function fenced(text: string): string {
-	let longest = 2;
-	for (const [run] of text.matchAll(/`{3,}/g)) longest = Math.max(longest, run.length);
-	const fence = "`".repeat(longest + 1);
-	return `${fence}\n${text}\n${fence}`;
-}
-
 export function unicodeEscape(char: string): string {
 	return `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
@@ -88,14 +80,4 @@ export function fitting<T>(items: Iterable<T>, budget: number, cost: (item: T) =
 		left -= size;
 	}
 	return taken;
-}
-
-/** A function that works out its answer once for each key. */
-export function remembered<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
-	const values = new Map<Key, Value>();
-	return (key) => {
-		const value = values.has(key) ? (values.get(key) as Value) : make(key);
-		values.set(key, value);
-		return value;
-	};
 }

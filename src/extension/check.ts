@@ -1,32 +1,47 @@
-/** Runs one `/thermos check` under its grant. */
+/** Runs one `/thermos check`. */
 import { randomUUID } from "node:crypto";
 import type { Finding } from "../check/findings.ts";
 import { runProbes } from "../check/probes.ts";
-import type { Rig } from "../check/trial.ts";
-import type { CheckPlan } from "../engine/observation.ts";
-import { isOn } from "../engine/scene.ts";
-import { costOf, type Grant } from "../ledger/ledger.ts";
-import { editorFor, identityOf } from "./payload.ts";
-import type { Port } from "./port.ts";
+import { amended, lastAmendments } from "../session/changes.ts";
+import type { CheckPlan } from "../session/input.ts";
+import { type Amendments, isOn } from "../session/state.ts";
+import type { OpenSession } from "./open-session.ts";
 
-export async function runCheck(port: Port, plan: CheckPlan, grant: Grant, signal: AbortSignal): Promise<Finding[]> {
-	const { profile, limits } = plan;
+export async function runCheck(
+	open: OpenSession,
+	{ profile, limits }: CheckPlan,
+	signal: AbortSignal,
+): Promise<Finding[]> {
 	const { model, provider, tariff } = profile;
-	const rig: Rig = {
+	const identity = await open.models.identityOf(profile);
+	let amendments: Amendments = { ...lastAmendments(open.state, open.look(), undefined), replay: undefined };
+	let spent = 0;
+	return runProbes({
 		id: randomUUID(),
 		model,
 		provider,
 		tariff,
 		limits,
-		identity: await identityOf(port, profile),
-		shape: (await editorFor(port, profile, "short")).edit,
-		send: (messages, options, expected) =>
-			port.side
-				.send(grant, { profile, context: { messages }, options, tier: "short", expected })
-				.finally(() => port.take(() => ({ chores: [{ type: "book", grant }] }))),
-		spent: () => costOf(grant),
+		identity,
+		shape: (payload) => amended(payload, provider, amendments),
+		withdraw() {
+			amendments = {};
+		},
+		async send(messages, options, expected) {
+			const { reply, cost } = await open.side.send({
+				kind: "check",
+				profile,
+				tariff,
+				tier: "short",
+				context: { messages },
+				options,
+				expected,
+			});
+			spent += cost;
+			return reply;
+		},
+		spent: () => spent,
 		signal,
-		isOver: () => signal.aborted || !isOn(port.scene()),
-	};
-	return runProbes(rig);
+		isOver: () => signal.aborted || !isOn(open.state),
+	});
 }

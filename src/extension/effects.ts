@@ -1,203 +1,179 @@
-/**
- * Carries out the statechart's effects, after src/engine/update.ts has changed the state for each. Only effects spend,
- * change the history or answer a compaction.
- */
-import { convertToLlm, type SessionBeforeCompactResult, type SessionManager } from "@earendil-works/pi-coding-agent";
+/** Performs the effects that `reduce` returns. Only here is anything spent, appended or answered. */
+import { once } from "node:events";
+import {
+	convertToLlm,
+	type SessionBeforeCompactResult,
+	type SessionBoundaryDraft,
+} from "@earendil-works/pi-coding-agent";
 import type { Finding } from "../check/findings.ts";
-import { observeRefreshed } from "../engine/breaks.ts";
-import { observeRenewal } from "../engine/cache.ts";
-import { observeCheckEnd } from "../engine/check.ts";
-import { type CheckPlan, type Observation, planFor, type RefreshPlan } from "../engine/observation.ts";
-import type { SessionState } from "../engine/state.ts";
-import { compactionOf } from "../engine/summary.ts";
-import type { StateEffect } from "../engine/update.ts";
-import { type Charge, type Quote, reportedUsage } from "../ledger/ledger.ts";
-import type { Effect, Job } from "../machine/index.ts";
 import { NO_USAGE } from "../policy/index.ts";
 import type { Payload } from "../providers/index.ts";
-import { CHECK_USAGE, COMPACTION_CARD, FOLD_CARD, REFRESH_NOTE, SUMMARY_USAGE, store } from "../storage/stored.ts";
+import type { CheckPlan, Effect, Input, Preparation } from "../session/input.ts";
+import type { Profile } from "../session/profile.ts";
+import type { LastRequest } from "../session/state.ts";
+import { detailsOf } from "../storage/stored.ts";
 import { runCheck } from "./check.ts";
+import { entriesAfter } from "./host.ts";
 import { SummaryJob } from "./job.ts";
-import type { HookAnswer, Port } from "./port.ts";
+import type { OpenSession } from "./open-session.ts";
 
-export interface Performance {
-	observation: Observation;
-	/** The state before this effect. */
-	before: SessionState;
-	answer: HookAnswer;
-	/** The statechart's newest job. */
-	job: Job;
-}
-
-/** The runner aborts a cancelled job, and logs why one was given up. */
-type RunnersEffect = "cancel" | "giveUp";
-type OwnEffect = Exclude<Effect["type"], StateEffect | RunnersEffect>;
-type Handler<Type> = (performance: Performance, effect: Extract<Effect, { type: Type }>) => void;
 type CompactionAnswer = SessionBeforeCompactResult | undefined;
 
-const BOOKED_AS = {
-	summary: { kind: SUMMARY_USAGE },
-	refresh: { kind: "cache_warm", note: REFRESH_NOTE },
-	check: { kind: CHECK_USAGE },
-};
-
 export class Effects {
-	readonly #port: Port;
-	/** For each compaction that waits, oldest first. Undefined lets Pi's own run. */
-	readonly #waiting: ((answer: CompactionAnswer) => void)[] = [];
+	/** While set, a rewrite's entries are collected here, for Pi to store at the turn's end. */
+	drafts: SessionBoundaryDraft[] | undefined;
+	/** The last failed request is to be sent again. */
+	resend = false;
+	/** The running job, if the exit is to wait for it. */
+	finishing: Promise<void> | undefined;
+	checked: Promise<Finding[]> | undefined;
+
+	readonly #open: OpenSession;
+	readonly #asks = new Map<number, (answer: CompactionAnswer) => void>();
+	/** What the user's request is waiting for: a job, or the other extensions' answer. */
+	#holdUp: Promise<unknown> | undefined;
+	#resume: (() => void) | undefined;
+	/** The leaf before a summary of ours that the others have not been told of. */
+	#unannounced: { since: string | null } | undefined;
 	#job: SummaryJob | undefined;
 	#checking: AbortController | undefined;
+	#steps = 0;
 
-	readonly #handlers: { [Type in OwnEffect]: Handler<Type> } = {
-		summarize: ({ observation, job: { id, signal } }, { source }) => {
-			const plan = planFor("summarize", observation);
-			const record = { id, plan, grant: this.#port.ledger.grant(plan.quote), startedAt: Date.now() };
-			this.#job = new SummaryJob(this.#port, record, source, signal);
-		},
-		checkpoint: () => this.#job?.addCheckpoint(),
-		send: () => this.#job?.allow("cached"),
-		sendPlain: () => this.#job?.allow("plain"),
-		finish: ({ answer }) => {
-			answer.finishing = this.#job?.ended;
-		},
-
-		refresh: ({ observation }) =>
-			void this.#refresh(planFor("refresh", observation)).catch((error) => this.#port.report(error)),
-		probe: ({ observation, answer }) => {
-			answer.checked = this.#check(planFor("probe", observation));
-		},
-		giveWay: () => {
-			this.#checking?.abort();
-			this.#port.side.cutOff("refresh");
-		},
-		stopWarmer: ({ answer }) => {
-			answer.stopWarmer = true;
-		},
-		useLongCache: ({ observation }) => this.#grantToPi(planFor("useLongCache", observation)),
-		resend: ({ observation }) => this.#grantToPi(planFor("resend", observation)),
-		replay: ({ answer }) => {
-			answer.replay = true;
-		},
-		book: () => {
-			this.#checking?.abort();
-			this.#port.side.cutOff();
-			this.book(this.#port.ledger.takeUnbooked());
-		},
-
-		commit: ({ before: { summary }, answer }) => {
-			const card = { type: "custom", customType: COMPACTION_CARD, data: summary?.card } as const;
-			answer.drafts.push({ type: "compaction", ...compactionOf(summary) }, card);
-		},
-		commitFolds: ({ before: { turn }, answer }) => {
-			for (const { targetId, placeholder } of turn?.folding?.folds ?? []) {
-				answer.drafts.push({ type: "context_edit", targetId, replacement: { content: placeholder } });
-			}
-			answer.drafts.push({ type: "custom", customType: FOLD_CARD, data: turn?.foldCard });
-		},
-		unshrink: ({ observation }) => {
-			const { drafts, record } = planFor("unshrink", observation);
-			// Pi takes drafts only at the end of a turn, which would be one request too late. It builds each request from the
-			// session manager, which is read-only by type alone.
-			const sessions = this.#port.ctx.sessionManager as SessionManager;
-			for (const draft of drafts) {
-				if (draft.type === "context_edit") sessions.appendContextEdit(draft.targetId, draft.replacement);
-				else sessions.appendCompaction(draft.summary, draft.firstKeptEntryId, draft.tokensBefore, draft.details, true);
-			}
-			store(this.#port.pi, "thermos:undo", record);
-		},
-
-		answer: ({ before: { summary, requests } }) =>
-			this.#answer(() => {
-				const usage =
-					summary?.grant && this.#port.ledger.isUnbooked(summary.grant) ? reportedUsage(summary.grant) : undefined;
-				// Pi prints this figure just above our card.
-				const tokensBefore = Math.round(summary?.card?.tokensBefore || (requests[0]?.tokensBefore ?? 0));
-				return { compaction: { ...compactionOf(summary), tokensBefore, usage } };
-			}),
-		decline: () => this.#answer(() => ({ cancel: true })),
-		delegate: () => this.#answer(() => undefined),
-		standAside: () => this.#answer(() => undefined),
-	};
-
-	constructor(port: Port) {
-		this.#port = port;
-	}
-
-	perform(effect: Effect, performance: Performance): void {
-		if (effect.type in this.#handlers) this.#handlers[effect.type as OwnEffect](performance, effect as never);
-	}
-
-	/** Resolves with the answer to the compaction that is about to be asked for. */
-	nextAnswer(): Promise<CompactionAnswer> {
-		return new Promise((resolve) => this.#waiting.push(resolve));
-	}
-
-	async jobEnded(): Promise<void> {
-		await this.#job?.ended;
-	}
-
-	/** Writes charges into the session. `carried` says that a compaction entry has their reported usage already. */
-	book(charges: Charge[], carried = false): void {
-		const { pi } = this.#port;
-		for (const { kind, terms, reported, estimated } of charges) {
-			const purpose = kind === "refresh" || kind === "check" ? kind : "summary";
-			if (reported && !carried)
-				pi.appendUsage({
-					...BOOKED_AS[purpose],
-					provider: terms.model.provider,
-					model: terms.model.id,
-					usage: reported,
+	readonly #performers: { [Type in Effect["type"]]: (effect: Effect & { type: Type }, open: OpenSession) => unknown } =
+		{
+			summarize: ({ job, source, plan }, open) => {
+				this.#job = new SummaryJob(open, job, source, plan);
+			},
+			checkpoint: () => this.#job?.addCheckpoint(),
+			send: () => this.#job?.allow("cached"),
+			sendPlain: () => this.#job?.allow("plain"),
+			cancel: () => this.#job?.cancel(),
+			wait: () => {
+				this.#holdUp = new Promise<void>((resolve) => {
+					this.#resume = resolve;
 				});
-			const charge = { estimated: true, kind: purpose, model: terms.key } as const;
-			if (estimated) store(pi, "thermos:charge", { ...charge, ...estimated });
+			},
+			resume: () => this.#resume?.(),
+			finish: () => {
+				this.finishing = this.#job?.ended;
+			},
+			ask: ({ preparation }) => {
+				this.#holdUp = this.#ask(preparation);
+			},
+			rewrite: ({ drafts, announces }, { backstage }) => {
+				if (announces) this.#unannounced = { since: backstage.session.sessionManager.getLeafId() };
+				if (this.drafts) this.drafts.push(...drafts);
+				else backstage.append(drafts);
+			},
+			book: ({ entries }, { backstage, parked, follower }) =>
+				backstage.append([...parked.take((leaf) => follower.standsAt(leaf)), ...entries]),
+			park: ({ entries }, { backstage, parked }) => {
+				for (const entry of entries) parked.put(entry, backstage.session.sessionManager.getLeafId());
+			},
+			answer: ({ ask, result }) => this.#answer(ask, result),
+			resend: () => {
+				this.resend = true;
+			},
+			refresh: ({ profile, last }, open) => this.#refresh(profile, last).catch((error) => open.report(error)),
+			probe: ({ plan }) => {
+				this.checked = this.#check(plan);
+			},
+			giveWay: () => this.#cutOff("refresh"),
+			cutOff: () => this.#cutOff(),
+			step: ({ step, evidence }, { log }) => log.step(step, this.#steps++, evidence),
+			note: ({ kind, evidence }, { log }) => log.note(kind, evidence),
+			learn: ({ model, change }, { learned }) => learned.update(model, change),
+			tell: ({ message, level, once }, open) => open.tell(message, level, once),
+		};
+
+	constructor(open: OpenSession) {
+		this.#open = open;
+	}
+
+	perform(effect: Effect): void {
+		const perform = this.#performers[effect.type] as (effect: Effect, open: OpenSession) => unknown;
+		perform(effect, this.#open);
+	}
+
+	/** Resolves with the answer to the compaction with this id. Undefined lets Pi's own run. */
+	answerTo(id: number): Promise<CompactionAnswer> {
+		return new Promise((resolve) => this.#asks.set(id, resolve));
+	}
+
+	/** Waits for whatever holds up the user's request, or for Escape. True if anything did. */
+	async settled(signal: AbortSignal | undefined): Promise<boolean> {
+		const holdUp = this.#holdUp;
+		this.#holdUp = undefined;
+		if (holdUp && !signal?.aborted) await Promise.race([holdUp, ...(signal ? [once(signal, "abort")] : [])]);
+		return holdUp !== undefined;
+	}
+
+	/** Tells the others of a summary of ours that Pi did not ask for, once it is stored. */
+	async announce(): Promise<void> {
+		const { backstage } = this.#open;
+		const added = this.#unannounced && entriesAfter(backstage.session.sessionManager, this.#unannounced.since);
+		this.#unannounced = undefined;
+		const entry = added?.findLast(detailsOf);
+		if (entry?.type === "compaction") await backstage.announce(entry);
+	}
+
+	/** An input has failed with an error of ours. Nobody may be left waiting for what it would have brought. */
+	recover(input: Input, error: string): void {
+		const open = this.#open;
+		if (input.type === "compact") open.dispatch({ type: "broken", id: input.id, reason: input.reason, error });
+		else if (input.type === "finished" && !("flaw" in input.written.verdict)) {
+			open.dispatch({ ...input, written: { ...input.written, verdict: { flaw: "internal_error", detail: error } } });
+		} else if (["broken", "finished", "aborted", "closing", "shutdown"].includes(input.type)) {
+			for (const id of this.#asks.keys()) this.#answer(id, undefined);
+			this.#resume?.();
 		}
 	}
 
-	/** Pi must never be left waiting, and must not compact without a reason, so an error here cancels. */
-	#answer(make: () => CompactionAnswer): void {
-		let answer: CompactionAnswer = { cancel: true };
-		try {
-			answer = make();
-		} finally {
-			this.#waiting.shift()?.(answer);
-		}
+	#answer(id: number, answer: CompactionAnswer): void {
+		this.#asks.get(id)?.(answer);
+		this.#asks.delete(id);
 	}
 
-	/** Pi sends and books these requests itself. */
-	#grantToPi(quote: Quote): void {
-		this.#port.ledger.release(this.#port.ledger.grant(quote));
+	#cutOff(kind?: "refresh"): void {
+		this.#checking?.abort();
+		this.#open.side.cutOff(kind);
+	}
+
+	async #ask(preparation: Preparation): Promise<void> {
+		const { backstage } = this.#open;
+		const signal = backstage.session.agent.signal ?? new AbortController().signal;
+		const result = await backstage.ask({ preparation, signal });
+		this.#open.dispatch({ type: "verdict", veto: result?.cancel ? "cancelled" : result?.compaction && "replaced" });
 	}
 
 	async #check(plan: CheckPlan): Promise<Finding[]> {
-		const port = this.#port;
-		const grant = port.ledger.grant(plan.quote);
 		this.#checking = new AbortController();
-		const { signal } = this.#checking;
 		let findings: Finding[] = [];
 		try {
-			findings = await runCheck(port, plan, grant, signal);
+			findings = await runCheck(this.#open, plan, this.#checking.signal);
 			return findings;
 		} finally {
-			port.ledger.release(grant);
-			port.take(observeCheckEnd, plan.profile, findings);
-			await port.learned.flush();
+			this.#open.dispatch({ type: "checked", profile: plan.profile, findings });
+			await this.#open.learned.flush();
 		}
 	}
 
-	async #refresh(plan: RefreshPlan): Promise<void> {
-		const port = this.#port;
-		const { profile, last, messages, quote } = plan;
-		const grant = port.ledger.grant(quote);
+	async #refresh(profile: Profile, last: LastRequest): Promise<void> {
+		const open = this.#open;
+		const { messages = [], payload = {}, tier, tokens, number } = last;
 		const startedAt = Date.now();
-		port.take(observeRenewal, last, startedAt);
-		const request = {
-			profile,
-			context: { messages: convertToLlm(messages) },
-			options: { onPayload: (rebuilt: unknown) => profile.provider.refresh(plan.payload, rebuilt as Payload) },
-			tier: last.tier,
-			expected: { ...NO_USAGE, cacheRead: last.tokens, output: 1 },
-		};
-		const reply = await port.side.send(grant, port.side.asSession(request)).finally(() => port.ledger.release(grant));
-		port.dispatch(observeRefreshed, { plan, grant, startedAt, reply });
+		open.dispatch({ type: "renewed", number, at: startedAt });
+		const sent = await open.side.send(
+			open.side.asSession({
+				kind: "refresh",
+				profile,
+				tariff: profile.tariff,
+				tier,
+				context: { messages: convertToLlm(messages) },
+				options: { onPayload: (rebuilt: unknown) => profile.provider.refresh(payload, rebuilt as Payload) },
+				expected: { ...NO_USAGE, cacheRead: tokens, output: 1 },
+			}),
+		);
+		open.dispatch({ type: "returned", kind: "refresh", profile, prefix: last, startedAt, ...sent });
 	}
 }

@@ -1,210 +1,182 @@
-/** Turns each of Pi's hooks into inputs for the loop of the session that is open. */
-import { once } from "node:events";
-import { statSync } from "node:fs";
-import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import {
-	type ExtensionAPI,
-	type ExtensionContext,
-	getAgentDir,
-	type SessionBeforeCompactEvent,
-	type SessionBeforeCompactResult,
-	type SessionStartEvent,
+/** Turns each of Pi's hooks into an input of the session that it is called for. Sessions may share one extension. */
+import type {
+	ExtensionAPI,
+	ExtensionContext,
+	SessionBeforeCompactEvent,
+	SessionBeforeCompactResult,
 } from "@earendil-works/pi-coding-agent";
-import { observeWarmer } from "../engine/breaks.ts";
-import { observeAbort, observeCompacted, observeCompaction, observeOverruling } from "../engine/compaction.ts";
-import { observeForeign } from "../engine/foreign.ts";
-import { observeHookedMessages, observeLastWord } from "../engine/hooked.ts";
-import { warn } from "../engine/observation.ts";
-import { observeOthers } from "../engine/preferences.ts";
-import { observeHeldSummary, observeLastRequest } from "../engine/recovery.ts";
-import { observeResponse } from "../engine/reply.ts";
-import { observeBoundary, observeRequest, observeTurnLeft } from "../engine/request.ts";
-import * as session from "../engine/session.ts";
-import { waitsForSummary } from "../engine/threshold.ts";
-import type { Payload } from "../providers/index.ts";
+import { recall } from "../context/recall/recall.ts";
+import { packageFile } from "../files/package.ts";
+import { roomForRecall } from "../session/preview.ts";
+import { isWithPi, type State } from "../session/state.ts";
 import { safeError } from "../storage/decision-log.ts";
-import { loadSettings } from "../storage/settings.ts";
 import { installUi } from "../ui/index.ts";
 import { notify } from "../ui/notify.ts";
 import { recallRow } from "../ui/recall-row.ts";
-import { Loop } from "./loop.ts";
-import { Neighbours, type Surround } from "./neighbours.ts";
-import { findOtherManagers } from "./other-managers.ts";
-import { purgeRecallFiles, serveRecallFiles } from "./recall-files.ts";
-import { freeRecallName, registerRecall } from "./recall-tool.ts";
-import { TurnWire } from "./turn-wire.ts";
-
-// For `npm run bench:overhead`, which times its steps.
-export { Neighbours };
+import { isOurEvent } from "./backstage.ts";
+import { Follower } from "./host.ts";
+import { branchOf, type Opened, openSession } from "./lifetime.ts";
+import { serveRecallFiles } from "./recall-files.ts";
+import { registerRecall } from "./recall-tool.ts";
 
 export function install(pi: ExtensionAPI): void {
-	const ui = installUi(pi);
-	let loop: Loop | undefined;
-	let wire: TurnWire | undefined;
-	let compactions = 0;
-	let recallName = "";
-	let removeHook: (() => void) | undefined;
-	const guarded = <T>(work: Promise<T> | undefined): Promise<T | undefined> | undefined =>
-		work?.catch((error) => void loop?.report(error));
+	if (isSecondCopy(pi)) return;
+	const sessions = new Map<ExtensionContext["sessionManager"], Opened>();
+	const of = (ctx: ExtensionContext): Opened | undefined => sessions.get(ctx.sessionManager);
+	const ui = installUi(pi, (ctx) => of(ctx)?.open);
+	const nameRecall = registerRecall(pi, (args, ctx) => answerRecall(args, ctx, of(ctx)), recallRow);
+	const syncHooks = onDemandHooks(pi, sessions);
+	let asks = 0;
 
-	const close = async (exits: boolean): Promise<void> => {
-		const closing = loop;
-		loop = wire = undefined;
-		removeHook?.();
-		await Promise.all([closing && closeSession(closing, exits), ui.close()]);
-		closing?.neighbours.close();
+	const close = async (ctx: ExtensionContext, exits: boolean): Promise<void> => {
+		const opened = of(ctx);
+		sessions.delete(ctx.sessionManager);
+		if (opened) await Promise.all([opened.close(exits), ui.close(opened.open)]);
 	};
-	/** Returns the messages that the request goes out on: Pi's, or those with a summary or folds laid over them. */
-	const beginTurn = (messages: AgentMessage[]): AgentMessage[] => {
-		if (!loop) return messages;
-		loop.dispatch(observeBoundary);
-		loop.take(observeTurnLeft);
-		loop.take(observeForeign);
-		loop.take(observeLastWord);
-		loop.take(observeRequest, messages);
-		const { turn, cache } = loop.scene().state;
-		wire = turn && cache.last && new TurnWire(loop, turn, cache.last.tier);
-		return (wire && cache.last?.transcript?.messages) ?? messages;
-	};
-	const steps: Surround = {
-		beforeMessages: beginTurn,
-		afterMessages: (messages) => loop?.take(observeHookedMessages, messages),
-		afterPayload: (payload, before) => wire?.onHooked(payload as Payload, before),
-		report: (error) => loop?.report(error),
-	};
-
 	pi.on("session_start", async (event, ctx) => {
-		await close(false);
+		await close(ctx, false);
+		const { sessionManager } = ctx;
 		try {
-			recallName = freeRecallName(pi);
-			loop = openSession(pi, ctx, event, () => recallName);
-			if (!loop.neighbours.surround(steps)) {
-				removeHook = pi.on("context_with_system", ({ messages }) => ({ messages: beginTurn(messages) }));
-			}
-			ui.open(loop);
-			void guarded(purgeRecallFiles());
+			const opened = openSession(ctx, event, () => void (sessions.delete(sessionManager) && ui.close(opened.open)));
+			sessions.set(sessionManager, opened);
+			opened.open.watchers.add(syncHooks);
+			ui.open(opened.open);
 		} catch (error) {
 			notify(ctx, `pi-thermos could not start, so Pi works as it does without it: ${safeError(error)}`, "warning");
 		}
 	});
 	// The first hook after everyone's `session_start`.
-	pi.on("resources_discover", () => {
-		recallName = registerRecall(pi, recallRow);
+	pi.on("resources_discover", (_, ctx) => {
+		nameRecall({ getAllTools: () => pi.getAllTools(), getActiveToolNames: () => pi.getActiveTools() });
+		of(ctx)?.run.lookAround();
 	});
-	pi.on("session_shutdown", ({ reason }) => close(reason === "quit"));
-	pi.on("model_select", () => void loop?.take(session.observeModelSwitch));
+	pi.on("session_shutdown", ({ reason }, ctx) => close(ctx, reason === "quit"));
+	pi.on("model_select", (_, ctx) => withBranch(of(ctx), "switched"));
 	// The ledger follows one branch, so it reads this one to its end before that is left.
-	pi.on("session_before_tree", () => void loop?.ledger.totals(Date.now()));
-	pi.on("session_tree", () => void loop?.take(session.observeTreeJump));
+	pi.on("session_before_tree", (_, ctx) => void of(ctx)?.open.ledger.totals(Date.now()));
+	pi.on("session_tree", (_, ctx) => withBranch(of(ctx), "jumped"));
 
-	// One turn, in the order in which Pi calls its hooks. `beginTurn` runs after `turn_start`, and boundaries.ts
-	// has `turn_end`.
-	pi.on("before_agent_start", async () => {
-		// An extension that loads after us may register its tools and commands only when the session starts.
-		if (!wire) loop?.take((scene) => observeOthers(scene, findOtherManagers(pi)));
-		await guarded(loop?.host.lookAtKey());
-	});
-	pi.on("turn_start", async (_, { signal }) => {
-		await guarded(loop?.announcer.announceStored());
-		await guarded(loop && makeRoom(loop, signal));
-	});
-	pi.on("before_provider_headers", ({ headers }, { model }) =>
-		guarded(model && loop?.side.headers.keep(model, headers)),
+	// A request itself reaches `Run` through `Backstage`, before and after every other extension's hooks.
+	pi.on(
+		"before_provider_headers",
+		({ headers }, ctx) => ctx.model && of(ctx)?.open.side.headers.keep(ctx.model, headers),
 	);
-	pi.on("before_provider_request", ({ payload }) =>
-		loop?.neighbours.isHookingOurs() ? undefined : guarded(wire?.edit(payload as Payload)),
+	// Pi runs payload hooks only if there is one.
+	pi.on("before_provider_request", () => {});
+	pi.on("after_provider_response", ({ status, headers }, ctx) => of(ctx)?.run.onResponse(status, headers));
+	pi.on("provider_stream_event", ({ data }, ctx) => of(ctx)?.run.onStreamEvent(data));
+	pi.on("message_end", ({ message }, ctx) =>
+		message.role === "assistant" ? of(ctx)?.run.onReply(message) : undefined,
 	);
-	pi.on("after_provider_response", ({ status }) => wire?.onResponse(status));
-	pi.on("provider_stream_event", ({ data }) => wire?.onStreamEvent(data));
-	pi.on("message_end", async ({ message: reply }) => {
-		if (reply.role !== "assistant" || !wire) return;
-		loop?.take(observeResponse, { reply, metering: wire.metering, additions: wire.editor ?? {} });
-		await guarded(loop?.announcer.announceStaged(reply));
+	pi.on("tool_call", async (event, ctx) => {
+		const open = ctx.sessionManager.getSessionFile() ? of(ctx)?.open : undefined;
+		if (open) await serveRecallFiles(event, () => open.follower.context()).catch((error) => open.report(error));
 	});
-	pi.on("tool_call", (event, ctx) => guarded(serveRecallFiles(event, ctx).then(() => undefined)));
-	pi.on("agent_end", async () => {
-		loop?.dispatch(observeBoundary);
-		await guarded(loop?.announcer.announceStored());
-	});
-	pi.on("agent_settled", () => {
-		loop?.dispatch(observeBoundary);
-		loop?.take(session.observeRunEnd);
-		ui.update();
-		if (loop) void save(loop);
-	});
-	pi.on("cache_warming_decision", () => (loop?.take(observeWarmer).stopWarmer ? { action: "stop" } : undefined));
+	pi.on("agent_settled", (_, ctx) => of(ctx)?.run.onEnd());
+	pi.on("cache_warming_decision", ({ action }, ctx) =>
+		of(ctx)?.run.onWarmer(action === "warm") ? { action: "stop" } : undefined,
+	);
 
-	pi.on("session_before_compact", (event) => loop && askForCompaction(loop, ++compactions, event));
-	pi.on("session_compact", (event) => {
-		if (!loop || loop.neighbours.isOurAnnouncement(event)) return;
-		loop.take(observeOverruling, event.compactionEntry);
-		loop.take(observeCompacted, event.compactionEntry);
-		loop.take(observeForeign);
-	});
+	pi.on("session_before_compact", (event, ctx) =>
+		isOurEvent(event) ? undefined : askForCompaction(of(ctx), ++asks, event),
+	);
+	pi.on(
+		"session_compact",
+		(event, ctx) => void (isOurEvent(event) || of(ctx)?.open.dispatch({ type: "compacted", landed: true })),
+	);
 
-	// For other extensions and scripts: the figures of `/thermos`, in the selected model's unit.
+	// For other extensions and scripts: the figures of `/thermos` for the newest session, in its model's unit.
 	pi.events.on("thermos:totals", (request) => {
-		const tariff = loop?.scene().profile?.tariff;
-		if (!loop || !tariff) return;
-		const { spent, baseline, allowance } = loop.ledger.standing(tariff, Date.now());
+		const open = [...sessions.values()].at(-1)?.open;
+		if (!open) return;
+		const { tariff } = open.models.selected();
+		const { spent, baseline, allowance } = open.ledger.standing(tariff, Date.now());
 		Object(request).reply?.({ unit: tariff.unit, spent, baseline, allowance });
 	});
 }
 
-function openSession(
-	pi: ExtensionAPI,
+/** Two copies would each refresh and summarize, and Pi would number their commands. So the second does nothing but say so. */
+function isSecondCopy(pi: ExtensionAPI): boolean {
+	const here = packageFile("");
+	let first: string | undefined;
+	pi.events.emit("thermos:loaded", (place: string) => {
+		first ??= place;
+	});
+	if (first === undefined) pi.events.on("thermos:loaded", (reply) => (reply as (place: string) => void)(here));
+	else
+		pi.on("session_start", (_, ctx) =>
+			notify(ctx, `pi-thermos is installed twice. The copy in ${first} runs; remove the one in ${here}.`, "warning"),
+		);
+	return first !== undefined;
+}
+
+function withBranch(opened: Opened | undefined, type: "switched" | "jumped"): void {
+	opened?.open.dispatch({ type, branch: branchOf(opened.open) });
+}
+
+function answerRecall(
+	args: Parameters<typeof recall>[1],
 	ctx: ExtensionContext,
-	{ reason, previousSessionFile }: SessionStartEvent,
-	recallName: () => string,
-): Loop {
-	const agentDir = getAgentDir();
-	const { settings, problems } = loadSettings(agentDir, { cwd: ctx.cwd, trusted: ctx.isProjectTrusted() });
-	const loop = new Loop({ pi, ctx, agentDir, settings, recallName, neighbours: new Neighbours(ctx) });
-	// A fork shares its parent's prefix, which the parent's last request renewed.
-	const parent = reason === "fork" && previousSessionFile && statSync(previousSessionFile, { throwIfNoEntry: false });
-	loop.take(() => ({ chores: problems.map((problem) => warn(problem)) }));
-	loop.take(session.observeOpening, ctx.sessionManager.getEntries());
-	loop.take((scene) => observeOthers(scene, findOtherManagers(pi)));
-	loop.take(observeLastRequest, parent ? Math.min(parent.mtimeMs, Date.now()) : undefined);
-	loop.take(observeHeldSummary);
-	return loop;
+	opened: Opened | undefined,
+): ReturnType<typeof recall> {
+	if (!opened)
+		return recall(new Follower(ctx.sessionManager).context(false), args, { room: Infinity, hasChanged: () => false });
+	const { open } = opened;
+	const world = open.look();
+	return recall(world.context, args, {
+		room: roomForRecall(open.state, world),
+		hasChanged: (piece) => open.files.hasChanged(piece),
+	});
 }
 
-async function closeSession(loop: Loop, exits: boolean): Promise<void> {
-	const { finishing } = loop.dispatch(session.observeClosing, exits);
-	if (finishing) {
-		// Our timers never keep the process alive, and this wait has to.
-		const alive = setInterval(() => {}, 1000);
-		await finishing.finally(() => clearInterval(alive));
-		loop.take(session.observeClosing, false);
-	}
-	loop.take(session.observeLeaving);
-	loop.take(session.observeShutdown);
-	await save(loop);
-	await loop.log.file.flush();
-}
-
-async function makeRoom(loop: Loop, signal: AbortSignal | undefined): Promise<void> {
-	if (signal?.aborted || !waitsForSummary(loop.scene())) return;
-	await Promise.race([loop.effects.jobEnded(), ...(signal ? [once(signal, "abort")] : [])]);
-}
-
-async function save(loop: Loop): Promise<void> {
-	await Promise.all([loop.learned.flush(), loop.allSessions.save(Date.now()).catch((error) => loop.report(error))]);
-}
-
-/** The effect `answer`, `decline`, `delegate` or `standAside` resolves this, at once or when a job has ended. */
-function askForCompaction(
-	loop: Loop,
+/** One of the statechart's answers resolves this, at once or when a job has ended. */
+async function askForCompaction(
+	opened: Opened | undefined,
 	id: number,
 	event: SessionBeforeCompactEvent,
 ): Promise<SessionBeforeCompactResult | undefined> {
-	const answer = loop.effects.nextAnswer();
-	// Pi compacts by itself only between turns. A manual compaction can overlap another extension's run.
-	if (event.reason !== "manual") loop.dispatch(observeBoundary);
-	loop.dispatch(observeCompaction, id, event);
-	const abort = (): void => void loop.take(observeAbort, id, event.branchEntries.at(-1)?.id ?? null);
-	if (event.signal.aborted) abort();
-	else event.signal.addEventListener("abort", abort, { once: true });
+	const { open } = opened ?? {};
+	const { reason, preparation, signal, customInstructions } = event;
+	await open?.models.lookAtIdentity(open.follower.context()).catch((error) => open.report(error));
+	if (!open || open.closed) return undefined;
+	const answer = open.effects.answerTo(id);
+	open.dispatch({ type: "compact", id, reason, preparation, focus: customInstructions?.trim() || undefined });
+	const abort = (): void => void open.dispatch({ type: "aborted", id });
+	if (signal.aborted) abort();
+	else signal.addEventListener("abort", abort, { once: true });
 	return answer;
+}
+
+/**
+ * The hooks that change Pi by being there, registered only while a session has something for them to do. A handler on a
+ * boundary makes Pi rebuild its context at every turn, which takes time and silently stops its own warmer. One on
+ * `session_compact_failed` delays Pi's clean-up, which then breaks a `/compact` that interrupted another.
+ */
+function onDemandHooks(
+	pi: ExtensionAPI,
+	sessions: ReadonlyMap<ExtensionContext["sessionManager"], Opened>,
+): () => void {
+	const of = (ctx: ExtensionContext): Opened | undefined => sessions.get(ctx.sessionManager);
+	const hooks: { isWanted(state: State): boolean; register(): () => void; remove?: () => void }[] = [
+		{
+			isWanted: ({ turn, position }) => position.turnOpen && turn?.wantsBoundary === true,
+			register: () => pi.on("turn_end", (event, ctx) => of(ctx)?.run.onTurnEnd(event)),
+		},
+		{
+			isWanted: ({ turn, position }) => position.running && turn?.failure !== undefined,
+			register: () => pi.on("agent_before_settle", (event, ctx) => of(ctx)?.run.onSettling(event)),
+		},
+		{
+			isWanted: isWithPi,
+			register: () =>
+				pi.on("session_compact_failed", (_, ctx) => void of(ctx)?.open.dispatch({ type: "compacted", landed: false })),
+		},
+	];
+	return () => {
+		for (const hook of hooks) {
+			const isWanted = sessions.values().some(({ open }) => hook.isWanted(open.state));
+			if (!isWanted) hook.remove?.();
+			hook.remove = isWanted ? (hook.remove ?? hook.register()) : undefined;
+		}
+	};
 }

@@ -1,182 +1,173 @@
-/** Pi, as the engine and the ledger may read it. */
+/** Pi, the session and the disk as `reduce` sees them: everything is read here, and nothing is changed. */
+import { hash } from "node:crypto";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { getBuiltinProviders } from "@earendil-works/pi-ai/providers/all";
-import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Access } from "../context/access.ts";
-import type { Branch, View } from "../context/view.ts";
-import { supplemented } from "../engine/foreign.ts";
-import { keyOf, type Profile, profileOf, type Surroundings } from "../engine/profile.ts";
-import type { Host } from "../engine/scene.ts";
-import type { Learned } from "../policy/index.ts";
-import { providerFor } from "../providers/index.ts";
-import { isPrivate } from "../providers/self-hosted.ts";
-import type { LearnedStore } from "../storage/learned-store.ts";
-import { readGlobalSettings, type Settings } from "../storage/settings.ts";
-import type { Neighbours } from "./neighbours.ts";
-import { readFile } from "./read-file.ts";
-import { currentAccess } from "./recall-tool.ts";
-
-/** What a session is opened with. */
-export interface Opening {
-	pi: ExtensionAPI;
-	ctx: ExtensionContext;
-	agentDir: string;
-	settings: Settings;
-	recallName(): string;
-	neighbours: Neighbours;
-}
-
-interface HostParts extends Opening {
-	learned: LearnedStore<Learned>;
-	sideRequests: Host["sideRequests"];
-}
+import type { AgentSession, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { BranchReader } from "../context/branch.ts";
+import type { Context } from "../context/piece.ts";
+import { providerFor, subjectOf } from "../providers/index.ts";
+import { keyOf, type Profile, profileOf, type Surroundings } from "../session/profile.ts";
+import type { World } from "../session/state.ts";
+import type { ModelRecord } from "../storage/learned.ts";
+import type { Settings } from "../storage/settings.ts";
+import { detailsOf } from "../storage/stored.ts";
 
 const HOSTED = new Set<string>(getBuiltinProviders());
 const WARMING = ["off", "streaming", "idle"] as const;
+/** Until a model is selected. Nothing is known of it, so nothing is done. */
+const NO_MODEL = { provider: "", id: "", name: "", api: "", baseUrl: "", contextWindow: 0, maxTokens: 0 } as Model<Api>;
 
-export class PiHost implements Host {
-	readonly settings: Settings;
-	readonly cwd: string;
-	readonly hasUI: boolean;
-	readonly readFile: Host["readFile"] = readFile;
-	readonly sideRequests: Host["sideRequests"];
-	readonly #parts: HostParts;
-	readonly #sessions: ExtensionContext["sessionManager"];
-	/** Kept until the running hook returns, because each look at Pi's settings copies them. */
-	readonly #profiles = new Map<Model<Api>, Profile>();
-	#piSettings: Surroundings["piSettings"] | undefined;
-	#warming: { merged: unknown; own: Surroundings["warming"] } | undefined;
-	/** Providers whose key is a plan's. Finding that out can run a command, so it is done before a run. */
-	readonly #planKeys = new Map<string, boolean>();
+type Sessions = ExtensionContext["sessionManager"];
+
+/** The entries after `id`, oldest first; undefined when `id` is not on the branch. */
+export function entriesAfter(sessions: Sessions, id: string | null): SessionEntry[] | undefined {
+	const entries: SessionEntry[] = [];
+	for (let next = sessions.getLeafId(); next !== id; ) {
+		const entry = next === null ? undefined : sessions.getEntry(next);
+		if (!entry) return undefined;
+		entries.push(entry);
+		next = entry.parentId;
+	}
+	return entries.reverse();
+}
+
+/** Follows a session's branch as it grows, and starts over when the user jumps to another. */
+export class Follower {
+	readonly #sessions: Sessions;
+	#reader = new BranchReader();
 	/** How far `newEntries` has got. */
-	#read = { count: 0, lastId: null as string | null };
+	#listed = { count: 0, lastId: null as string | null };
 
-	constructor(parts: HostParts) {
-		this.#parts = parts;
-		this.#sessions = parts.ctx.sessionManager;
-		this.settings = parts.settings;
-		this.cwd = parts.ctx.cwd;
-		this.hasUI = parts.ctx.hasUI;
-		this.sideRequests = parts.sideRequests;
+	constructor(sessions: Sessions) {
+		this.#sessions = sessions;
 	}
 
-	/** Of the selected model. */
-	profile(): Profile | undefined {
-		const { model } = this.#parts.ctx;
-		return model && this.#profileOf(model);
+	context(withUses = true): Context {
+		const added = entriesAfter(this.#sessions, this.#reader.leafId);
+		if (!added)
+			this.#reader = new BranchReader([...this.#reader.context(false).changes, { by: "user", what: "jump", from: 0 }]);
+		for (const entry of added ?? this.#sessions.getBranch()) this.#reader.read(entry);
+		return this.#reader.context(withUses);
 	}
 
-	knownProfile(key: string): Profile | undefined {
-		const [provider = "", ...id] = key.split("/");
-		const { model: selected, modelRegistry } = this.#parts.ctx;
-		const model = selected && keyOf(selected) === key ? selected : modelRegistry.find(provider, id.join("/"));
-		return model && this.#profileOf(model);
-	}
-
-	usableProfile(key: string): Profile | undefined {
-		const profile = this.knownProfile(key);
-		return profile && this.#parts.ctx.modelRegistry.hasConfiguredAuth(profile.model) ? profile : undefined;
-	}
-
-	async lookAtKey(): Promise<void> {
-		const { model, modelRegistry } = this.#parts.ctx;
-		if (!model || this.#planKeys.has(model.provider)) return;
-		const apiKey = await modelRegistry.getApiKeyForProvider(model.provider);
-		this.#planKeys.set(model.provider, providerFor(model).isPlan({ subscription: false, apiKey }));
-	}
-
-	leafId(): string | null {
-		return this.#sessions.getLeafId();
-	}
-
-	branch(): Branch {
-		return this.#sessions.getBranch();
-	}
-
-	view(): View {
-		return supplemented(this.#sessions.buildSessionProjection().entries);
-	}
-
-	after(id: string | null): SessionEntry[] | undefined {
-		const entries: SessionEntry[] = [];
-		for (let next = this.leafId(); next !== id; ) {
-			const entry = next === null ? undefined : this.#sessions.getEntry(next);
-			if (!entry) return undefined;
-			entries.push(entry);
-			next = entry.parentId;
-		}
-		return entries.reverse();
-	}
-
-	/** Those written since the last call. Listing all of them takes time, so that is done only after a tree jump. */
+	/** Those written since the last call, on any branch. Listing all of them takes time, so that is done only after a jump. */
 	newEntries(): SessionEntry[] {
-		const { count, lastId } = this.#read;
-		const entries = (count > 0 && this.after(lastId)) || this.#sessions.getEntries().slice(count);
-		this.#read = { count: count + entries.length, lastId: entries.at(-1)?.id ?? lastId };
+		const { count, lastId } = this.#listed;
+		const entries = (count > 0 && entriesAfter(this.#sessions, lastId)) || this.#sessions.getEntries().slice(count);
+		this.#listed = { count: count + entries.length, lastId: entries.at(-1)?.id ?? lastId };
 		return entries;
 	}
 
-	access(): Access {
-		const { pi, ctx, recallName } = this.#parts;
-		return currentAccess(pi, ctx, recallName());
+	/** Whether the conversation still ends where it did at this leaf. */
+	standsAt(leafId: string | null): boolean {
+		const moves = (entry: SessionEntry): boolean =>
+			entry.type === "compaction" ||
+			entry.type === "context_edit" ||
+			(entry.type === "message" && entry.message.role === "assistant");
+		return entriesAfter(this.#sessions, leafId)?.some(moves) === false;
+	}
+}
+
+/** The models of one session, with the user's credentials and settings. */
+export class Models {
+	readonly #session: AgentSession;
+	readonly #registry: ExtensionContext["modelRegistry"];
+	readonly #settings: Settings;
+	readonly #learned: (key: string) => ModelRecord;
+	/** Providers whose key, or whose last response, showed a plan or none. */
+	readonly #plans = new Map<string, boolean>();
+	#selected: Profile | undefined;
+	#auth: Pick<World["auth"], "account" | "identity"> = {};
+
+	constructor(
+		session: AgentSession,
+		registry: ExtensionContext["modelRegistry"],
+		settings: Settings,
+		learned: (key: string) => ModelRecord,
+	) {
+		this.#session = session;
+		this.#registry = registry;
+		this.#settings = settings;
+		this.#learned = learned;
 	}
 
-	hasTool(name: string): boolean {
-		return this.#parts.pi.getActiveTools().includes(name);
+	selected(): Profile {
+		this.#selected = this.#profileOf(this.#session.model ?? NO_MODEL);
+		return this.#selected;
 	}
 
-	hasContextHooks(): boolean {
-		return this.#parts.neighbours.hasContextHooks();
+	/** The selected model is given as it was at the last look. */
+	known(key: string): Profile | undefined {
+		if (key === this.#selected?.key) return this.#selected;
+		const [provider = "", ...id] = key.split("/");
+		const { model: selected } = this.#session;
+		const model = selected && keyOf(selected) === key ? selected : this.#registry.find(provider, id.join("/"));
+		return model && this.#profileOf(model);
 	}
 
-	hasPayloadHooks(): boolean {
-		return this.#parts.neighbours.hasPayloadHooks();
+	/** The one that writes plain summaries. Undefined when the configured one is unknown or has no key. */
+	writer(selected: Profile): Profile | undefined {
+		const named = selected.settings.summaryModel;
+		const profile = named ? this.known(named) : selected;
+		return !named || (profile && this.#registry.hasConfiguredAuth(profile.model)) ? profile : undefined;
 	}
 
-	thinkingLevel(): string {
-		return this.#parts.ctx.thinkingLevel ?? "off";
+	auth({ model }: Profile): World["auth"] {
+		return { ...this.#auth, oauth: this.#registry.isUsingOAuth(model) };
 	}
 
-	systemPrompt(): string {
-		return this.#parts.ctx.getSystemPrompt();
+	/** Finding a key can run a command, so this is done once for a run. */
+	async lookAtKey(): Promise<void> {
+		const { model } = this.#session;
+		if (!model) return;
+		const apiKey = await this.#registry.getApiKeyForProvider(model.provider);
+		const isPlan = providerFor(this.selected().model).isPlan({ subscription: false, apiKey });
+		if (isPlan) this.#plans.set(model.provider, true);
+		// A sign-in's token is renewed for the same account.
+		const isKey = apiKey !== undefined && !isPlan && !this.#registry.isUsingOAuth(model) && !apiKey.includes(".");
+		const account = isKey ? apiKey : subjectOf(apiKey ?? "");
+		this.#auth = { ...this.#auth, account: account ? hash("sha256", String(account)) : undefined };
+	}
+
+	/** Only where a checkpoint may be replayed. */
+	async lookAtIdentity({ compaction }: Context): Promise<void> {
+		const hasCheckpoint = compaction && detailsOf(compaction)?.checkpoint !== undefined;
+		this.#auth = { ...this.#auth, identity: hasCheckpoint ? await this.identityOf(this.selected()) : undefined };
+	}
+
+	/** Who a checkpoint made now would belong to. */
+	async identityOf({ provider, model }: Profile): Promise<string | undefined> {
+		if (!provider.checkpoints) return undefined;
+		const auth = await this.#registry.getApiKeyAndHeaders(model);
+		return auth.ok ? provider.checkpoints.identity(auth) : undefined;
+	}
+
+	noteHeaders({ provider, model }: Profile, headers: Record<string, string>): void {
+		const isPlan = provider.planIn(headers);
+		if (isPlan !== undefined) this.#plans.set(model.provider, isPlan);
 	}
 
 	#profileOf(model: Model<Api>): Profile {
-		const { pi, ctx, learned: store } = this.#parts;
-		if (!this.#piSettings) {
-			this.#piSettings = pi.getSettings();
-			queueMicrotask(() => {
-				this.#piSettings = undefined;
-				this.#profiles.clear();
-			});
-		}
-		const learned = store.get(keyOf(model));
-		const known = this.#profiles.get(model);
-		if (known?.learned === learned) return known;
-
-		const vendor = ctx.modelRegistry.getProvider(model.provider);
-		const subscription = vendor?.auth.oauth?.isSubscription === true && ctx.modelRegistry.isUsingOAuth(model);
-		const profile = profileOf(model, {
-			settings: this.settings,
-			piSettings: this.#piSettings,
-			warming: this.#usersWarming(this.#piSettings.cacheWarming),
+		const piSettings = this.#session.settingsManager.getSettings();
+		const subscription =
+			this.#registry.getProvider(model.provider)?.auth.oauth?.isSubscription === true &&
+			this.#registry.isUsingOAuth(model);
+		return profileOf(model, {
+			now: Date.now(),
+			settings: this.#settings,
+			piSettings,
+			warming: this.#usersWarming(piSettings.cacheWarming),
 			retention: process.env.PI_CACHE_RETENTION,
-			onPlan: providerFor(model).isPlan({ subscription }) || this.#planKeys.get(model.provider) === true,
-			proxied: isPrivate(model.baseUrl) && HOSTED.has(model.provider),
-			lastWord: this.#parts.neighbours.lastWord(),
-			learned,
+			credential: { subscription, isPlan: this.#plans.get(model.provider) },
+			isKnown: HOSTED.has(model.provider),
+			learned: this.#learned(keyOf(model)),
 		});
-		this.#profiles.set(model, profile);
-		return profile;
 	}
 
-	/** Like Pi we take it from the global file, so a project cannot turn spending on. A host's own settings can turn it off. */
+	/** Like Pi we take it from the global settings, so a project cannot turn spending on. A host's own can turn it off. */
 	#usersWarming(merged: unknown): Surroundings["warming"] {
-		if (!this.#warming || this.#warming.merged !== merged) {
-			const { cacheWarming } = readGlobalSettings(this.#parts.agentDir);
-			const lower = merged === "idle" ? undefined : merged;
-			this.#warming = { merged, own: WARMING.find((value) => value === cacheWarming || value === lower) };
-		}
-		return this.#warming.own;
+		if (merged === undefined) return undefined;
+		const { cacheWarming } = this.#session.settingsManager.getGlobalSettings();
+		return WARMING.find((value) => value === cacheWarming || (value === merged && value !== "idle"));
 	}
 }

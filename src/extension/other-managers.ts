@@ -7,7 +7,7 @@ import {
 	type PackageSource,
 	type SourceInfo,
 } from "@earendil-works/pi-coding-agent";
-import type { OtherManager } from "../engine/state.ts";
+import type { OtherManager } from "../session/state.ts";
 import { readGlobalSettings } from "../storage/settings.ts";
 
 /** The extensions that we replace, by a command or tool that each registers whatever its folder is called. */
@@ -24,12 +24,14 @@ const CONTEXT_MANAGER =
 /** Parts of a path that say where an entry point lies in its package, and not which package that is. */
 const LAYOUT_NAMES = new Set(["", "index", "main", "extension", "extensions", "src", "dist", "build", "lib"]);
 
-type Pi = Pick<ExtensionAPI, "getCommands" | "getAllTools" | "getSettings">;
+type Pi = Pick<ExtensionAPI, "getAllTools" | "getSettings"> & {
+	getCommands(): { name: string; sourceInfo: SourceInfo; source?: string }[];
+};
 
 /** Call it from `session_start` or later: Pi lists nothing while extensions are still loading. */
 export function findOtherManagers(pi: Pi, agentDir: string = getAgentDir()): OtherManager[] {
 	const peerNames = new Set(PEERS.values());
-	const commands = pi.getCommands().filter((command) => command.source === "extension");
+	const commands = pi.getCommands().filter(({ source = "extension" }) => source === "extension");
 	const registered = [...commands, ...pi.getAllTools()]
 		.map(({ name, sourceInfo }) => ({ name: PEERS.get(name) ?? extensionName(sourceInfo), sourceInfo }))
 		.filter(({ name }) => peerNames.has(name) || CONTEXT_MANAGER.test(name));
@@ -68,7 +70,7 @@ function loadsExtensions(entry: PackageSource): boolean {
 }
 
 /** The extension's own name. The folders above it say nothing: they may be any project of the user's. */
-function extensionName({ origin, source, path }: SourceInfo): string {
+export function extensionName({ origin, source, path }: SourceInfo): string {
 	const location = origin === "package" ? source : path;
 	const npmName = /^npm:(?:@[^/]+\/)?([^@]+)/.exec(location)?.[1];
 	if (npmName) return npmName;

@@ -3,11 +3,10 @@ import { accessSync, constants, lstatSync } from "node:fs";
 import { chmod, lstat, mkdir, readdir, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
-import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
-import { imageFileName, jsonFileName, textFileName } from "../context/access.ts";
-import { findOriginal, type Original, originalsOf } from "../context/handles.ts";
-import type { Branch } from "../context/view.ts";
-import { asShown } from "../engine/hooked.ts";
+import type { ToolCallEvent } from "@earendil-works/pi-coding-agent";
+import { shownFor, textsIn } from "../context/masks.ts";
+import { imageFileName, jsonFileName, mentionsIn, textFileName } from "../context/recall/access.ts";
+import { findOriginal, type Original, originalsOf, type Shelf } from "../context/recall/originals.ts";
 import { writePrivateFile } from "../storage/private-files.ts";
 
 /** The tools that can get at a file's content. */
@@ -18,8 +17,6 @@ const MAX_AGE_MS = 7 * 24 * 60 * 60 * 1000;
 /** For a search of the whole folder: the newest originals, as many as are written in about a second. */
 const MAX_FILES = 2000;
 
-/** A session's folder, however the home folder is spelled, and perhaps a handle's file in it. */
-const MENTION = /pi-thermos[\\/]recall[\\/](\w[\w-]*)(?:[\\/](\w+(?:\.\d+)?)(?:-\d+)?\.[a-z]+)?/g;
 /** Entry ids come from the session file, and must not steer a path. */
 const SAFE_HANDLE = /^\w[\w.-]*$/;
 
@@ -56,17 +53,16 @@ function levelsOf(directory: string): string[] {
  * For the `tool_call` hook: writes the files that the call names, or all of them if it names only the folder. The folder
  * may be another session's, since a fork keeps its parent's placeholders. Rejects when a file cannot be written safely.
  */
-export async function serveRecallFiles(event: ToolCallEvent, ctx: ExtensionContext): Promise<void> {
+export async function serveRecallFiles(event: ToolCallEvent, shelf: () => Shelf): Promise<void> {
 	if (!FILE_TOOLS.includes(event.toolName)) return;
-	const { path, command }: Record<string, unknown> = { ...event.input };
-	const mentions = new Map(Array.from(`${path} ${command}`.matchAll(MENTION), (match) => [match[0], match]));
-	if (mentions.size === 0 || !ctx.sessionManager.getSessionFile()) return;
-	const branch = asShown(ctx.sessionManager.getBranch());
-	for (const [, folder = "", handle] of mentions.values()) {
-		const originals = wanted(branch, handle).filter((original) => SAFE_HANDLE.test(original.handle));
+	for (const [folder, mentions] of Map.groupBy(mentionsIn({ ...event.input }), ({ folder }) => folder)) {
+		const originals = mentions
+			.flatMap(({ handle }) => wanted(shelf(), handle))
+			.filter(({ handle }) => SAFE_HANDLE.test(handle));
 		if (originals.length === 0) continue;
 		const directory = join(recallRoot(), folder);
 		for (const level of levelsOf(directory)) await makePrivateDirectory(level);
+		await removeHidden(directory, shelf());
 		for (const original of originals) await writeOriginal(directory, original);
 	}
 }
@@ -82,10 +78,10 @@ export async function purgeRecallFiles(): Promise<void> {
 	}
 }
 
-function wanted(branch: Branch, handle: string | undefined): Original[] {
-	if (handle) return [findOriginal(branch, handle) ?? []].flat();
-	return originalsOf(branch)
-		.filter(({ text, isEcho }) => text !== "" && !isEcho)
+function wanted(shelf: Shelf, handle: string | undefined): Original[] {
+	if (handle) return [findOriginal(shelf, handle) ?? []].flat();
+	return originalsOf(shelf)
+		.filter(({ text }) => text !== "")
 		.take(MAX_FILES)
 		.toArray();
 }
@@ -98,6 +94,16 @@ async function makePrivateDirectory(path: string): Promise<void> {
 	await mkdir(path, { recursive: true, mode: 0o700 });
 	if (!(await isRealDirectory(path))) throw new Error(`${path} is a link, so no recall file is written there`);
 	await chmod(path, 0o700);
+}
+
+/** A file from before another extension changed its original has what that one hid, and a glob would find it. */
+async function removeHidden(directory: string, { pieces, masks }: Shelf): Promise<void> {
+	const files = Map.groupBy(await readdir(directory), (name) => name.split(/[.-]/)[0]);
+	for (const { entryId, redacted, message } of pieces) {
+		if (!files.has(entryId)) continue;
+		const isChanged = redacted || textsIn([message]).some((text) => shownFor(text, masks) !== undefined);
+		for (const name of isChanged ? (files.get(entryId) ?? []) : []) await rm(join(directory, name), { force: true });
+	}
 }
 
 async function writeOriginal(directory: string, { handle, text, images }: Original): Promise<void> {

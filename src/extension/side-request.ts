@@ -1,24 +1,32 @@
 /** Requests of our own, beside the session's. They go through Pi's registry, so its serializer and auth apply. */
+
 import type { AssistantMessage, Context, Message, ProviderHeaders, Usage } from "@earendil-works/pi-ai";
+import { PI_ATTRIBUTION } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Profile } from "../engine/profile.ts";
-import type { Grant, Ledger, Order } from "../ledger/ledger.ts";
+import { VERSION } from "@earendil-works/pi-coding-agent";
+import { type Charge, chargeFor, type Order } from "../ledger/charge.ts";
 import { type Patience, patienceWith } from "../policy/index.ts";
 import type { SendOptions } from "../providers/index.ts";
+import type { Profile } from "../session/profile.ts";
+import type { Backstage } from "./backstage.ts";
 import { SessionHeaders } from "./headers.ts";
-import type { Neighbours } from "./neighbours.ts";
 
 /** Pi's own words, which a request must repeat to hit the cache. */
 const BLOCKED_IMAGE = "Image reading is disabled.";
+
+/** As Pi names itself in the session's own requests. Some gateways route and bill by it. */
+const IDENTITY = { version: VERSION, client: "pi-coding-agent", attribution: PI_ATTRIBUTION };
 
 export interface SideRequest extends Omit<Order, "terms"> {
 	profile: Profile;
 	context: Context;
 	options: SendOptions;
+	/** Its answer comes whole, with nothing before it that Pi passes on. */
+	isSilent?: boolean;
 }
 
 interface Flight {
-	kind: Grant["quote"]["kind"];
+	kind: Order["kind"];
 	patience: Patience;
 	/** When it went out or last streamed something. */
 	heardAt: number;
@@ -29,16 +37,17 @@ interface Flight {
 
 export class SideRequests {
 	readonly headers: SessionHeaders;
-	readonly #ctx: ExtensionContext;
-	readonly #ledger: Ledger;
-	readonly #neighbours: Neighbours;
+	readonly #registry: ExtensionContext["modelRegistry"];
+	readonly #backstage: Backstage;
+	readonly #charged: (charge: Charge) => void;
 	readonly #flights = new Set<Flight>();
 
-	constructor(ctx: ExtensionContext, ledger: Ledger, neighbours: Neighbours) {
-		this.#ctx = ctx;
-		this.#ledger = ledger;
-		this.#neighbours = neighbours;
-		this.headers = new SessionHeaders(ctx.modelRegistry);
+	/** `charged` hears once of each request, however it ends. */
+	constructor(registry: ExtensionContext["modelRegistry"], backstage: Backstage, charged: (charge: Charge) => void) {
+		this.#registry = registry;
+		this.#backstage = backstage;
+		this.#charged = charged;
+		this.headers = new SessionHeaders(registry);
 	}
 
 	inFlight(): { stalled: boolean }[] {
@@ -55,7 +64,7 @@ export class SideRequests {
 	asSession(request: SideRequest): SideRequest {
 		const { profile, context, options } = request;
 		const { thinkingBudgets, images } = profile.piSettings;
-		const { sessionManager, thinkingLevel } = this.#ctx;
+		const { sessionManager, thinkingLevel } = this.#backstage.session;
 		const reasoning = thinkingLevel === "off" ? undefined : thinkingLevel;
 		const session = { sessionId: sessionManager.getSessionId(), reasoning, thinkingBudgets };
 		return {
@@ -66,8 +75,15 @@ export class SideRequests {
 	}
 
 	/** The one place where we send. It gives up on silence, never on length, and the ledger has its charge however it ends. */
-	async send(grant: Grant, { profile, context, options, tier, expected }: SideRequest): Promise<AssistantMessage> {
-		const settle = this.#ledger.admit(grant, { terms: profile, tier, expected });
+	async send(request: SideRequest): Promise<{ reply: AssistantMessage; cost: number; isEstimated: boolean }> {
+		const { profile, context, options, expected, kind, isSilent } = request;
+		let charge: Charge | undefined;
+		const settle = (known: Usage | undefined, isWhole: boolean): Charge => {
+			if (charge) return charge;
+			charge = chargeFor({ ...request, terms: profile }, options.billed?.() ?? known, isWhole);
+			this.#charged(charge);
+			return charge;
+		};
 		const end = new AbortController();
 		const signal = AbortSignal.any([end.signal, ...(options.signal ? [options.signal] : [])]);
 		let sent = false;
@@ -76,12 +92,12 @@ export class SideRequests {
 		let timer: ReturnType<typeof setTimeout> | undefined;
 
 		const flight: Flight = {
-			kind: grant.quote.kind,
-			patience: patienceWith(profile.learned, profile.tariff, expected),
+			kind,
+			patience: patienceWith(profile.learned, profile.tariff, expected, isSilent),
 			heardAt: Date.now(),
 			started: false,
 			cutOff() {
-				settle({ usage: options.billed?.() ?? usage, whole: !sent });
+				settle(usage, !sent);
 				end.abort();
 			},
 		};
@@ -99,9 +115,10 @@ export class SideRequests {
 		listen(false);
 		try {
 			const ours = { ...options.headers, ...profile.provider.sideHeaders };
-			const stream = this.#ctx.modelRegistry.streamSimple(profile.model, context, {
+			const stream = this.#registry.streamSimple(profile.model, context, {
 				// The statechart bounds retries, so the adapter makes none.
 				maxRetries: 0,
+				identity: IDENTITY,
 				...options,
 				signal,
 				headers: ours,
@@ -112,7 +129,7 @@ export class SideRequests {
 					sent = !signal.aborted;
 					return changed;
 				},
-				// A provider's pings show that it is there, though they add nothing to the reply.
+				// Any event shows that the provider is there, though it may add nothing to the reply.
 				onProviderStreamEvent(event, model) {
 					listen(true);
 					return options.onProviderStreamEvent?.(event, model);
@@ -125,9 +142,12 @@ export class SideRequests {
 				if (event.type !== "start") listen(true);
 			}
 			const reply = await stream.result();
-			const whole = !sent || !signal.aborted || reply.stopReason === "stop";
-			settle({ usage: options.billed?.() ?? reply.usage, whole });
-			return silentFor ? { ...reply, errorMessage: `no answer in ${Math.round(silentFor)} s` } : reply;
+			const { cost, estimated } = settle(reply.usage, !sent || !signal.aborted || reply.stopReason === "stop");
+			return {
+				reply: silentFor ? { ...reply, errorMessage: `no answer in ${Math.round(silentFor)} s` } : reply,
+				cost,
+				isEstimated: estimated !== undefined,
+			};
 		} finally {
 			clearTimeout(timer);
 			this.#flights.delete(flight);
@@ -138,9 +158,9 @@ export class SideRequests {
 
 	/** Hooks take a payload to be for the selected model. They would add its provider's fields to another's request. */
 	async #hooked(payload: unknown, { model }: Profile): Promise<unknown> {
-		const selected = this.#ctx.model;
+		const selected = this.#backstage.session.model;
 		return model.provider === selected?.provider && model.api === selected.api
-			? this.#neighbours.hook(payload)
+			? this.#backstage.hook(payload)
 			: payload;
 	}
 }

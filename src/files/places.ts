@@ -13,3 +13,5 @@ export const checkReportIn = (agentDir: string): string => join(agentDir, FOLDER
 
 /** Where a full log goes. */
 export const rotated = (log: string): string => `${log}.1`;
+
+export const parkedIn = (agentDir: string): string => join(agentDir, FOLDER, "parked");

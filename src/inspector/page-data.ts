@@ -1,11 +1,13 @@
 /** What the page is given to show. */
-import type { Evidence, LogRecord, NoteRecord, Step, StepRecord } from "../machine/index.ts";
+import type { Evidence, LogRecord, NoteRecord, Step, StepRecord, Unit } from "../machine/index.ts";
 
 /** An entry of Pi's own session file, for a session that the decision log does not know. */
 export interface SessionRecord extends Evidence {
 	kind: "reply" | "compaction" | "spent";
 	at: number;
 	session: string;
+	/** It has a unit of its own, because Pi counts every reply in dollars or not at all. */
+	miss?: Evidence["miss"] & { unit?: Unit };
 }
 
 /** Why a run of steps is a counterexample. */

@@ -1,9 +1,11 @@
 /** Reads a decision log or a counterexample. */
 import { existsSync } from "node:fs";
 import { Type } from "typebox";
+import { Compile } from "typebox/compile";
 import { FileError, ifSound, type OnDamage, readLines, refuse } from "../files/json-lines.ts";
 import { rotated } from "../files/places.ts";
 import { LOG_VERSION, type LogRecord, type Unit } from "../machine/index.ts";
+import { fromFirstFormat } from "./first-format.ts";
 
 /** The last moment that a `Date` can hold. */
 const Time = Type.Number({ minimum: 0, maximum: 8.64e15 });
@@ -30,8 +32,19 @@ const Evidence = Type.Partial(
 		alternatives: Type.Array(Type.Object({ move: Text, cost: Amount })),
 		path: Decision,
 		grant: Decision,
+		changes: Type.Record(Text, Decision),
+		purpose: Text,
+		tokensAfter: Amount,
+		miss: Type.Object({
+			cause: Text,
+			name: Type.Optional(Text),
+			extension: Type.Optional(Text),
+			tokens: Amount,
+			cost: Amount,
+		}),
 		usage: Tokens,
 		cost: Amount,
+		estimated: Type.Boolean(),
 		piEstimate: Type.Object({ tokens: Amount, cost: Amount }),
 		seconds: Amount,
 		mismatch: Type.Object({ where: Text, sent: Text, rebuilt: Text }),
@@ -40,7 +53,7 @@ const Evidence = Type.Partial(
 );
 
 const Note = Type.Object({
-	version: Type.Literal(LOG_VERSION),
+	version: Type.Integer({ minimum: 1 }),
 	kind: Text,
 	at: Time,
 	session: Text,
@@ -65,6 +78,9 @@ const Step = Type.Object({
 	),
 });
 
+/** Unless compiled, checking takes five times as long as all the rest, and Pi waits for it. */
+const [STEP, NOTE] = [Compile(Step), Compile(Note)];
+
 /** Throws at a damaged line, unless `onDamage` takes the problem instead. `only` names the one session to read. */
 export function readLog(path: string, onDamage: OnDamage = refuse, only?: string): LogRecord[] {
 	const records: LogRecord[] = [];
@@ -74,8 +90,9 @@ export function readLog(path: string, onDamage: OnDamage = refuse, only?: string
 		if (typeof version === "number" && version > LOG_VERSION) {
 			throw new FileError(line, `log format ${version} is newer than ${LOG_VERSION}. Update pi-thermos to read it`);
 		}
-		const record = ifSound(kind === "step" ? Step : Note, line, onDamage);
-		if (record) records.push(record as LogRecord);
+		const shape = kind === "step" ? STEP : NOTE;
+		const record = (shape.Check(line.value) ? line.value : ifSound(shape.Type(), line, onDamage)) as LogRecord;
+		if (record) records.push(version === 1 ? fromFirstFormat(record) : record);
 	}
 	return records;
 }

@@ -66,7 +66,7 @@ export async function serveInspector(source: LiveSource): Promise<Inspector> {
 		else if (method !== "GET") answer(response, 405, "Only GET is served");
 		else if (url === path + STREAM_PATH) openStream(response);
 		else if (url !== path) answer(response, 404, "Not found");
-		else answer(response, 200, renderPage({ title: source.title, records: source.records(), live: true }), "text/html");
+		else answer(response, 200, renderPage({ title: source.title, records: [], live: true }), "text/html");
 	}
 
 	server.on("request", (request, response) => {

@@ -10,28 +10,29 @@ import {
 	isCacheWarmingReplayable,
 	type Model,
 } from "@earendil-works/pi-ai";
-import { piRequestChars } from "../context/pi-estimate.ts";
-import { sizeOf } from "../context/view.ts";
-import type { Learned, Tariff, Tier } from "../policy/index.ts";
+import { convertToLlm, findCutPoint, type SessionEntry, serializeConversation } from "@earendil-works/pi-coding-agent";
+import { bytesOf } from "../context/messages.ts";
+import type { Belief, Learned, Tariff, Tier } from "../policy/index.ts";
 
 /** Pi's own count, by which it decides when to compact and what to keep. */
 export const PI_CHARS_PER_TOKEN = 4;
-/** Pi's summary of the start of a turn that its cut splits, against a whole one. In recorded sessions it is a fifth. */
-const TURN_PREFIX_SHARE = 0.19;
+/** Pi's system prompt and instructions for each kind of call. It does not export them; a test holds these to it. */
+const PROMPT_SIZE = { first: 1220, update: 1640, turnPrefix: 920 };
 
 /** One model, and how Pi is set to treat it. */
 export interface Terms {
 	/** `provider/id`. */
 	key: string;
 	model: Model<Api>;
+	provider: { bindsThinking: boolean; dropsOldReasoning: boolean };
 	tariff: Tariff;
 	learned: Learned;
+	believes: Record<Belief, boolean>;
 	settings: { cacheRetention: Tier | "auto" };
 	pi: {
 		/** It compacts above this many tokens. `Infinity` if it never does so by itself. */
 		threshold: number;
-		/** The recent messages that its compaction keeps. */
-		keptChars: number;
+		keepRecentTokens: number;
 		warming: "off" | "streaming" | "idle";
 		/** What `PI_CACHE_RETENTION` says, if it is set. */
 		tier: Tier | undefined;
@@ -50,12 +51,12 @@ export function piTier({ tariff, pi }: Terms, ours: Tier): Tier {
 }
 
 /** How often Pi's warmer refreshes a prompt of this size in a gap, and for how long that keeps it. */
-export function piWarming({ model, pi, learned }: Terms, size: number, gap: Gap): { refreshes: number; ms: number } {
+export function piWarming({ model, pi, believes }: Terms, size: number, gap: Gap): { refreshes: number; ms: number } {
 	const delay = getCacheWarmingDelayMs(getPromptCacheTtlMs(model, undefined) ?? 0);
 	if (!delay || gap.ms < delay) return { refreshes: 0, ms: 0 };
 	const warms =
 		// A provider that refuses our refresh refuses Pi's, which is the same request.
-		!learned.refreshRefusedUntil &&
+		!believes.refusesRefresh &&
 		(pi.warming === "idle" || (pi.warming === "streaming" && gap.inRun)) &&
 		isCacheWarmingReplayable(model, { reasoning: gap.thinking ? "medium" : undefined }) &&
 		evaluateCacheWarming(model, size, gap.inRun ? "streaming" : "idle").action === "warm";
@@ -64,54 +65,42 @@ export function piWarming({ model, pi, learned }: Terms, size: number, gap: Gap)
 	return { refreshes, ms: refreshes * delay };
 }
 
-export interface PiCompaction {
-	kept: AgentMessage[];
-	inputChars: number;
-	/** What it writes, and the summary that it leaves, in whole summaries. */
-	written: number;
-	summary: number;
+/** What a compaction of Pi's summarizes: whole turns in one request, and the start of a turn that it splits in another. */
+export interface PiPreparation {
+	messagesToSummarize: AgentMessage[];
+	turnPrefixMessages: AgentMessage[];
+	previousSummary?: string;
 }
 
-/** Undefined when Pi would find nothing to compact. `previous` is its last summary, in characters and in summaries. */
-export function piCompaction(
+/** Undefined when Pi would find nothing to compact. */
+export function piCut(
 	messages: AgentMessage[],
-	keptChars: number,
-	previous: { chars: number; summaries: number },
-): PiCompaction | undefined {
-	const cut = piCut(messages, keptChars);
-	if (cut <= 0) return undefined;
-	const turnStart = messages.findLastIndex((message, index) => index <= cut && startsTurn(message));
-	const historyEnd = turnStart < 0 ? cut : turnStart;
-	const { chars } = piRequestChars({
-		messagesToSummarize: messages.slice(0, historyEnd),
-		turnPrefixMessages: messages.slice(historyEnd, cut),
-	});
-	const history = Number(historyEnd > 0);
-	const prefix = historyEnd < cut ? TURN_PREFIX_SHARE : 0;
+	keepRecentTokens: number,
+): (PiPreparation & { firstKept: number }) | undefined {
+	const entries = messages.map((message) => ({ type: "message", message }) as SessionEntry);
+	const cut = findCutPoint(entries, 0, entries.length, keepRecentTokens);
+	const firstKept = cut.firstKeptEntryIndex;
+	if (firstKept === 0) return undefined;
+	const historyEnd = cut.isSplitTurn ? cut.turnStartIndex : firstKept;
 	return {
-		kept: messages.slice(cut),
-		inputChars: chars + history * previous.chars,
-		written: history + prefix,
-		summary: (history || previous.summaries) + prefix,
+		messagesToSummarize: messages.slice(0, historyEnd),
+		turnPrefixMessages: messages.slice(historyEnd, firstKept),
+		firstKept,
 	};
 }
 
-/** The messages that its compaction would keep. */
-export function piTail(messages: AgentMessage[], keptChars: number): AgentMessage[] {
-	return messages.slice(Math.max(piCut(messages, keptChars), 0));
+export function piRequestSize(preparation: PiPreparation): number {
+	const { messagesToSummarize, turnPrefixMessages } = preparation;
+	return piPromptSize(preparation) + serializedSize([...messagesToSummarize, ...turnPrefixMessages]);
 }
 
-function startsTurn({ role }: AgentMessage): boolean {
-	return role !== "assistant" && role !== "toolResult";
+/** All of its requests but the messages. */
+export function piPromptSize({ messagesToSummarize, turnPrefixMessages, previousSummary }: PiPreparation): number {
+	const history = previousSummary ? PROMPT_SIZE.update + bytesOf(previousSummary) : PROMPT_SIZE.first;
+	return (messagesToSummarize.length > 0 ? history : 0) + (turnPrefixMessages.length > 0 ? PROMPT_SIZE.turnPrefix : 0);
 }
 
-/** The first message that is no tool result, from where the newest ones add up to `keptChars`. */
-function piCut(messages: AgentMessage[], keptChars: number): number {
-	let chars = 0;
-	const reached = messages.findLastIndex((message) => {
-		chars += sizeOf(message);
-		return chars >= keptChars;
-	});
-	const cut = messages.findIndex(({ role }, index) => index >= reached && role !== "toolResult");
-	return cut < 0 ? messages.findLastIndex(({ role }) => role !== "toolResult") : cut;
+/** As Pi writes messages out for its summary: as text, with long tool results cut short. */
+export function serializedSize(messages: AgentMessage[]): number {
+	return bytesOf(serializeConversation(convertToLlm(messages)));
 }

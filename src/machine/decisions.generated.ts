@@ -2,17 +2,19 @@
 import type { Facts } from "./vocabulary.generated.ts";
 
 export interface Outcomes {
-	cachedPath: "internal_error" | "overruled" | "later_hook" | "unsupported_api" | "check_failed" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "boundary_unquotable" | "ready";
+	cachedPath: "internal_error" | "overruled" | "later_hook" | "unsupported_api" | "check_failed" | "overflow" | "model_switched" | "history_edited" | "cache_unused" | "cache_expired" | "reasoning_dropped" | "not_answered" | "no_room" | "ready";
 	maySpend: "exhausted" | "crowded" | "over_budget" | "behind" | "granted";
+	mayRewrite: "busy" | "keep" | "ask" | "rewrite";
+	afterAsking: "veto" | "hold" | "rewrite";
 	whenAsked: "stand_aside" | "decline" | "blocked" | "use_held" | "wait" | "cached" | "plain" | "expired";
-	beforeRequest: "keep" | "apply" | "fold";
+	whenFull: "go" | "wait" | "cached" | "plain";
 	afterReply: "rest" | "cached" | "plain";
 	beforeExpiry: "lapse" | "refresh" | "cached" | "plain";
 	afterProof: "send" | "plain" | "prefix_differs" | "cache_expired";
 	afterJob: "answer" | "hold" | "fail";
-	cacheTier: "short" | "long";
+	mayChange: "leave" | "change";
 	afterRefusal: "leave" | "resend";
-	onUndo: "busy" | "too_large" | "undo";
+	whereToWrite: "session" | "folder";
 	onCheck: "off" | "busy" | "refused" | "probe";
 	piWarmer: "leave" | "stop";
 	checkpointUse: "text" | "replay";
@@ -27,16 +29,16 @@ export interface Decision<T extends TableName = TableName> {
 }
 
 /** Can a summary be read from the cache? The most lasting obstacle is named first. */
-export function cachedPath(facts: Pick<Required<Facts>, "observed" | "supported" | "overflowed" | "sameModel" | "sameHistory" | "cacheUsed" | "cacheAlive" | "room" | "quotable"> & Partial<Pick<Facts, "heeded" | "lastWord" | "passed" | "cacheHelps" | "answers">>): Decision<"cachedPath"> {
+export function cachedPath(facts: Pick<Facts, "observed" | "heeded" | "lastWord" | "supported" | "passed" | "overflowed" | "sameModel" | "sameHistory" | "cacheUsed" | "cacheAlive" | "cacheHelps" | "answers" | "room">): Decision<"cachedPath"> {
 	if (!facts.observed)
 		return { table: "cachedPath", row: "own error", outcome: "internal_error" };
-	if (!(facts.heeded ?? true))
+	if (!facts.heeded)
 		return { table: "cachedPath", row: "set aside before", outcome: "overruled" };
-	if (!(facts.lastWord ?? true))
+	if (!facts.lastWord)
 		return { table: "cachedPath", row: "would bypass an extension", outcome: "later_hook" };
 	if (!facts.supported)
 		return { table: "cachedPath", row: "no proof on this API", outcome: "unsupported_api" };
-	if (!(facts.passed ?? true))
+	if (!facts.passed)
 		return { table: "cachedPath", row: "failed its check", outcome: "check_failed" };
 	if (facts.overflowed)
 		return { table: "cachedPath", row: "over the window", outcome: "overflow" };
@@ -48,19 +50,17 @@ export function cachedPath(facts: Pick<Required<Facts>, "observed" | "supported"
 		return { table: "cachedPath", row: "nothing cached", outcome: "cache_unused" };
 	if (!facts.cacheAlive)
 		return { table: "cachedPath", row: "too late", outcome: "cache_expired" };
-	if (!(facts.cacheHelps ?? true))
+	if (!facts.cacheHelps)
 		return { table: "cachedPath", row: "mostly a miss", outcome: "reasoning_dropped" };
-	if (!(facts.answers ?? true))
+	if (!facts.answers)
 		return { table: "cachedPath", row: "no summaries come back", outcome: "not_answered" };
 	if (!facts.room)
 		return { table: "cachedPath", row: "window full", outcome: "no_room" };
-	if (!facts.quotable)
-		return { table: "cachedPath", row: "nothing to quote", outcome: "boundary_unquotable" };
 	return { table: "cachedPath", row: "nothing in the way", outcome: "ready" };
 }
 
 /** Do the limits on spending allow a request that nobody asked for? */
-export function maySpend(facts: Pick<Required<Facts>, "exhausted" | "crowded" | "inBudget" | "withinAllowance">): Decision<"maySpend"> {
+export function maySpend(facts: Pick<Facts, "exhausted" | "crowded" | "inBudget" | "withinAllowance">): Decision<"maySpend"> {
 	if (facts.exhausted)
 		return { table: "maySpend", row: "quota used up", outcome: "exhausted" };
 	if (facts.crowded)
@@ -72,23 +72,63 @@ export function maySpend(facts: Pick<Required<Facts>, "exhausted" | "crowded" | 
 	return { table: "maySpend", row: "within all limits", outcome: "granted" };
 }
 
+/** Whether the context is changed. Folds, summaries, what is kept beside them and undo all pass here. */
+export function mayRewrite(facts: Pick<Facts, "turnOpen" | "asked" | "work" | "what" | "running" | "why" | "harm" | "permitted" | "affordable" | "tired">): Decision<"mayRewrite"> {
+	if (facts.turnOpen)
+		return { table: "mayRewrite", row: "the model is working", outcome: "busy" };
+	if (facts.asked)
+		return { table: "mayRewrite", row: "Pi is compacting", outcome: "busy" };
+	if (facts.work === "committing" || facts.work === "fallback")
+		return { table: "mayRewrite", row: "a summary is going in", outcome: "busy" };
+	if (facts.work === "off" && (facts.what === "fold" || facts.what === "summary" || facts.what === "supplement"))
+		return { table: "mayRewrite", row: "off", outcome: "keep" };
+	if (!facts.running && facts.why === "pays")
+		return { table: "mayRewrite", row: "nobody is there", outcome: "keep" };
+	if (facts.harm === "pinned" || facts.harm === "no_way_back" || facts.harm === "too_large")
+		return { table: "mayRewrite", row: "it would do harm", outcome: "keep" };
+	if (!facts.permitted)
+		return { table: "mayRewrite", row: "not permitted", outcome: "keep" };
+	if (!facts.affordable && facts.why === "pays")
+		return { table: "mayRewrite", row: "not granted", outcome: "keep" };
+	if (facts.what === "summary" && (facts.work === "idle" || facts.work === "compacting"))
+		return { table: "mayRewrite", row: "no summary to use", outcome: "keep" };
+	if (facts.what === "summary" && !facts.running)
+		return { table: "mayRewrite", row: "no run to use it in", outcome: "keep" };
+	if (facts.what === "summary" && facts.tired)
+		return { table: "mayRewrite", row: "failed too often", outcome: "keep" };
+	if (facts.what === "summary")
+		return { table: "mayRewrite", row: "others have a say", outcome: "ask" };
+	return { table: "mayRewrite", row: "nothing in the way of it", outcome: "rewrite" };
+}
+
+/** Whether the held summary goes in, once the other extensions have been asked. */
+export function afterAsking(facts: Pick<Facts, "vetoed" | "permitted">): Decision<"afterAsking"> {
+	if (facts.vetoed)
+		return { table: "afterAsking", row: "vetoed", outcome: "veto" };
+	if (!facts.permitted)
+		return { table: "afterAsking", row: "not permitted", outcome: "hold" };
+	return { table: "afterAsking", row: "nobody objects", outcome: "rewrite" };
+}
+
 /** How to answer a compaction that Pi or the user asks for. */
-export function whenAsked(facts: Pick<Required<Facts>, "work" | "turnOpen" | "path" | "instructions" | "enough" | "cache" | "native" | "plain">): Decision<"whenAsked"> {
+export function whenAsked(facts: Pick<Facts, "work" | "running" | "path" | "inHand" | "instructions" | "turnOpen" | "cache" | "native" | "plain">): Decision<"whenAsked"> {
 	if (facts.work === "off")
 		return { table: "whenAsked", row: "off", outcome: "stand_aside" };
-	if (facts.work === "committing" && facts.turnOpen)
+	if (facts.work === "committing" && facts.running)
 		return { table: "whenAsked", row: "a summary is already going in", outcome: "decline" };
 	if (facts.path === "internal_error")
 		return { table: "whenAsked", row: "own error", outcome: "blocked" };
-	if (facts.path === "overruled")
-		return { table: "whenAsked", row: "set aside before", outcome: "blocked" };
+	if (facts.inHand === "room" && !facts.instructions)
+		return { table: "whenAsked", row: "a fold has made room", outcome: "decline" };
 	if (facts.path === "later_hook")
 		return { table: "whenAsked", row: "would bypass an extension", outcome: "blocked" };
-	if (facts.work === "holding" && !facts.instructions && facts.enough && !facts.turnOpen)
+	if (facts.work === "holding" && !facts.instructions && facts.inHand === "summary" && !facts.turnOpen)
 		return { table: "whenAsked", row: "held summary", outcome: "use_held" };
-	if (facts.work === "holding" && !facts.instructions && facts.enough)
+	if (facts.work === "holding" && !facts.instructions && facts.inHand === "summary")
 		return { table: "whenAsked", row: "held summary, turn open", outcome: "wait" };
-	if (facts.work === "compacting" && !facts.instructions && facts.enough)
+	if (facts.path === "overruled")
+		return { table: "whenAsked", row: "set aside before", outcome: "blocked" };
+	if (facts.work === "compacting" && !facts.instructions && facts.inHand === "summary")
 		return { table: "whenAsked", row: "running summary", outcome: "wait" };
 	if (facts.path === "ready" && (facts.cache === "warm" || facts.cache === "cooling"))
 		return { table: "whenAsked", row: "warm cache", outcome: "cached" };
@@ -101,23 +141,27 @@ export function whenAsked(facts: Pick<Required<Facts>, "work" | "turnOpen" | "pa
 	return { table: "whenAsked", row: "cached path closed", outcome: "blocked" };
 }
 
-/** Whether the context is made smaller for this request. */
-export function beforeRequest(facts: Pick<Required<Facts>, "work" | "asked" | "move" | "wayBack"> & Partial<Pick<Facts, "pinned">>): Decision<"beforeRequest"> {
-	if (facts.work === "off" || facts.work === "fallback" || facts.work === "committing")
-		return { table: "beforeRequest", row: "not ours to change", outcome: "keep" };
+/** Whether the user's request waits for a summary, in a window too small for Pi's own compaction. */
+export function whenFull(facts: Pick<Facts, "work" | "asked" | "permitted" | "tired" | "affordable" | "ready" | "cache">): Decision<"whenFull"> {
+	if (facts.work === "committing" || facts.work === "fallback" || facts.work === "off")
+		return { table: "whenFull", row: "busy or off", outcome: "go" };
 	if (facts.asked)
-		return { table: "beforeRequest", row: "Pi is compacting", outcome: "keep" };
-	if (facts.move === "apply" && facts.work === "holding")
-		return { table: "beforeRequest", row: "held summary pays", outcome: "apply" };
-	if ((facts.pinned ?? false))
-		return { table: "beforeRequest", row: "pinned", outcome: "keep" };
-	if (facts.move === "fold" && facts.wayBack)
-		return { table: "beforeRequest", row: "folding pays", outcome: "fold" };
-	return { table: "beforeRequest", row: "as it is", outcome: "keep" };
+		return { table: "whenFull", row: "Pi is compacting", outcome: "go" };
+	if (facts.work === "compacting")
+		return { table: "whenFull", row: "running summary", outcome: "wait" };
+	if (!facts.permitted)
+		return { table: "whenFull", row: "not permitted", outcome: "go" };
+	if (facts.tired)
+		return { table: "whenFull", row: "failed too often", outcome: "go" };
+	if (!facts.affordable)
+		return { table: "whenFull", row: "not granted", outcome: "go" };
+	if (facts.ready && (facts.cache === "warm" || facts.cache === "cooling"))
+		return { table: "whenFull", row: "warm cache", outcome: "cached" };
+	return { table: "whenFull", row: "plain may stand in", outcome: "plain" };
 }
 
 /** Whether to start a summary in the background. */
-export function afterReply(facts: Pick<Required<Facts>, "work" | "asked" | "permitted" | "tired" | "summary" | "ready" | "cache"> & Partial<Pick<Facts, "usable" | "affordable">>): Decision<"afterReply"> {
+export function afterReply(facts: Pick<Facts, "work" | "asked" | "permitted" | "tired" | "usable" | "affordable" | "summary" | "ready" | "cache">): Decision<"afterReply"> {
 	if (facts.work === "compacting" || facts.work === "committing" || facts.work === "fallback" || facts.work === "off")
 		return { table: "afterReply", row: "busy or off", outcome: "rest" };
 	if (facts.asked)
@@ -126,9 +170,9 @@ export function afterReply(facts: Pick<Required<Facts>, "work" | "asked" | "perm
 		return { table: "afterReply", row: "not permitted", outcome: "rest" };
 	if (facts.tired)
 		return { table: "afterReply", row: "failed too often", outcome: "rest" };
-	if (facts.work === "holding" && (facts.usable ?? false))
+	if (facts.work === "holding" && facts.usable)
 		return { table: "afterReply", row: "a summary is in hand", outcome: "rest" };
-	if (!(facts.affordable ?? true))
+	if (!facts.affordable)
 		return { table: "afterReply", row: "not granted", outcome: "rest" };
 	if (facts.summary === "cached" && facts.ready && (facts.cache === "warm" || facts.cache === "cooling"))
 		return { table: "afterReply", row: "cached summary pays", outcome: "cached" };
@@ -138,7 +182,7 @@ export function afterReply(facts: Pick<Required<Facts>, "work" | "asked" | "perm
 }
 
 /** What to do about a cache that is about to expire. */
-export function beforeExpiry(facts: Pick<Required<Facts>, "work" | "asked" | "permitted" | "affordable" | "wish" | "ready" | "tired"> & Partial<Pick<Facts, "usable">>): Decision<"beforeExpiry"> {
+export function beforeExpiry(facts: Pick<Facts, "work" | "asked" | "permitted" | "affordable" | "wish" | "ready" | "tired" | "usable">): Decision<"beforeExpiry"> {
 	if (facts.work === "fallback" || facts.work === "off")
 		return { table: "beforeExpiry", row: "not ours to keep", outcome: "lapse" };
 	if (facts.asked)
@@ -153,7 +197,7 @@ export function beforeExpiry(facts: Pick<Required<Facts>, "work" | "asked" | "pe
 		return { table: "beforeExpiry", row: "busy", outcome: "lapse" };
 	if (facts.tired)
 		return { table: "beforeExpiry", row: "failed too often", outcome: "lapse" };
-	if (facts.work === "holding" && (facts.usable ?? false))
+	if (facts.work === "holding" && facts.usable)
 		return { table: "beforeExpiry", row: "a summary is in hand", outcome: "lapse" };
 	if (facts.wish === "cached" && facts.ready)
 		return { table: "beforeExpiry", row: "cached summary pays", outcome: "cached" };
@@ -163,7 +207,7 @@ export function beforeExpiry(facts: Pick<Required<Facts>, "work" | "asked" | "pe
 }
 
 /** Whether a cached summary request may go out. */
-export function afterProof(facts: Pick<Required<Facts>, "same" | "cache" | "plain">): Decision<"afterProof"> {
+export function afterProof(facts: Pick<Facts, "same" | "cache" | "plain">): Decision<"afterProof"> {
 	if (facts.same && (facts.cache === "warm" || facts.cache === "cooling"))
 		return { table: "afterProof", row: "proven and warm", outcome: "send" };
 	if (facts.plain)
@@ -174,7 +218,7 @@ export function afterProof(facts: Pick<Required<Facts>, "same" | "cache" | "plai
 }
 
 /** What becomes of a summary that has come back. */
-export function afterJob(facts: Pick<Required<Facts>, "outcome" | "asked" | "turnOpen">): Decision<"afterJob"> {
+export function afterJob(facts: Pick<Facts, "outcome" | "asked" | "turnOpen">): Decision<"afterJob"> {
 	if (facts.outcome === "ok" && facts.asked && !facts.turnOpen)
 		return { table: "afterJob", row: "Pi is waiting", outcome: "answer" };
 	if (facts.outcome === "ok")
@@ -182,41 +226,43 @@ export function afterJob(facts: Pick<Required<Facts>, "outcome" | "asked" | "tur
 	return { table: "afterJob", row: "failed", outcome: "fail" };
 }
 
-/** Whether a request may ask for the long cache, whose writes are dearer. */
-export function cacheTier(facts: Pick<Required<Facts>, "work" | "permitted" | "affordable">): Decision<"cacheTier"> {
+/** Whether a request carries a change of ours: the long cache, a routing id or a cache marker. */
+export function mayChange(facts: Pick<Facts, "work" | "refusedBefore" | "lawful" | "permitted" | "affordable">): Decision<"mayChange"> {
 	if (facts.work === "off")
-		return { table: "cacheTier", row: "off", outcome: "short" };
+		return { table: "mayChange", row: "off", outcome: "leave" };
+	if (facts.refusedBefore)
+		return { table: "mayChange", row: "refused before", outcome: "leave" };
+	if (!facts.lawful)
+		return { table: "mayChange", row: "against the rules", outcome: "leave" };
 	if (!facts.permitted)
-		return { table: "cacheTier", row: "not permitted", outcome: "short" };
+		return { table: "mayChange", row: "not permitted", outcome: "leave" };
 	if (!facts.affordable)
-		return { table: "cacheTier", row: "not granted", outcome: "short" };
-	return { table: "cacheTier", row: "long cache wanted", outcome: "long" };
+		return { table: "mayChange", row: "not granted", outcome: "leave" };
+	return { table: "mayChange", row: "it may help", outcome: "change" };
 }
 
-/** Whether a request that was refused because of us is sent again. */
-export function afterRefusal(facts: Pick<Required<Facts>, "work" | "affordable">): Decision<"afterRefusal"> {
-	if (facts.work === "off")
-		return { table: "afterRefusal", row: "off", outcome: "leave" };
-	if (!facts.affordable)
-		return { table: "afterRefusal", row: "not granted", outcome: "leave" };
+/** Whether a failed request is sent again. Each try takes back one thing, so the tries end. */
+export function afterRefusal(facts: Pick<Facts, "suspect">): Decision<"afterRefusal"> {
+	if (facts.suspect === "none")
+		return { table: "afterRefusal", row: "nothing of ours", outcome: "leave" };
 	return { table: "afterRefusal", row: "ours to mend", outcome: "resend" };
 }
 
-/** Whether the context from before the last summary or fold comes back. */
-export function onUndo(facts: Pick<Required<Facts>, "turnOpen" | "asked" | "work" | "fits">): Decision<"onUndo"> {
-	if (facts.turnOpen)
-		return { table: "onUndo", row: "the model is working", outcome: "busy" };
+/** Where our entries go. Another process may have the session open while its user is away from this one. */
+export function whereToWrite(facts: Pick<Facts, "running" | "attended" | "asked" | "work">): Decision<"whereToWrite"> {
+	if (facts.running)
+		return { table: "whereToWrite", row: "during a run", outcome: "session" };
+	if (facts.attended)
+		return { table: "whereToWrite", row: "the user is there", outcome: "session" };
 	if (facts.asked)
-		return { table: "onUndo", row: "Pi is compacting", outcome: "busy" };
+		return { table: "whereToWrite", row: "Pi is compacting", outcome: "session" };
 	if (facts.work === "committing" || facts.work === "fallback")
-		return { table: "onUndo", row: "a summary is going in", outcome: "busy" };
-	if (!facts.fits)
-		return { table: "onUndo", row: "over the window", outcome: "too_large" };
-	return { table: "onUndo", row: "as asked", outcome: "undo" };
+		return { table: "whereToWrite", row: "a summary is going in", outcome: "session" };
+	return { table: "whereToWrite", row: "nobody is there", outcome: "folder" };
 }
 
 /** Whether `/thermos check` may send its requests. */
-export function onCheck(facts: Pick<Required<Facts>, "work" | "turnOpen" | "permitted" | "affordable">): Decision<"onCheck"> {
+export function onCheck(facts: Pick<Facts, "work" | "turnOpen" | "permitted" | "affordable">): Decision<"onCheck"> {
 	if (facts.work === "off")
 		return { table: "onCheck", row: "off", outcome: "off" };
 	if (facts.turnOpen)
@@ -231,7 +277,7 @@ export function onCheck(facts: Pick<Required<Facts>, "work" | "turnOpen" | "perm
 }
 
 /** Who keeps the cache warm. Never both. */
-export function piWarmer(facts: Pick<Required<Facts>, "work" | "covered">): Decision<"piWarmer"> {
+export function piWarmer(facts: Pick<Facts, "work" | "covered">): Decision<"piWarmer"> {
 	if (facts.work === "off")
 		return { table: "piWarmer", row: "off", outcome: "leave" };
 	if (facts.covered)
@@ -240,7 +286,7 @@ export function piWarmer(facts: Pick<Required<Facts>, "work" | "covered">): Deci
 }
 
 /** Whether a native checkpoint stands in for the narrative. */
-export function checkpointUse(facts: Pick<Required<Facts>, "work" | "found">): Decision<"checkpointUse"> {
+export function checkpointUse(facts: Pick<Facts, "work" | "found">): Decision<"checkpointUse"> {
 	if (facts.work === "off")
 		return { table: "checkpointUse", row: "off", outcome: "text" };
 	if (facts.found === "own")
@@ -248,4 +294,4 @@ export function checkpointUse(facts: Pick<Required<Facts>, "work" | "found">): D
 	return { table: "checkpointUse", row: "not for this request", outcome: "text" };
 }
 
-export const decisions = { cachedPath, maySpend, whenAsked, beforeRequest, afterReply, beforeExpiry, afterProof, afterJob, cacheTier, afterRefusal, onUndo, onCheck, piWarmer, checkpointUse };
+export const decisions = { cachedPath, maySpend, mayRewrite, afterAsking, whenAsked, whenFull, afterReply, beforeExpiry, afterProof, afterJob, mayChange, afterRefusal, whereToWrite, onCheck, piWarmer, checkpointUse };

@@ -3,85 +3,32 @@
  * Pure, with no timers, promises or history, so that formal/ can compare it with the TLA+ model step by step.
  * An event that a state does not handle goes to the handlers of its region, at the top of `work`.
  */
-import { and, not } from "xstate";
+import { and, not, stateIn } from "xstate";
 import {
 	abandon,
 	because,
 	carriedReason,
-	closeTurn,
 	decides,
 	emit,
 	giveUp,
+	holdUp,
 	note,
 	openTurn,
+	release,
+	rewrite,
 	set,
 	settle,
-	stageFolds,
-	startJob,
 	takeRequest,
-	withdraw,
+	tire,
 } from "./moves.ts";
-import { MAX_FAILURES, parts } from "./parts.ts";
-import type { FallbackReason } from "./vocabulary.generated.ts";
+import { parts } from "./parts.ts";
+import { failedProof, interruptions, jobStarts, ownSummaries, whenFull } from "./transitions.ts";
 
-type JobTable = "whenAsked" | "afterReply" | "beforeExpiry";
-
-/** The four ways in which a table can start a job: from the cache or plain, with or without a checkpoint. */
-function jobStarts(table: JobTable, when: ("turnOpen" | "warm")[], before: typeof takeRequest = []) {
-	return (["cached", "plain"] as const).flatMap((source) => [
-		{
-			guard: and([...when, decides(table, source), "native"]),
-			target: "#native",
-			actions: [note(table), ...before, ...startJob(source, true)],
-		},
-		{
-			guard: and([...when, decides(table, source)]),
-			target: `#${source}`,
-			actions: [note(table), ...before, ...startJob(source, false)],
-		},
-	]);
-}
-
-/** A proof that fails hands a requested compaction to Pi, and ends work of our own. */
-function failedProof(reason: FallbackReason & ("prefix_differs" | "cache_expired")) {
-	const failed = and(["currentJob", "proving", decides("afterProof", reason)]);
-	const ending = [note("afterProof"), abandon(reason)];
-	return [
-		{ guard: and([failed, "asked"]), target: "#fallback", actions: [...ending, because(reason)] },
-		{ guard: failed, target: "#idle", actions: [...ending, ...giveUp(reason)] },
-	] as const;
-}
-
-const ownSummaries = {
-	reply: jobStarts("afterReply", ["turnOpen"]),
-	cool: jobStarts("beforeExpiry", ["warm"]),
-};
-
-const unfold = set({ folding: false });
-
-/** What ends a job or a summary that is not yet in the session. */
-const interruptions = {
-	invalidate: [
-		{ guard: "asked", target: "#fallback", actions: [unfold, abandon(carriedReason), because(carriedReason)] },
-		{ target: "#idle", actions: [unfold, abandon(carriedReason)] },
-	],
-	compacted: { guard: "landed", target: "#idle", actions: [unfold, abandon("superseded"), ...settle("decline")] },
-	escape: {
-		guard: "asked",
-		target: "#idle",
-		// Whoever pressed Escape wants quiet, so nothing starts by itself until they come back.
-		actions: [abandon("cancelled"), ...settle("decline"), set({ failures: MAX_FAILURES })],
-	},
-} as const;
-
-const piIsDone = {
-	compacted: [{ guard: "landed", target: "#idle", actions: unfold }, { target: "#idle" }],
-} as const;
-
-const book = emit([{ type: "book" }]);
-const unshrink = emit([{ type: "unshrink" }]);
-
-const switchOff = [unfold, abandon("switched_off"), ...settle("standAside")];
+const rewrites = decides("mayRewrite", "rewrite");
+const closeTurn = set({ turnOpen: false });
+const endRun = set({ running: false, turnOpen: false });
+const switchOff = [abandon("switched_off"), ...settle("standAside")];
+const cutOff = emit([{ type: "cutOff" }]);
 
 export const machine = parts.createMachine({
 	id: "thermos",
@@ -90,10 +37,11 @@ export const machine = parts.createMachine({
 		cache: "cold",
 		work: "idle",
 		asked: false,
+		running: false,
 		turnOpen: false,
 		job: 0,
 		proving: false,
-		folding: false,
+		waiting: false,
 		failures: 0,
 		reason: null,
 	},
@@ -101,11 +49,12 @@ export const machine = parts.createMachine({
 		cache: {
 			initial: "cold",
 			on: {
-				request: { guard: "turnClosed", target: ".warm" },
+				request: { guard: "betweenTurns", target: ".warm" },
 				warmed: ".warm",
+				offer: { guard: rewrites, target: ".cold" },
+				verdict: { guard: and([stateIn("#asking"), decides("afterAsking", "rewrite")]), target: ".cold" },
 				compacted: { guard: "landed", target: ".cold" },
 				invalidate: ".cold",
-				undo: { guard: decides("onUndo", "undo"), target: ".cold" },
 				shutdown: ".cold",
 			},
 			states: {
@@ -119,40 +68,45 @@ export const machine = parts.createMachine({
 		work: {
 			initial: "idle",
 			on: {
-				request: [
-					{
-						guard: and(["turnClosed", decides("beforeRequest", "fold")]),
-						actions: [note("beforeRequest"), ...openTurn, ...stageFolds],
-					},
-					{ guard: "turnClosed", actions: [note("beforeRequest"), ...openTurn] },
-				],
-				tier: [
-					{ guard: decides("cacheTier", "long"), actions: [note("cacheTier"), emit([{ type: "useLongCache" }])] },
-					{ actions: note("cacheTier") },
-				],
-				refused: [
-					{
-						guard: decides("afterRefusal", "resend"),
-						actions: [note("afterRefusal"), withdraw, emit([{ type: "resend" }])],
-					},
-					{ actions: [note("afterRefusal"), withdraw] },
-				],
+				begin: { guard: not("running"), actions: set({ running: true, failures: 0 }) },
+				request: { guard: "betweenTurns", actions: [...release, ...openTurn] },
 				reply: { guard: "turnOpen", actions: note("afterReply") },
 				boundary: { guard: "turnOpen", actions: closeTurn },
+				refused: [
+					{
+						guard: and(["betweenTurns", decides("afterRefusal", "resend")]),
+						actions: [note("afterRefusal"), emit([{ type: "withdraw" }, { type: "resend" }])],
+					},
+					{ guard: "betweenTurns", actions: note("afterRefusal") },
+				],
+				end: { guard: "running", actions: [...release, endRun] },
+
+				offer: [
+					// What comes back changes the history that a job or a held summary was based on.
+					{
+						guard: and([rewrites, "restores", not("off")]),
+						target: "#idle",
+						actions: [note("mayRewrite"), abandon("history_edited"), rewrite],
+					},
+					{ guard: rewrites, actions: [note("mayRewrite"), rewrite] },
+					{
+						guard: decides("mayRewrite", "ask"),
+						target: "#asking",
+						actions: [note("mayRewrite"), emit([{ type: "ask" }])],
+					},
+					{ actions: note("mayRewrite") },
+				],
+				full: [
+					...whenFull,
+					{ guard: and(["betweenTurns", decides("whenFull", "wait")]), actions: [note("whenFull"), ...holdUp] },
+					{ guard: "betweenTurns", actions: note("whenFull") },
+				],
 				cool: [
 					{
 						guard: and(["warm", decides("beforeExpiry", "refresh")]),
 						actions: [note("beforeExpiry"), emit([{ type: "refresh" }])],
 					},
 					{ guard: "warm", actions: note("beforeExpiry") },
-				],
-				warmer: [
-					{ guard: decides("piWarmer", "stop"), actions: [note("piWarmer"), emit([{ type: "stopWarmer" }])] },
-					{ actions: note("piWarmer") },
-				],
-				checkpoint: [
-					{ guard: decides("checkpointUse", "replay"), actions: [note("checkpointUse"), emit([{ type: "replay" }])] },
-					{ actions: note("checkpointUse") },
 				],
 				compact: [
 					...jobStarts("whenAsked", [], takeRequest),
@@ -170,18 +124,10 @@ export const machine = parts.createMachine({
 						actions: [note("whenAsked"), ...takeRequest, abandon("superseded"), because(carriedReason)],
 					},
 				],
-				threshold: { actions: emit(({ context }) => [{ type: context.work === "off" ? "standAside" : "decline" }]) },
-				compacted: { guard: "landed", actions: unfold },
-				invalidate: { actions: unfold },
-				foreign: { guard: and(["turnClosed", not("off")]), actions: emit([{ type: "supplement" }]) },
-				undo: [
-					{ guard: and([decides("onUndo", "undo"), "off"]), actions: [note("onUndo"), unshrink] },
-					{
-						guard: decides("onUndo", "undo"),
-						target: "#idle",
-						actions: [note("onUndo"), abandon("history_edited"), unshrink],
-					},
-					{ actions: note("onUndo") },
+
+				write: [
+					{ guard: decides("whereToWrite", "session"), actions: [note("whereToWrite"), emit([{ type: "book" }])] },
+					{ actions: [note("whereToWrite"), emit([{ type: "park" }])] },
 				],
 				check: [
 					{ guard: decides("onCheck", "probe"), actions: [note("onCheck"), emit([{ type: "probe" }])] },
@@ -191,23 +137,22 @@ export const machine = parts.createMachine({
 					{ guard: { type: "togglesTo", params: { to: "user" } }, target: "#user", actions: switchOff },
 					{ guard: { type: "togglesTo", params: { to: "paused" } }, target: "#paused", actions: switchOff },
 				],
-				closing: { actions: book },
+				closing: { actions: cutOff },
 				shutdown: {
 					target: "#idle",
-					actions: [unfold, abandon("closed"), ...settle("decline"), set({ turnOpen: false, failures: 0 })],
+					actions: [abandon("closed"), ...settle("decline"), endRun, set({ failures: 0 })],
 				},
 			},
-
 			states: {
 				idle: {
 					id: "idle",
 					entry: set({ work: "idle" }),
-					on: { ...ownSummaries, restore: { guard: "turnClosed", target: "holding" } },
+					on: { ...ownSummaries, restore: { guard: not("turnOpen"), target: "holding" } },
 				},
 
 				compacting: {
 					entry: set({ work: "compacting" }),
-					exit: set({ proving: false }),
+					exit: [...release, set({ proving: false })],
 					initial: "cached",
 					states: {
 						cached: {
@@ -234,21 +179,14 @@ export const machine = parts.createMachine({
 					on: {
 						...interruptions,
 						// On a server that takes one request at a time, the user's goes first.
-						request: [
-							{
-								guard: and(["turnClosed", "serial", "unasked", decides("beforeRequest", "fold")]),
-								target: "idle",
-								actions: [note("beforeRequest"), abandon("gave_way"), ...openTurn, ...stageFolds],
-							},
-							{
-								guard: and(["turnClosed", "serial", "unasked"]),
-								target: "idle",
-								actions: [note("beforeRequest"), abandon("gave_way"), ...openTurn],
-							},
-						],
+						request: {
+							guard: and(["betweenTurns", "serial", "unasked"]),
+							target: "idle",
+							actions: [abandon("gave_way"), ...openTurn],
+						},
 						closing: [
 							{ guard: and(["finish", "unasked"]), actions: emit([{ type: "finish" }]) },
-							{ target: "idle", actions: [abandon("closed"), ...settle("decline"), book] },
+							{ target: "idle", actions: [abandon("closed"), ...settle("decline"), cutOff] },
 						],
 						proof: [
 							{
@@ -280,15 +218,11 @@ export const machine = parts.createMachine({
 				},
 
 				holding: {
+					id: "holding",
 					entry: set({ work: "holding" }),
 					on: {
 						...ownSummaries,
 						...interruptions,
-						request: {
-							guard: and(["turnClosed", decides("beforeRequest", "apply")]),
-							target: "#staged",
-							actions: [note("beforeRequest"), ...openTurn, emit([{ type: "stage" }])],
-						},
 						compact: {
 							guard: decides("whenAsked", "use_held"),
 							target: "#answered",
@@ -298,29 +232,49 @@ export const machine = parts.createMachine({
 						boundary: {
 							guard: and(["turnOpen", "asked"]),
 							target: "#answered",
-							actions: [...closeTurn, ...settle("answer")],
+							actions: [closeTurn, ...settle("answer")],
 						},
+						end: { guard: and(["running", "asked"]), target: "#answered", actions: [endRun, ...settle("answer")] },
 					},
 				},
 
 				committing: {
 					entry: set({ work: "committing" }),
-					initial: "staged",
+					initial: "asking",
 					states: {
-						staged: {
-							id: "staged",
+						asking: {
+							id: "asking",
 							on: {
 								...interruptions,
-								boundary: [
-									{ guard: "replied", target: "#idle", actions: [...closeTurn, emit([{ type: "commit" }])] },
-									// A compaction entry after a failed reply would hide the failure from Pi's own recovery.
-									{ target: "#thermos.work.holding", actions: closeTurn },
+								verdict: [
+									{
+										guard: decides("afterAsking", "rewrite"),
+										target: "#idle",
+										actions: [note("afterAsking"), rewrite],
+									},
+									{
+										guard: decides("afterAsking", "veto"),
+										target: "#holding",
+										actions: [note("afterAsking"), emit([{ type: "report" }]), tire],
+									},
+									{ target: "#holding", actions: note("afterAsking") },
 								],
+								// Escape ended the wait for their answer.
+								request: { guard: "betweenTurns", target: "#holding", actions: openTurn },
+								end: { target: "#holding", actions: endRun },
 							},
 						},
 						answered: {
 							id: "answered",
-							on: { ...piIsDone, overruled: { actions: [book, emit([{ type: "report" }])] } },
+							on: {
+								overruled: { actions: emit([{ type: "report" }]) },
+								compacted: [
+									{ guard: "landed", target: "#idle" },
+									// It is paid for, so it stays in hand for the next time that Pi asks.
+									{ target: "#holding", actions: [emit([{ type: "hold" }]), tire] },
+								],
+								invalidate: { target: "#idle", actions: abandon(carriedReason) },
+							},
 						},
 					},
 				},
@@ -333,7 +287,7 @@ export const machine = parts.createMachine({
 						set({ work: "fallback", asked: false }),
 					],
 					exit: set({ reason: null }),
-					on: piIsDone,
+					on: { compacted: "idle" },
 				},
 
 				off: {

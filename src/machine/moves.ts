@@ -54,25 +54,22 @@ export const giveUp = (why: Computed<Reason>) => [
 	set(({ context }) => ({ failures: Math.min(context.failures + 1, MAX_FAILURES) })),
 ];
 
+/** Lets the user's request go, if it was waiting for the job. */
+export const release = [emit(({ context }) => (context.waiting ? [{ type: "resume" }] : [])), set({ waiting: false })];
+
+export const holdUp = [set({ waiting: true }), emit([{ type: "wait" }])];
+
 export const openTurn = [
 	emit(({ event }) => (event.type === "request" && event.serial ? [{ type: "giveWay" }] : [])),
-	set(({ context, event }) => ({
-		turnOpen: true,
-		failures: event.type === "request" && event.returning ? 0 : context.failures,
-	})),
+	set({ turnOpen: true }),
 ];
 
-export const stageFolds = [set({ folding: true }), emit([{ type: "stageFolds" }])];
+export const rewrite = emit(({ event }) => [
+	{ type: "rewrite", what: event.type === "offer" ? event.what : "summary" },
+]);
 
-/** A refusal that names no cause leaves nothing to withdraw. */
-export const withdraw = emit(({ event }) =>
-	event.type === "refused" && event.what !== "unknown" ? [{ type: "withdraw" }] : [],
-);
-
-export const closeTurn = [
-	emit(({ context }) => (context.folding ? [{ type: "commitFolds" }] : [])),
-	set({ turnOpen: false, folding: false }),
-];
+/** Whoever says no wants quiet, so no summary starts or goes in by itself until the user comes back. */
+export const tire = set({ failures: MAX_FAILURES });
 
 /** The fallback reason that an event carries as one of its facts. */
 export function carriedReason({ event }: Moment): FallbackReason {

@@ -2,7 +2,7 @@
 import type { Decision } from "./decisions.generated.ts";
 import type { Step } from "./step.ts";
 
-export const LOG_VERSION = 1;
+export const LOG_VERSION = 2;
 
 export interface TokenUsage {
 	input: number;
@@ -30,7 +30,7 @@ export type Unit = "usd" | "tokens" | "quota" | "seconds";
 export interface Evidence {
 	/** `provider/id`. */
 	model?: string;
-	/** Whether costs are dollars. Records without a `unit` have dollars or tokens. */
+	/** Whether costs are dollars, in a record that has no `unit`. It is only read. */
 	priced?: boolean;
 	unit?: Unit;
 	/** The ledger's total for the whole session so far, and its estimate for Pi alone. */
@@ -46,9 +46,18 @@ export interface Evidence {
 	path?: Decision<"cachedPath">;
 	/** The `maySpend` row, likewise. */
 	grant?: Decision<"maySpend">;
+	/** What a rewrite is for, and the size that it would leave. */
+	purpose?: string;
+	tokensAfter?: number;
+	/** Why the request that this step ends missed the cache, and what that cost. */
+	miss?: { cause: string; name?: string; extension?: string; tokens: number; cost: number };
+	/** The table rows that chose the changes to this request. */
+	changes?: Record<string, Decision<"mayChange">>;
 	/** What the provider reported for the request that this step ends, and what it cost. */
 	usage?: TokenUsage;
 	cost?: number;
+	/** Part of that cost is our estimate, because the request was cut off. */
+	estimated?: true;
 	/** What Pi's own compaction would have sent and cost. */
 	piEstimate?: { tokens: number; cost: number };
 	seconds?: number;

@@ -45,3 +45,21 @@ export function advance(snapshot: Snapshot, event: ThermosEvent): [next: Snapsho
 		},
 	];
 }
+
+const taken = new WeakMap<Snapshot, Map<string, [Snapshot, Step]>>();
+/** One snapshot for each position, so that a run's steps lead back to those that were taken before. */
+const snapshots = new Map<string, Snapshot>();
+
+/** As `advance`. A run takes the same few steps again and again, and a look-up is far quicker than XState. */
+export function advanceQuickly(snapshot: Snapshot, event: ThermosEvent): [next: Snapshot, step: Step] {
+	const steps = taken.get(snapshot) ?? new Map<string, [Snapshot, Step]>();
+	const key = JSON.stringify(event);
+	const known = steps.get(key);
+	if (known) return known;
+	const [next, step] = advance(snapshot, event);
+	const position = JSON.stringify(step.to);
+	const result: [Snapshot, Step] = [snapshots.get(position) ?? next, step];
+	snapshots.set(position, result[0]);
+	taken.set(snapshot, steps.set(key, result));
+	return result;
+}

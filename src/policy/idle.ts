@@ -1,37 +1,38 @@
 /** The decision before each expiry: let the cache lapse, refresh it, or write a summary and hold it. */
+import type { Weighed } from "../context/piece.ts";
 import { type Choice, cheapest } from "./choice.ts";
-import type { Learned } from "./learning.ts";
-import { waitingPrice } from "./loss.ts";
-import { isWorthShrinking } from "./moves.ts";
-import type { Outlook } from "./outlook.ts";
-import { stillAway } from "./pauses.ts";
-import { promptCost, type RateCard } from "./prices.ts";
+import { bidsOf, type Way } from "./choose.ts";
+import { type Economy, leastGain } from "./economy.ts";
+import { type Pauses, stillAway } from "./pauses.ts";
+import { promptCost } from "./prices.ts";
 
 export interface Break {
+	pauses: Pauses;
 	awaySeconds: number;
+	/** From one touch of the cache to the next decision. */
+	intervalSeconds: number;
 	/** A slow tool, after which the run goes on for certain. */
 	inRun: boolean;
 	/** A headless session that has had one run, which is often all that it was started for. */
 	oneOff: boolean;
-	/** From one touch of the cache to the next decision. */
-	intervalSeconds: number;
-	/** What this break has cost so far. */
-	spent: number;
 	canRefresh: boolean;
-	canSummarize: boolean;
 	/** The cache may not lapse now if it can be kept. */
 	mustKeep?: boolean;
-	/** The size that a held summary would leave. */
-	held?: number;
+}
+
+/** What the return will cost with the cache and without it, less what the best rewrite then gains. */
+export interface Return {
+	warm: number;
+	cold: number;
+}
+
+/** A summary that could be written now. One from the cache is a refresh as well. */
+export interface Writing extends Return {
+	price: number;
+	refreshes: boolean;
 }
 
 export type IdleMove = "lapse" | "refresh" | "summarize";
-
-export interface IdleChoice extends Choice<IdleMove> {
-	/** The expected cost from here on, the rest of the session included. */
-	expected: number;
-	affordable: boolean;
-}
 
 /** The budget ends a break's spending long before this many decisions. */
 const STEPS = 48;
@@ -41,80 +42,50 @@ const ONE_OFF_ENDS = 0.2;
  * Spending while the user is away is a bet on odds that a few pauses have taught. Near break-even it gains nothing on
  * average and can lose in any one session, so it must promise this many times its price. A run's return is no bet.
  */
-const STAKE_WEIGHT = 2;
+const STAKE_WEIGHT = 1.5;
 
-/** Solves backwards over the expiries to come, with and without a new summary in hand. */
-export function planBreak(outlook: Outlook, pause: Break): IdleChoice {
-	const { rates, size, source } = outlook.situation;
-	const refresh = promptCost(rates, size, size);
-	const call = outlook.summaryCall(size);
-	const mayWrite = pause.canSummarize && isWorthShrinking(outlook, outlook.floor);
-	const asIs = returnCosts(outlook, pause.held);
-	const written = returnCosts(outlook, outlook.floor);
-
-	const weight = pause.inRun ? 1 : STAKE_WEIGHT;
-	let later = { asIs: 0, written: 0 };
-	let choice: Choice<IdleMove> | undefined;
-	for (let step = STEPS; step >= 0; step--) {
-		const { soon, ever } = returnChances(outlook, pause, step);
-		const staysWarm = (warm: number, next: number): number | undefined =>
-			step < STEPS ? soon * warm + (1 - soon) * next : undefined;
-		const paying = (price: number, rest: number | undefined): number | undefined =>
-			rest === undefined ? undefined : weight * price + rest;
-		const refreshing = (warm: number, next: number): number | undefined =>
-			pause.canRefresh ? paying(refresh, staysWarm(warm, next)) : undefined;
-
-		const inHand = Math.min(ever * written.cold, refreshing(written.warm, later.written) ?? Infinity);
-		// A cached summary reads the whole prefix, so it is a refresh as well.
-		const afterCall = source === "cached" ? staysWarm(written.warm, later.written) : inHand;
-		choice = cheapest({
-			lapse: step === 0 && pause.mustKeep && pause.canRefresh ? undefined : ever * asIs.cold,
-			refresh: refreshing(asIs.warm, later.asIs),
-			summarize: mayWrite ? paying(call, afterCall) : undefined,
-		});
-		later = { asIs: choice.alternatives[0]?.cost ?? 0, written: inHand };
-	}
-
-	const { move, alternatives } = choice as Choice<IdleMove>;
-	const price = { lapse: 0, refresh, summarize: call }[move];
-	return { move, alternatives, expected: later.asIs, affordable: pause.spent + price <= breakBudget(rates, size) };
+export function returnOf(pieces: readonly Weighed[], economy: Economy, ways: readonly Way[]): Return {
+	const costWith = (cached: number): number => {
+		const [best] = bidsOf(pieces, { ...economy, cached }, ways);
+		return promptCost(economy.rates, economy.size, cached) - Math.max(best?.gain ?? 0, 0);
+	};
+	return { warm: costWith(economy.size), cold: costWith(0) };
 }
 
-/** One break never spends more than the rewrite that it could save. */
-export function breakBudget(rates: RateCard, size: number): number {
+/** Solves backwards over the expiries to come, with and without a new summary in hand. */
+export function planBreak(economy: Economy, pause: Break, asIs: Return, writing?: Writing): Choice<IdleMove> {
+	const refresh = promptCost(economy.rates, economy.size, economy.size);
+	const weight = pause.inRun ? 1 : STAKE_WEIGHT;
+	let later = { asIs: 0, written: 0 };
+	let costs: Record<IdleMove, number | undefined> = { lapse: 0, refresh: undefined, summarize: undefined };
+	for (let step = STEPS; step >= 0; step--) {
+		const { soon, ever } = returnChances(pause, step);
+		const staysWarm = (warm: number, next: number): number =>
+			step < STEPS ? soon * warm + (1 - soon) * next : Infinity;
+		const refreshing = (warm: number, next: number): number =>
+			pause.canRefresh ? weight * refresh + staysWarm(warm, next) : Infinity;
+		const inHand = writing ? Math.min(ever * writing.cold, refreshing(writing.warm, later.written)) : 0;
+		const afterWriting = writing?.refreshes ? staysWarm(writing.warm, later.written) : inHand;
+		costs = {
+			lapse: ever * asIs.cold,
+			refresh: pause.canRefresh ? refreshing(asIs.warm, later.asIs) : undefined,
+			summarize: writing && weight * writing.price + afterWriting,
+		};
+		later = { asIs: cheapest(costs).alternatives[0]?.cost ?? 0, written: inHand };
+	}
+	const { alternatives } = cheapest(costs);
+	const toll = pause.mustKeep && pause.canRefresh ? -Infinity : leastGain(economy.unit);
+	return { alternatives, move: cheapest({ ...costs, lapse: (costs.lapse ?? 0) - toll }).move };
+}
+
+/** One break never spends more than the rewrite that it could save, unless Pi's own warmer would. */
+export function breakBudget({ rates, size }: Economy): number {
 	return promptCost(rates, size, 0) - promptCost(rates, size, size);
 }
 
-/**
- * Whether an exit should wait for a summary that has run for this long, so that the next process starts from it.
- * A session that has had one run is often all that it was started for.
- */
-export function isWorthFinishing(outlook: Outlook, seconds: number): boolean {
-	const { situation } = outlook;
-	const { learned, runs, size } = situation;
-	const returns = runs > 1 ? 1 - stillAway(learned.pauses, Infinity) : 0;
-	const delay = waitingPrice(situation) * Math.max(learned.summarySeconds - seconds, 0);
-	return returns * (outlook.keeping(size) - outlook.shrinking(outlook.floor, size)) > delay;
-}
-
-/** The share of requests that come after a pause which outlasts the cache. */
-export function coldShareOf({ pauses, requestsPerRun }: Learned, lifetimeSeconds: number): number {
-	const never = stillAway(pauses, Infinity);
-	return (stillAway(pauses, lifetimeSeconds) - never) / (1 - never) / requestsPerRun;
-}
-
-/** The cost from the user's return on, with a summary that leaves `after` or with none. */
-function returnCosts(outlook: Outlook, after: number | undefined): { warm: number; cold: number } {
-	const cold = outlook.keeping(0);
-	return {
-		warm: outlook.keeping(outlook.situation.size),
-		cold: after === undefined ? cold : Math.min(cold, outlook.shrinking(after, 0)),
-	};
-}
-
 /** For a user who is still away at this step: the chance of a return before the next one, and of any return. */
-function returnChances({ situation }: Outlook, pause: Break, step: number): { soon: number; ever: number } {
-	const { pauses } = situation.learned;
+function returnChances(pause: Break, step: number): { soon: number; ever: number } {
+	const { pauses } = pause;
 	const never = stillAway(pauses, Infinity);
 	const seconds = pause.awaySeconds + step * pause.intervalSeconds;
 	const now = stillAway(pauses, seconds);

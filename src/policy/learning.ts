@@ -1,8 +1,10 @@
 /** What is learned about one model and kept across sessions. Every update is a pure function of the old record. */
+import type { Evidence } from "./beliefs.ts";
 import { NO_PAUSES, type Pauses } from "./pauses.ts";
 import type { Sighting } from "./survival.ts";
 
 export interface Averages {
+	/** For each byte, which in English is a character. */
 	tokensPerChar: number;
 	/** Tokens that a request adds to the one before. */
 	growth: number;
@@ -15,29 +17,13 @@ export interface Averages {
 	checkpointShare: number;
 }
 
-/** A session's own request, or one of ours beside it: a refresh or a cached summary. */
-export type Reader = "turn" | "side";
-
 export interface Learned extends Averages {
 	pauses: Pauses;
 	/** By cache tier. */
 	sightings: Record<"short" | "long", readonly Sighting[]>;
-	/** Predicted cache hits that failed in a row. */
-	misses: Record<Reader, number>;
-	/** Epoch milliseconds. Until then we do not count on reading this model's cache. */
-	distrustedUntil: number;
-	/** The relay refused our routing id. */
-	routingRefused: boolean;
-	/** Epoch milliseconds. The provider refused a refresh, so until then breaks are planned without one. */
-	refreshRefusedUntil?: number;
-	/** A request failed while another was running, so the server takes one at a time. */
-	serial?: boolean;
-	/** The server's replies show it to be one that people run themselves. */
-	selfHosted?: boolean;
-	/** Its chat template takes earlier reasoning out of the prompt at each new user message. */
-	dropsReasoning?: boolean;
-	/** The most that one request has added of late. */
-	burst?: number;
+	evidence: Evidence;
+	/** Requests that were expected to read the cache, and those that did. Older ones count less. */
+	hits?: { expected: number; read: number };
 	/** Seconds to read an uncached token, and to write one. */
 	inputSeconds?: number;
 	outputSeconds?: number;
@@ -56,9 +42,7 @@ export const PRIORS: Learned = {
 	checkpointShare: 1,
 	pauses: NO_PAUSES,
 	sightings: { short: [], long: [] },
-	misses: { turn: 0, side: 0 },
-	distrustedUntil: 0,
-	routingRefused: false,
+	evidence: {},
 };
 
 /** The weight of one sample: small where samples are many and noisy, large where they are few or exact. */
@@ -75,20 +59,17 @@ const STEP: Averages = {
 const PACE: readonly (keyof Averages)[] = ["growth", "requestSeconds", "requestsPerRun"];
 /** Against a session's own pace, what was learned before counts as this many samples. */
 const EARLIER_SAMPLES = 3;
-/** A burst is half forgotten after some thirty requests. */
-const BURST_FADES = 0.98;
 const SPEED_STEP = 0.3;
 /** One huge output or slow tool must not pass for a trend. */
 const OUTLIER = 10;
-/** Providers miss at random now and then. A miss of ours is paid for nothing, so it takes fewer of them. */
-export const MISS_LIMIT: Record<Reader, number> = { turn: 3, side: 2 };
-/** Long enough for an outage to pass, and a wasted request an hour is little. */
-const DISTRUST_MS = 60 * 60 * 1000;
+/** About the last hundred requests count: enough to tell one miss in twenty, and a provider's bad day passes. */
+const HITS_FADE = 0.99;
+/** The provider's own chance of a hit counts as this many requests. */
+const PRIOR_REQUESTS = 30;
 
 /** `count` is how many such samples the session has had, these included. */
 export function withSamples(learned: Learned, samples: Partial<Averages>, count: number = Infinity): Learned {
 	const next = { ...learned };
-	if (samples.growth && samples.growth > 0) next.burst = Math.max(samples.growth, BURST_FADES * (learned.burst ?? 0));
 	for (const [name, sample] of Object.entries(samples) as [keyof Averages, number][]) {
 		if (!(sample > 0)) continue;
 		const step = Math.max(STEP[name], PACE.includes(name) ? 1 / (EARLIER_SAMPLES + count) : 0);
@@ -107,15 +88,12 @@ export function withSpeeds(learned: Learned, samples: Speeds): Learned {
 	return next;
 }
 
-/** Checks a predicted cache hit against what the provider reported. */
-export function withPrediction(learned: Learned, reader: Reader, hit: boolean, now: number): Learned {
-	const misses = { ...learned.misses, [reader]: hit ? 0 : learned.misses[reader] + 1 };
-	const keepsFailing = misses[reader] >= MISS_LIMIT[reader];
-	// The session's own requests go on testing the cache for free, so their first hit ends the doubt that they raised.
-	const recovered = hit && learned.misses[reader] >= MISS_LIMIT[reader];
-	return {
-		...learned,
-		misses,
-		distrustedUntil: keepsFailing ? now + DISTRUST_MS : recovered ? 0 : learned.distrustedUntil,
-	};
+export function withHit(learned: Learned, hit: boolean): Learned {
+	const { expected = 0, read = 0 } = learned.hits ?? {};
+	return { ...learned, hits: { expected: expected * HITS_FADE + 1, read: read * HITS_FADE + Number(hit) } };
+}
+
+/** The chance that an unchanged prefix is read within its lifetime. */
+export function hitChanceOf({ hits = { expected: 0, read: 0 } }: Learned, prior: number): number {
+	return prior === 0 ? 0 : (hits.read + prior * PRIOR_REQUESTS) / (hits.expected + PRIOR_REQUESTS);
 }

@@ -19,10 +19,13 @@ export interface Patience {
 /** Hosted models start within seconds. Those that think unseen then pause, for a minute or more. */
 const STALLED: Silence = { first: 10, between: 60 };
 const DEAD: Silence = { first: 90, between: 180 };
+/** A checkpoint arrives whole, after as long as a summary takes on a slow day. */
+const SILENT: Silence = { first: 300, between: 300 };
 /** A server may be busy with others, or slower on a longer prompt. */
 const SLOWER = 3;
 
-export function patienceWith(learned: Learned, tariff: Tariff, expected: TokenUsage): Patience {
+export function patienceWith(learned: Learned, tariff: Tariff, expected: TokenUsage, isSilent = false): Patience {
+	if (isSilent) return { stalled: SILENT, dead: SILENT };
 	const inputSeconds = tariff.unit === "seconds" ? rateAt(tariff.rates("short"), 0).input : (learned.inputSeconds ?? 0);
 	const reading = (tokens: number): number => SLOWER * inputSeconds * tokens;
 	return {

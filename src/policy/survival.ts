@@ -4,6 +4,8 @@ export interface Sighting {
 	/** Since the cache was last read or written. */
 	seconds: number;
 	alive: boolean;
+	/** When it was seen. */
+	at?: number;
 }
 
 /** A miss after a shorter gap says that the cache is unreliable, not that it expires. */
@@ -12,8 +14,14 @@ export const SHORTEST_TELLING_GAP = 60;
 const MAX_SIGHTINGS = 100;
 /** A cache that was gone at some time is taken to have ended this much sooner. */
 const BEFORE_MISS = 0.75;
-/** How many sightings it takes to overrule a lifetime: two if the provider states it, one if it is our guess. */
-const INERTIA = { stated: 1.5, guessed: 0.5 };
+/** How many sightings it takes to overrule a lifetime: four if the provider states it, one if it is our guess. */
+const INERTIA = { stated: 3.5, guessed: 0.5 };
+/** Refreshing before a miss would hide for good that it was chance, so misses count for a shorter time than hits. */
+const LASTS_DAYS = { gone: 3, alive: 30 };
+
+export function recentSightings(sightings: readonly Sighting[], now: number): Sighting[] {
+	return sightings.filter(({ alive, at = now }) => now - at < LASTS_DAYS[alive ? "alive" : "gone"] * 24 * 3600 * 1000);
+}
 
 export function withSighting(sightings: readonly Sighting[], sighting: Sighting): readonly Sighting[] {
 	return sighting.seconds < SHORTEST_TELLING_GAP ? sightings : [...sightings, sighting].slice(-MAX_SIGHTINGS);
@@ -26,7 +34,7 @@ export function learnedLifetime(sightings: readonly Sighting[], prior: number, k
 	const candidates = sightings
 		.filter(({ seconds, alive }) => seconds <= prior !== alive)
 		.map(({ seconds, alive }) => (alive ? seconds : seconds * BEFORE_MISS))
-		.sort((a, b) => Math.abs(a - prior) - Math.abs(b - prior));
+		.sort((a, b) => (prior === Infinity ? b - a : Math.abs(a - prior) - Math.abs(b - prior)));
 	let best = { lifetime: prior, score: contradictions(prior) - INERTIA[kind] };
 	for (const lifetime of candidates) {
 		const score = contradictions(lifetime);

@@ -1,41 +1,31 @@
 /** Which cache tier to ask for. It is chosen only when the cache is rewritten anyway. */
-import { type Choice, cheapest } from "./choice.ts";
-import { type Break, planBreak } from "./idle.ts";
-import type { Outlook } from "./outlook.ts";
-import { stillAway } from "./pauses.ts";
-import { rateAt } from "./prices.ts";
-import { horizonOf } from "./situation.ts";
+import { type Economy, horizonOf, leastGain } from "./economy.ts";
+import { planBreak } from "./idle.ts";
+import { type Pauses, stillAway } from "./pauses.ts";
+import { promptCost, rateAt } from "./prices.ts";
+import type { Tariff } from "./tariff.ts";
 
-export interface TierOffer extends Pick<Break, "canRefresh" | "canSummarize"> {
-	/** What the long tier keeps: the whole conversation, or the system prompt and tools alone. */
-	covers: "conversation" | "prefix";
-	shortSeconds: number;
-	longSeconds: number;
-	/** What the long tier adds to the price of a written token. */
-	premium: number;
-}
+/** How long GPT-5.6 and later keep a system prompt that asks for it. */
+const PREFIX_SECONDS = 12 * 60 * 60;
 
 /** Weighs what the breaks of the rest of the session cost on each tier against the long tier's dearer writes. */
-export function chooseTier(outlook: Outlook, offer: TierOffer): Choice<"short" | "long"> {
-	const { size, fixed, learned, rates } = outlook.situation;
-	const requests = horizonOf(outlook.situation);
-	const breaks = requests / learned.requestsPerRun;
-
-	if (offer.covers === "prefix") {
+export function longCachePays(economy: Economy, tariff: Tariff, pauses: Pauses, canRefresh: boolean): boolean {
+	const { size, fixed, pace, rates } = economy;
+	const requests = horizonOf(economy);
+	const breaks = requests / pace.requestsPerRun;
+	const premium = tariff.longPremium(size);
+	const short = tariff.lifetime("short", false).seconds;
+	const isWorth = (saving: number, written: number): boolean =>
+		breaks * saving - premium * written > leastGain(tariff.unit);
+	if (tariff.longCovers === "prefix") {
 		const { read, write } = rateAt(rates, size);
-		const between = stillAway(learned.pauses, offer.shortSeconds) - stillAway(learned.pauses, offer.longSeconds);
-		return cheapest({ short: breaks * between * (write - read) * fixed, long: offer.premium * fixed });
+		return isWorth((stillAway(pauses, short) - stillAway(pauses, PREFIX_SECONDS)) * (write - read) * fixed, fixed);
 	}
 
-	const breakCost = (lifetime: number): number => {
-		const pause = { ...offer, awaySeconds: lifetime, intervalSeconds: lifetime, inRun: false, oneOff: false, spent: 0 };
-		const away = stillAway(learned.pauses, lifetime);
-		const returns = away - stillAway(learned.pauses, Infinity);
-		return away * planBreak(outlook, pause).expected - returns * outlook.keeping(size);
+	const back = { warm: 0, cold: promptCost(rates, size, 0) - promptCost(rates, size, size) };
+	const breakCost = (seconds: number): number => {
+		const pause = { pauses, awaySeconds: seconds, intervalSeconds: seconds, inRun: false, oneOff: false, canRefresh };
+		return stillAway(pauses, seconds) * (planBreak(economy, pause, back).alternatives[0]?.cost ?? 0);
 	};
-	const written = size + requests * learned.growth;
-	return cheapest({
-		short: breaks * breakCost(offer.shortSeconds),
-		long: breaks * breakCost(offer.longSeconds) + offer.premium * written,
-	});
+	return isWorth(breakCost(short) - breakCost(tariff.lifetime("long", false).seconds), size + requests * pace.growth);
 }

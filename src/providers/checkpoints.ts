@@ -17,6 +17,7 @@ export function checkpointsOn(model: Model<Api>, wire: WireFormat, endpoint: End
 	if (!format || (url !== "" && !endpoint.isOfficial(url))) return undefined;
 	return {
 		needsCheck: format.needsCheck,
+		keepsThinking: format.keepsThinking,
 		replay: format.replay,
 		isRejection: format.isRejection,
 		identity(auth) {

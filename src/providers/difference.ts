@@ -1,9 +1,9 @@
 // Why a request missed the cache: the first thing in it that differs from the request before.
 import { blocksIn, CACHE_MARKERS, isSame, isSameBlock, itemsOf, partsOf, said, toolBlocks } from "./blocks.ts";
-import { at, isRecord, withAt } from "./json.ts";
-import { firstDifferingWords, HIDDEN, oneLine, redact } from "./quote.ts";
+import { at, isRecord, shortDigestOf, withAt } from "./json.ts";
+import { firstDifferingWords, HIDDEN, oneLine, redact, textOf } from "./quote.ts";
 import { vanishedTail } from "./tail.ts";
-import type { Block, Difference, Path, Payload, PrefixRules } from "./types.ts";
+import type { Block, Difference, HeadPart, Path, Payload, PrefixRules } from "./types.ts";
 
 /** Fields on which no cache is known to be keyed. Any other can be: a chat template reads what it likes. */
 const UNKEYED = new Set([
@@ -33,6 +33,19 @@ export function differenceOf(rules: PrefixRules, before: Payload, after: Payload
 		if (found) return { part, ...found };
 	}
 	return inConversation(rules, before, after);
+}
+
+/** Each part before the messages as the cache sees it, in the order in which the cache reads them. */
+export function headDigests(rules: PrefixRules, payload: Payload): Record<HeadPart, string> {
+	const { tools, system } = headOf(rules, payload);
+	const settings = [...settingsOf(rules, payload)].filter(([, value]) => value !== undefined);
+	const parts = {
+		setting: settings.sort(([a], [b]) => (a < b ? -1 : 1)),
+		tools: tools.map(({ words }) => words),
+		system: system.map(({ words }) => textOf(words)),
+	};
+	const digests = (rules.order ?? DEFAULT_ORDER).map((part) => [part, shortDigestOf(parts[part])]);
+	return Object.fromEntries(digests);
 }
 
 function headOf(rules: PrefixRules, payload: Payload): Record<"tools" | "system", Block[]> {

@@ -12,6 +12,7 @@ import { pricing } from "./vendors/prices.ts";
 import * as registry from "./wire/index.ts";
 
 export type * from "./types.ts";
+export { subjectOf } from "./vendors/openai.ts";
 
 const FORMATS: WireFormat[] = Object.values(registry);
 /** The shortest lifetime that any provider documents. The engine learns the real one from hits and misses. */
@@ -38,7 +39,12 @@ function unknownProvider(model: Model<Api>): Provider {
 		fingerprint: () => ({ items: 0, digest: "" }),
 		refresh: () => undefined,
 		differenceOf: () => undefined,
+		differenceFrom: () => "unknown",
 		vanishedTail: () => 0,
+		hasLostTail: () => false,
+		blocksAfter: () => 0,
+		tailText: () => "",
+		isMarkedBefore: () => false,
 		withMarkerBefore: (payload) => payload,
 		withHeadMarker: (payload) => payload,
 		isLawful: () => true,
@@ -49,9 +55,8 @@ function unknownProvider(model: Model<Api>): Provider {
 		reportedTierIn: () => undefined,
 		requestedTier: () => "short",
 		longRetention: "none",
-		withCacheFields: (payload) => payload,
+		withLongCache: (payload) => payload,
 		withRoutingId: (payload) => payload,
-		routingRefusal: () => undefined,
 		longWritesIn: () => undefined,
 	};
 }

@@ -43,6 +43,11 @@ export function digestOf(value: unknown): string {
 	return createHash("sha256").update(JSON.stringify(value)).digest("hex");
 }
 
+/** Enough to tell that something has changed, where nothing is proven by it. */
+export function shortDigestOf(value: unknown): string {
+	return digestOf(value ?? null).slice(0, 12);
+}
+
 /** The host name of an HTTPS URL; empty for anything else, which no official endpoint is. */
 export function hostOf(url: string): string {
 	const parsed = URL.parse(url);

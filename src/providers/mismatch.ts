@@ -38,10 +38,11 @@ function printable(value: unknown, opaque: readonly string[]): string {
 	return redact(JSON.stringify(value, (key, inner) => (opaque.includes(key) ? HIDDEN : inner)));
 }
 
+/** What only the earlier request had may be what another extension has begun to hide, so it is counted and not quoted. */
 function excerpts(sent: string, rebuilt: string): { sent: string; rebuilt: string } {
 	let shared = 0;
 	while (shared < sent.length && sent[shared] === rebuilt[shared]) shared++;
-	const cut = (text: string): string =>
-		text.slice(Math.max(0, shared - EXCERPT.before), shared + EXCERPT.after).toWellFormed();
-	return { sent: cut(sent), rebuilt: cut(rebuilt) };
+	const cut = (more: number): string =>
+		rebuilt.slice(Math.max(0, shared - EXCERPT.before), shared + more).toWellFormed();
+	return { sent: `${cut(0)}[${sent.length - shared} more characters]`, rebuilt: cut(EXCERPT.after) };
 }

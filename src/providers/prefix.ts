@@ -1,10 +1,10 @@
 // The proof that a side request extends the session's last one, for any format that gives its rules.
 import { itemsOf } from "./blocks.ts";
-import { differenceOf } from "./difference.ts";
-import { at, digestOf, withAt } from "./json.ts";
+import { differenceOf, headDigests } from "./difference.ts";
+import { at, digestOf, shortDigestOf, withAt } from "./json.ts";
 import { findMismatch } from "./mismatch.ts";
-import { cutBefore, vanishedTail, withMarkerBefore } from "./tail.ts";
-import type { Payload, PrefixProof, PrefixRules, Provider, Tier } from "./types.ts";
+import { blocksAfter, cutBefore, isMarkedBefore, tailText, vanishedTail, withMarkerBefore } from "./tail.ts";
+import type { HeadPart, Payload, PrefixProof, PrefixRules, Provider, Tier } from "./types.ts";
 
 export function payloadProof(rules: PrefixRules): Partial<Provider> {
 	const { bare = (item) => item, isSetting = () => false, requestedTier = (): Tier => "short" } = rules;
@@ -20,8 +20,7 @@ export function payloadProof(rules: PrefixRules): Partial<Provider> {
 	function repeatedItems(captured: Payload, rebuilt: Payload): unknown[] {
 		const cached = cachedItems(captured);
 		const tail = vanishedTail(rules, captured, rebuilt);
-		const isKeptOut = tail > 0 && cached.some((item) => rules.markers?.isOn(item));
-		if (!isKeptOut || withMarkerBefore(rules, captured, tail) !== captured) return cached;
+		if (tail === 0 || !isMarkedBefore(rules, captured, tail)) return cached;
 		const { whole, isInside } = cutBefore(rules, captured, tail);
 		// Where the tail began inside an item, that item returns without it.
 		return [...cached.slice(0, whole), ...split(rules, rebuilt).conversation.slice(whole, whole + Number(isInside))];
@@ -34,6 +33,10 @@ export function payloadProof(rules: PrefixRules): Partial<Provider> {
 			.filter(([, value]) => value !== undefined)
 			.sort(([a], [b]) => (a < b ? -1 : 1));
 		return digestOf([requestedTier(payload), settings, split(rules, payload).head.map(bare), items.map(bare)]);
+	}
+
+	function itemDigest(payload: Payload, index: number): string {
+		return shortDigestOf(bare(split(rules, payload).conversation[index]));
 	}
 
 	function append(base: Payload, cached: unknown[], rebuilt: Payload): PrefixProof {
@@ -51,7 +54,17 @@ export function payloadProof(rules: PrefixRules): Partial<Provider> {
 		defersSystemMessages: rules.defersSystemMessages,
 		requestedTier,
 		differenceOf: (before, after) => differenceOf(rules, before, after),
+		differenceFrom({ items, digest: stored, head }, after) {
+			if (digest(after, split(rules, after).conversation.slice(0, items)) === stored) return undefined;
+			if (!head) return "unknown";
+			const now = headDigests(rules, after);
+			return (Object.keys(now) as HeadPart[]).find((part) => now[part] !== head[part]) ?? "message";
+		},
 		vanishedTail: (before, after) => vanishedTail(rules, before, after),
+		hasLostTail: ({ items, tail }, after) => tail !== undefined && tail !== itemDigest(after, items),
+		blocksAfter: (payload, text) => blocksAfter(rules, payload, text),
+		tailText: (payload, blocks) => tailText(rules, payload, blocks),
+		isMarkedBefore: (payload, blocks) => isMarkedBefore(rules, payload, blocks),
 		withMarkerBefore: (payload, blocks) => withMarkerBefore(rules, payload, blocks),
 		isLawful: (payload) => rules.markers?.isLawful(payload) ?? true,
 		extend(captured, rebuilt) {
@@ -66,7 +79,9 @@ export function payloadProof(rules: PrefixRules): Partial<Provider> {
 		},
 		fingerprint(captured, tail = 0) {
 			const cached = cachedItems(captured).slice(0, tail > 0 ? cutBefore(rules, captured, tail).whole : undefined);
-			return { items: cached.length, digest: digest(captured, cached) };
+			const items = cached.length;
+			const note = tail > 0 && { tail: itemDigest(captured, items) };
+			return { items, digest: digest(captured, cached), head: headDigests(rules, captured), ...note };
 		},
 		extendFrom(fingerprint, rebuilt) {
 			const cached = split(rules, rebuilt).conversation.slice(0, fingerprint.items);

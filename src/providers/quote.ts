@@ -33,7 +33,7 @@ export function firstDifferingWords(before: unknown, after: unknown): { before: 
 }
 
 /** Of a list of parts, only the texts: the rest is images and files. */
-function textOf(words: unknown): string {
+export function textOf(words: unknown): string {
 	if (!Array.isArray(words)) return isRecord(words) ? JSON.stringify(words) : String(words ?? "");
 	return words.map((part) => (typeof part === "string" ? part : (at(part, "text") ?? "[attachment]"))).join("\n");
 }

@@ -13,12 +13,16 @@ PRIVATE.addAddress("::1", "ipv6");
 PRIVATE.addSubnet("fc00::", 7, "ipv6");
 
 const PRIVATE_NAME = /^[^.:]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
-/** Nobody has these weights, so a server that offers one is a gateway. So is Ollama, for its cloud models. */
-const HOSTED_ONLY = /claude|gpt-\d|gemini|grok|[:-]cloud$/i;
+/** Nobody has these weights, so until its replies say otherwise, a server that offers one is a gateway. */
+const HOSTED_ONLY = /claude|gpt-\d|gemini|grok/i;
+/** Ollama passes these on to its own cloud. */
+const CLOUD_MODEL = /[:-]cloud$/;
 
 /** What one reply of a self-hosted server says about it. */
 export interface ServerReport {
 	speeds: Speeds;
+	/** It unloads an idle model. */
+	unloads?: true;
 }
 
 export function isPrivate(url: string): boolean {
@@ -29,20 +33,27 @@ export function isPrivate(url: string): boolean {
 	return isIPv4(host) ? PRIVATE.check(host, "ipv4") : PRIVATE_NAME.test(host);
 }
 
-/**
- * `reported` says that its replies have shown it to be one. `proxied` says that Pi knows the provider at a public
- * address, so that a private one is only a way there.
- */
-export function isSelfHosted(model: Model<Api>, known: { reported: boolean; proxied: boolean }): boolean {
-	if (HOSTED_ONLY.test(model.id)) return false;
-	if (known.reported) return isPrivate(model.baseUrl) || model.cost.input <= 0;
-	return isPrivate(model.baseUrl) && !known.proxied && model.api === "openai-completions";
+/** What a model's entry suggests, before any reply. `isKnown` says that Pi has its provider at a public address. */
+export function priorsOf(model: Model<Api>, isKnown: boolean): { selfHosted: boolean; hidesCache: boolean } {
+	const mayBeOwn =
+		isPrivate(model.baseUrl) &&
+		!isKnown &&
+		!model.promptCache &&
+		!HOSTED_ONLY.test(model.id) &&
+		!CLOUD_MODEL.test(model.id);
+	return { selfHosted: mayBeOwn && model.cost.input <= 0, hidesCache: mayBeOwn };
+}
+
+/** A public service that charges for llama.cpp's work sends its timings too. */
+export function mayBeSelfHosted(model: Model<Api>): boolean {
+	return !CLOUD_MODEL.test(model.id) && (isPrivate(model.baseUrl) || model.cost.input <= 0);
 }
 
 /** llama.cpp ends a reply with its timings, and Ollama signs each piece. */
 export function serverReportIn(event: unknown): ServerReport | undefined {
 	const { timings, system_fingerprint } = Object(event);
-	if (typeof timings?.prompt_ms !== "number") return system_fingerprint === "fp_ollama" ? { speeds: {} } : undefined;
+	if (typeof timings?.prompt_ms !== "number")
+		return system_fingerprint === "fp_ollama" ? { speeds: {}, unloads: true } : undefined;
 	const inputSeconds = secondsEach(timings.prompt_ms, timings.prompt_n);
 	return { speeds: { inputSeconds, outputSeconds: secondsEach(timings.predicted_ms, timings.predicted_n) } };
 }

@@ -1,10 +1,11 @@
 // The last blocks of a request, where a note that is never stored would take the cache entry with it.
 // All of this runs on every request, so it reads nothing but the end.
 import { blocksIn, isSameBlock, itemsOf } from "./blocks.ts";
+import { textOf } from "./quote.ts";
 import type { Block, Payload, PrefixRules } from "./types.ts";
 
 /** Room for the notes of several extensions. More than that is a change of the history. */
-const MOST_BLOCKS = 4;
+const MOST_BLOCKS = 8;
 
 function spoken(rules: PrefixRules, item: unknown): Block[] {
 	return blocksIn(rules, item).filter(({ kind }) => kind !== "setting");
@@ -50,6 +51,26 @@ export function vanishedTail(rules: PrefixRules, before: Payload, after: Payload
 
 function isModels({ kind }: Block): boolean {
 	return kind === "reply" || kind === "thinking" || kind === "call";
+}
+
+export function blocksAfter(rules: PrefixRules, payload: Payload, text: string): number {
+	let count = 0;
+	for (const { block } of backwards(rules, payload).take(MOST_BLOCKS + 1)) {
+		const words = isModels(block) ? "" : textOf(block.words);
+		if (words.startsWith(text)) return count + Number(words.length > text.length);
+		count++;
+	}
+	return 0;
+}
+
+export function tailText(rules: PrefixRules, payload: Payload, blocks: number): string {
+	return [...backwards(rules, payload).take(blocks)].map(({ block }) => textOf(block.words)).join("");
+}
+
+export function isMarkedBefore(rules: PrefixRules, payload: Payload, blocks: number): boolean {
+	const { items, start } = itemsOf(rules, payload);
+	const isMarked = items.findLastIndex((item) => rules.markers?.isOn(item)) >= start;
+	return isMarked && withMarkerBefore(rules, payload, blocks) === payload;
 }
 
 export function withMarkerBefore(rules: PrefixRules, payload: Payload, blocks: number): Payload {

@@ -8,6 +8,7 @@ import {
 	promptTokens,
 	type RateCard,
 	rateAt,
+	type Sighting,
 	type Tariff,
 	type Tier,
 } from "../policy/index.ts";
@@ -21,9 +22,19 @@ export const LOCAL_SECONDS = { input: 1 / 500, output: 1 / 25 };
 /** A server finds a cached prefix at once. A long one still slows each new token a little. */
 const LOCAL_READ_SHARE = 0.001;
 const NO_EXPIRY: Lifetime = { seconds: Infinity, source: "documented" };
+/** Ollama's default. Its users can change that, so it is only a guess. */
+const UNLOADS: Lifetime = { seconds: 300, source: "estimated" };
 
-export function tariffOf(provider: Provider, learned: Learned, currency: Currency): Tariff {
-	return currency === "time" ? inSeconds(learned) : atListedPrices(provider, learned, currency);
+/** `learned` should hold only the sightings that still count. */
+export function tariffOf(provider: Provider, learned: Learned, currency: Currency, unloads = false): Tariff {
+	return currency === "time"
+		? inSeconds(learned, unloads ? UNLOADS : NO_EXPIRY)
+		: atListedPrices(provider, learned, currency);
+}
+
+function corrected(stated: Lifetime, sightings: readonly Sighting[]): Lifetime {
+	const seconds = learnedLifetime(sightings, stated.seconds, stated.source === "estimated" ? "guessed" : "stated");
+	return seconds === stated.seconds ? stated : { seconds, source: "estimated" };
 }
 
 function atListedPrices(provider: Provider, learned: Learned, currency: Currency): Tariff {
@@ -37,12 +48,7 @@ function atListedPrices(provider: Provider, learned: Learned, currency: Currency
 		losesHead: provider.losesHead,
 		longCovers: provider.longRetention,
 		longPremium: (tokens) => rateAt(tiers, tokens).writeLong - rateAt(tiers, tokens).write,
-		lifetime(tier, reported) {
-			const stated = provider.lifetime(tier, reported);
-			const kind = stated.source === "estimated" ? "guessed" : "stated";
-			const seconds = learnedLifetime(learned.sightings[tier], stated.seconds, kind);
-			return seconds === stated.seconds ? stated : { seconds, source: "estimated" };
-		},
+		lifetime: (tier, reported) => corrected(provider.lifetime(tier, reported), learned.sightings[tier]),
 		billedTier,
 		cost: (usage, tier) =>
 			priced && "cost" in usage
@@ -51,7 +57,8 @@ function atListedPrices(provider: Provider, learned: Learned, currency: Currency
 	};
 }
 
-function inSeconds({ inputSeconds = LOCAL_SECONDS.input, outputSeconds = LOCAL_SECONDS.output }: Learned): Tariff {
+function inSeconds(learned: Learned, stated: Lifetime): Tariff {
+	const { inputSeconds = LOCAL_SECONDS.input, outputSeconds = LOCAL_SECONDS.output } = learned;
 	const read = inputSeconds * LOCAL_READ_SHARE;
 	const card = [{ above: 0, input: inputSeconds, write: inputSeconds, read, output: outputSeconds }];
 	return {
@@ -59,7 +66,7 @@ function inSeconds({ inputSeconds = LOCAL_SECONDS.input, outputSeconds = LOCAL_S
 		rates: () => card,
 		longCovers: "none",
 		longPremium: () => 0,
-		lifetime: () => NO_EXPIRY,
+		lifetime: () => corrected(stated, learned.sightings.short),
 		billedTier: () => undefined,
 		cost: (usage) => costAt(card, usage),
 	};

@@ -24,8 +24,11 @@ export interface Difference {
 	after: string;
 }
 
-/** What we may add to a request, and take back if it is refused. */
-export type Change = "longCache" | "routingId" | "marker" | "checkpoint";
+/**
+ * What we may add to a request, and take back if it is refused. `keptPieces` are the messages that outlast a summary in
+ * their places, `note` is the user's text after an edit inside a run, and `pairs` the results turned into text.
+ */
+export type Change = "longCache" | "routingId" | "marker" | "checkpoint" | "keptPieces" | "note" | "pairs";
 
 /** The request to send, which extends a cached one, or where the two part. */
 export type PrefixProof = { payload: Payload } | { mismatch: Mismatch };
@@ -34,7 +37,13 @@ export type PrefixProof = { payload: Payload } | { mismatch: Mismatch };
 export interface Fingerprint {
 	items: number;
 	digest: string;
+	/** A digest of each part before the messages, to tell which one has changed. */
+	head?: Record<HeadPart, string>;
+	/** Of the item after these, in which a note began. */
+	tail?: string;
 }
+
+export type HeadPart = "setting" | "tools" | "system";
 
 export interface Lifetime {
 	seconds: number;
@@ -74,8 +83,12 @@ export interface Provider {
 	dropsOldReasoning: boolean;
 	/** For a cache of whole entries: how many requests back one is still found. Later hits may not renew it. */
 	requestsInReach?: number;
+	/** The first image in a conversation has all of its messages written anew. */
+	keysOnImages?: boolean;
 	/** The system prompt is cached only with the first message, so a compaction loses it, but for `withHeadMarker`. */
 	losesHead?: boolean;
+	/** Whether this route takes that marker. */
+	marksHead?: boolean;
 	/** False where thinking from before an edit of the history gets every later request refused, until it is left out. */
 	keepsStaleThinking(thinkingOn: boolean): boolean;
 	/** Thinking after an edit of the history is dropped unbilled or has to be left out, so the edit frees it. */
@@ -101,8 +114,18 @@ export interface Provider {
 
 	/** Undefined if `after` only extends `before`, or the format is unknown. It reads both whole: use it after a miss. */
 	differenceOf(before: Payload, after: Payload): Difference | undefined;
+	/** The same when only a fingerprint is left of the request before. `unknown` for one of an earlier release. */
+	differenceFrom(before: Fingerprint, after: Payload): HeadPart | "message" | "unknown" | undefined;
 	/** How many blocks at the end of `before` did not return; 0 also for a deeper change. It reads only the end. */
 	vanishedTail(before: Payload, after: Payload): number;
+	/** Whether the note that a fingerprint left out did not return. */
+	hasLostTail(before: Fingerprint, after: Payload): boolean;
+	/** How many blocks follow this text at the end of a request, its own included if that goes on. 0 if it is not there. */
+	blocksAfter(payload: Payload, text: string): number;
+	/** The words of the last `blocks` blocks. */
+	tailText(payload: Payload, blocks: number): string;
+	/** Whether a marker ends the cache entry before the last `blocks` blocks. */
+	isMarkedBefore(payload: Payload, blocks: number): boolean;
 	/** Has the cache entry end before the last `blocks` blocks. The same object if it does, or no marker can. */
 	withMarkerBefore(payload: Payload, blocks: number): Payload;
 	/** Gives the tools and system prompt an entry of their own, where they lack one and the route takes it. */
@@ -122,12 +145,13 @@ export interface Provider {
 	requestedTier(payload: Payload): Tier;
 	/** What the long tier keeps: the whole conversation, the system prompt and tools, or nothing to choose. */
 	longRetention: "conversation" | "prefix" | "none";
-	withCacheFields(payload: Payload, options: { tier: Tier; cwd: string }): Payload;
+	/** What Pi sends for `PI_CACHE_RETENTION=long` has no effect here. */
+	ignoresPisRetention?: boolean;
+	/** A project's sessions share what the long tier keeps of the system prompt. */
+	withLongCache(payload: Payload, cwd: string): Payload;
 
 	/** Adds an id by which a relay that pools accounts can keep a session on the account that holds its cache. */
 	withRoutingId(payload: Payload, options: { sessionId: string; oauth: boolean }): Payload;
-	/** Whether an error can be a refusal of that id: `named` if it says so, `possible` if it gives no known cause. */
-	routingRefusal(errorMessage: string): "named" | "possible" | undefined;
 
 	rates(): Rates;
 	/** The dollars of one reply, 0 for an unpriced model. `longWrites` comes from `longWritesIn`. */
@@ -195,7 +219,7 @@ export interface PrefixRules {
 	tools?: Path;
 	system?: Path;
 	/** The order in which the cache reads what precedes the messages. By default: settings, tools, system prompt. */
-	order?: ("setting" | "tools" | "system")[];
+	order?: HeadPart[];
 	/** Without it, an item is one block that cannot be quoted. */
 	blocksOf?(item: unknown): Block[];
 	markers?: Markers;
@@ -282,7 +306,7 @@ export interface Compaction extends Omit<CheckpointResult, "checkpoint"> {
 	items?: Payload[];
 }
 
-export interface CheckpointFormat extends Pick<Checkpoints, "replay" | "isRejection" | "needsCheck"> {
+export interface CheckpointFormat extends Pick<Checkpoints, "replay" | "isRejection" | "needsCheck" | "keepsThinking"> {
 	/** `request.send` takes care of the time limit and of the endpoint. */
 	compact(request: CheckpointRequest, model: Model<Api>): Promise<Compaction>;
 	isCompaction(item: unknown): boolean;
@@ -297,6 +321,8 @@ export interface ReplacedSummary {
 export interface Checkpoints {
 	/** Known from documentation alone, so made only if the user insists or a check on this model has passed. */
 	needsCheck?: true;
+	/** The thinking after it stays valid, if the messages that follow it are just those that followed what it covers. */
+	keepsThinking?: true;
 	/** A hash of model, API, endpoint and account. A checkpoint may go only to the identity that made it. */
 	identity(auth: Auth): string;
 	/** Never rejects. */

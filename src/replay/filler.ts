@@ -15,13 +15,14 @@ const NAMES = [
 const QUOTABLE_WIDTH = MIN_QUOTE_CHARS + 1;
 /** A line of more than twice this is several statements, as minified code is, so that a quote stays short. */
 const STATEMENT_WIDTH = 80;
+const GOLDEN_SECTION = 0.382;
 const ID_DIGITS = 5;
 /** Shares no factor with 36, so multiplying by it shuffles the ids without repeating one. */
 const ID_STRIDE = 15_485_863;
 
 export interface Output {
 	text: string;
-	/** What a response could repeat, from the middle outwards: whole lines, or statements of a very long line. */
+	/** What a response could repeat: whole lines, or statements of a very long line. */
 	quotes: string[];
 }
 
@@ -41,9 +42,10 @@ function lineWidths(chars: number, wantedLines: number): number[] {
 	return [...short.slice(0, middle), ...share(long * QUOTABLE_WIDTH, long), ...short.slice(middle)];
 }
 
-function middleOutwards<T>(items: T[]): T[] {
-	const middle = items.length >> 1;
-	return items.map((_, index) => items[middle + (index % 2 === 0 ? index / 2 : -(index + 1) / 2)] as T);
+/** The ends and the middle of a text are where a placeholder's evenly spread lines fall, so quotes start elsewhere. */
+function fromOffCentre<T>(items: T[]): T[] {
+	const start = Math.floor(items.length * GOLDEN_SECTION);
+	return [...items.slice(start), ...items.slice(0, start)];
 }
 
 export class Filler {
@@ -76,7 +78,7 @@ export class Filler {
 		});
 		return {
 			text: rows.map((row) => row.join(" ")).join("\n"),
-			quotes: middleOutwards(rows.flat().filter((statement) => statement.length >= QUOTABLE_WIDTH)),
+			quotes: fromOffCentre(rows.flat().filter((statement) => statement.length >= QUOTABLE_WIDTH)),
 		};
 	}
 }

@@ -107,6 +107,8 @@ async function replayOn(stage: Stage, job: Job): Promise<Outcome> {
 	const summaries = new Map<string, Reply>();
 	let uncounted: { until: number; tally: Tally } | undefined;
 	const simulator = createSimulator({
+		// One report is no ground for failing Pi alone after each compaction inside a run.
+		bindsSignedCalls: false,
 		charsPerToken: CHARS_PER_TOKEN,
 		checkpointLatencyMs: SUMMARY_MS,
 		keepRequests: false,

@@ -22,7 +22,9 @@ const trigger = Type.Enum(["manual", "threshold", "overflow", "background", "idl
 const basics = {
 	version: Type.Literal(VERSION),
 	model: text,
-	priced: flag,
+	/** Whether costs are dollars, on a card that has no `unit`. */
+	priced: Type.Optional(flag),
+	ahead: Type.Optional(flag),
 	unit: Type.Optional(Type.Enum(["usd", "tokens", "quota", "seconds"])),
 	quiet: Type.Optional(flag),
 	tokensBefore: number,
@@ -101,6 +103,7 @@ export function cardIn(entry: SessionEntry): CardData | undefined {
 
 /** Whether the change went out with the request before this card, and was stored only when that turn ended. */
 export function wasStaged(card: CardData): boolean {
+	if (card.ahead) return false;
 	return (
 		"folds" in card || (card.outcome === "summary" && (card.trigger === "background" || card.trigger === "return"))
 	);

@@ -9,6 +9,10 @@ const Sums = Type.Object({
 	baseline: Type.Number(),
 	/** When the counting began, in epoch milliseconds up to the end of the year 9999. */
 	since: Type.Number({ minimum: 0, maximum: Date.UTC(10_000, 0) }),
+	/** The figures of the latest sessions as they were last added, oldest first. */
+	sessions: Type.Optional(
+		Type.Array(Type.Object({ id: Type.String(), spent: Type.Number(), baseline: Type.Number() })),
+	),
 });
 
 export type Sums = Static<typeof Sums>;

@@ -13,7 +13,7 @@ const perModelProperties = {
 	priority: Type.Enum(PRIORITIES, {
 		default: "balanced",
 		description:
-			"How dearly lost context is priced. `context` never shrinks a warm cache before Pi would; `cost` shrinks earliest.",
+			"`context` keeps the most in view and saves less; `cost` saves the most, and the model has to fetch more again.",
 	}),
 	compactBeforeExpiry: Type.Optional(
 		Type.Boolean({
@@ -24,10 +24,10 @@ const perModelProperties = {
 	minContextTokens: Type.Integer({
 		minimum: 0,
 		default: 0,
-		description: "The engine shrinks no smaller context by itself. At 0 the cost rule alone decides.",
+		description: "A smaller context is not shrunk unasked.",
 	}),
 	maxContextTokens: Type.Optional(
-		Type.Integer({ minimum: 1, description: "The engine shrinks a context of this size whatever that costs." }),
+		Type.Integer({ minimum: 1, description: "A context of this size is shrunk, whatever that costs." }),
 	),
 	unit: Type.Optional(
 		Type.Enum(["money", "quota", "time"], { description: "What a request costs you, where pi-thermos cannot tell." }),
@@ -73,18 +73,18 @@ export const SettingsSchema = Type.Object(
 		}),
 		protectedTools: Type.Array(Type.String({ minLength: 1, title: "a tool's name" }), {
 			default: [],
-			description: "Tools whose results are never folded.",
+			description: "Tools whose results stay in full.",
 		}),
 		protectedPaths: Type.Array(Type.String({ minLength: 1, title: "a path or glob" }), {
 			default: [],
 			description: "Globs of files whose text, once read, stays through folds and summaries.",
 		}),
 		summaryInstructions: Type.Optional(
-			Type.String({ description: "What to ask of every summary. Files that it names stay in full." }),
+			Type.String({ description: "What to ask of every summary. Files that it asks to keep stay in full." }),
 		),
 		disabledMoves: Type.Array(
 			Type.Enum(["refresh", "backgroundSummary", "idleSummary", "fold", "workingSet", "longCache", "cacheRepair"]),
-			{ default: [], description: "Moves that the engine never chooses." },
+			{ default: [], description: "Moves that are never made unasked." },
 		),
 	},
 	{ additionalProperties: false },
@@ -96,5 +96,3 @@ export type Settings = Static<typeof SettingsSchema>;
 export type Priority = Settings["priority"];
 
 export type Move = Settings["disabledMoves"][number];
-
-export type Unit = NonNullable<Settings["unit"]>;

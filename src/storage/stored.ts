@@ -1,9 +1,11 @@
 /** What we keep in a session file. Each format has a version, and data of any other shape or version is passed over. */
-import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { CustomEntryDraft, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Static, type TSchema, Type } from "typebox";
 import { Value } from "typebox/value";
 import type { Alternative, Decision, Evidence, FallbackReason, Source, TokenUsage, Unit } from "../machine/index.ts";
 import { PRIORITIES } from "./settings-schema.ts";
+
+type UsageEntry = Extract<SessionEntry, { type: "usage" }>;
 
 export const VERSION = 1;
 const version = Type.Literal(VERSION);
@@ -32,6 +34,29 @@ export const UsageSchema = Type.Object({
 	cacheWrite: Type.Number(),
 });
 
+/** A piece's handle, time and size. */
+const SourceSchema = Type.Object({
+	id: Type.String(),
+	at: Type.Number(),
+	size: Type.Integer({ minimum: 0, maximum: 1e8 }),
+});
+
+export const MISS_CAUSES = [
+	"break",
+	"model",
+	"account",
+	"setting",
+	"compaction",
+	"rewrite",
+	"jump",
+	"tools",
+	"system",
+	"message",
+	"tail",
+	"provider",
+	"unknown",
+] as const;
+
 const schemas = {
 	/** The user's choices for this session. */
 	"thermos:preferences": Type.Object({
@@ -42,6 +67,8 @@ const schemas = {
 		planExplained: Type.Optional(Type.Boolean()),
 		/** Another extension set one of our summaries aside. */
 		overruled: Type.Optional(Type.Boolean()),
+		/** Another extension cancelled the last one. */
+		vetoed: Type.Optional(Type.Boolean()),
 		/** Handles, and paths of files or folders. */
 		pins: Type.Optional(Type.Array(Type.String())),
 		/** In place of the setting, on every model. */
@@ -56,9 +83,20 @@ const schemas = {
 		reportedTier: Type.Optional(Type.Enum(["short", "long"])),
 		tokens: Type.Number(),
 		chars: Type.Number(),
-		fingerprint: Type.Optional(Type.Object({ items: Type.Number(), digest: Type.String() })),
+		fingerprint: Type.Optional(
+			Type.Object({
+				items: Type.Number(),
+				digest: Type.String(),
+				head: Type.Optional(Type.Object({ setting: Type.String(), tools: Type.String(), system: Type.String() })),
+				tail: Type.Optional(Type.String()),
+			}),
+		),
 		/** The session was closed with this cache alive, so Pi's warmer would have stopped here. */
 		closed: Type.Optional(Type.Boolean()),
+		/** When that was. Without it, the entry's own time. */
+		closedAt: Type.Optional(Type.Number()),
+		/** How many blocks at the end of each request another extension adds and never stores. */
+		note: Type.Optional(Type.Number()),
 	}),
 	/** A summary that is written and not applied. An entry without one says that it was dropped. */
 	"thermos:held": Type.Object({
@@ -68,11 +106,53 @@ const schemas = {
 				model: Type.String(),
 				narrative: Type.String({ minLength: 1 }),
 				firstKeptEntryId: Type.String(),
-				savedChars: Type.Number(),
+				/** The handles that the user's instructions asked it to keep. */
+				kept: Type.Optional(Type.Array(Type.String())),
 				checkpoint: Type.Optional(Type.Unknown()),
 				making: Type.Unsafe<SummaryOrigin>(Type.Object({})),
 			}),
 		),
+	}),
+	/** The edits after this entry are ours, and give the listed entries that state. */
+	"thermos:rewrite": Type.Object({
+		version,
+		what: Type.Enum(["fold", "summary", "supplement", "restore"]),
+		whole: Type.Array(Type.String()),
+		folded: Type.Array(Type.String()),
+		gone: Type.Array(Type.String()),
+		/** The placeholders of entries that Pi takes no edit of. */
+		notes: Type.Optional(Type.Record(Type.String(), Type.String())),
+		/** How many fetches it was expected to cause. */
+		fetches: Type.Number(),
+	}),
+	/** Why the next reply's request missed the cache, and what that cost. */
+	"thermos:miss": Type.Object({
+		version,
+		cause: Type.Enum(MISS_CAUSES),
+		/** The tool, setting or message that changed, or who compacted. */
+		name: Type.Optional(Type.String()),
+		/** The first new words of a system prompt or a tool. */
+		words: Type.Optional(Type.String()),
+		extension: Type.Optional(Type.String()),
+		/** The system prompt or the tools had changed too, so it would have missed without that cause. */
+		newHead: Type.Optional(Type.Boolean()),
+		tokens: Type.Number(),
+		cost: Type.Number(),
+		unit: Type.Enum(["usd", "tokens", "quota", "seconds"]),
+	}),
+	/** These calls of the last reply only read again a piece that we took out. */
+	"thermos:refetch": Type.Object({
+		version,
+		calls: Type.Array(Type.Object({ id: Type.String(), source: SourceSchema })),
+	}),
+	/** The next reply repeats lines of these pieces, which are in view here and may not be in Pi alone. */
+	"thermos:quotes": Type.Object({ version, sources: Type.Array(SourceSchema) }),
+	/** From the next reply on, a cache marker of ours does or does not save the conversation from being written anew. */
+	"thermos:repair": Type.Object({
+		version,
+		on: Type.Boolean(),
+		/** Without it, a refresh of Pi's would write the conversation anew too. */
+		eachCall: Type.Optional(Type.Boolean()),
 	}),
 	/** The entries before this one bring back what the compaction or the card of folds with the id `undone` took out. */
 	"thermos:undo": Type.Object({
@@ -87,7 +167,7 @@ const schemas = {
 		version,
 		texts: Type.Array(Type.Object({ chars: Type.Number(), digest: Type.String(), shown: Type.String() })),
 	}),
-	/** Our additions to a compaction that is not ours. */
+	/** What earlier releases added to a compaction that was not ours. It is only read. */
 	"thermos:supplement": Type.Object({ version, compactionId: Type.String(), text: Type.String() }),
 	/** A native checkpoint that the provider rejected. */
 	"thermos:retired": Type.Object({ version, digest: Type.String() }),
@@ -115,18 +195,20 @@ export type Stored<Kind extends StateKind> = Omit<Static<(typeof schemas)[Kind]>
 export type Preferences = Stored<"thermos:preferences">;
 export type HeldSummary = NonNullable<Stored<"thermos:held">["summary"]>;
 
-export function storedIn<Kind extends StateKind>(entry: SessionEntry, kind: Kind): Stored<Kind> | undefined {
+export function storedIn<Kind extends StateKind>(
+	entry: SessionEntry | Unwritten,
+	kind: Kind,
+): Stored<Kind> | undefined {
 	const matches = entry.type === "custom" && entry.customType === kind && Value.Check(schemas[kind], entry.data);
 	return matches ? (entry.data as Stored<Kind>) : undefined;
 }
 
-export function store<Kind extends StateKind>(pi: ExtensionAPI, kind: Kind, data: Stored<Kind>): void {
-	pi.appendEntry(kind, { ...data, version: VERSION });
-}
+/** An entry of ours that the session does not have yet. */
+export type Unwritten =
+	CustomEntryDraft | ({ type: "usage" } & Pick<UsageEntry, "kind" | "provider" | "model" | "usage" | "note">);
 
-export function supplementTo(compactionId: string, entries: readonly SessionEntry[]): string | undefined {
-	const stored = entries.flatMap((entry) => storedIn(entry, "thermos:supplement") ?? []);
-	return stored.find((supplement) => supplement.compactionId === compactionId)?.text;
+export function draftOf<Kind extends StateKind>(kind: Kind, data: Stored<Kind>): CustomEntryDraft {
+	return { type: "custom", customType: kind, data: { ...data, version: VERSION } };
 }
 
 const DetailsSchema = Type.Object({
@@ -135,7 +217,10 @@ const DetailsSchema = Type.Object({
 		additionsAt: Type.Integer(),
 		checkpoint: Type.Optional(Type.Unknown()),
 		keptThinking: Type.Optional(Type.String()),
-		/** An undo put this earlier summary, or none, back in force. */
+		/** The first entry that the narrative need not cover. Earlier ones are there only if they were chosen to stay. */
+		cut: Type.Optional(Type.String()),
+		kept: Type.Optional(Type.Array(Type.String())),
+		/** It only puts an earlier summary, or none, in force again: for an undo, or to bring back pieces. */
 		restored: Type.Optional(Type.Boolean()),
 	}),
 });
@@ -149,7 +234,8 @@ export function detailsOf(entry: SessionEntry): CompactionDetails["thermos"] | u
 
 export const COMPACTION_CARD = "thermos:compaction";
 export const FOLD_CARD = "thermos:folds";
-/** The `kind` of the usage entries for summaries that have no compaction entry to carry their usage. */
+/** The `kind` of the usage entries for summaries, and the `note` of one that the user waited for. */
+export const WAITED_NOTE = "waited";
 export const SUMMARY_USAGE = "thermos_summary";
 export const CHECK_USAGE = "thermos_check";
 /** Our refreshes are booked like Pi's, as `cache_warm`, with this note. */
@@ -158,9 +244,9 @@ export const REFRESH_NOTE = "pi-thermos";
 interface Card {
 	version: typeof VERSION;
 	model: string;
-	/** Whether costs are dollars. A card without a `unit` has dollars or input tokens. */
-	priced: boolean;
-	unit?: Unit;
+	unit: Unit;
+	/** The change was stored before the first request on it. Earlier releases stored it after that request's reply. */
+	ahead: true;
 	/** It was made under `/thermos quiet`, and stays hidden. */
 	quiet?: boolean;
 	tokensBefore: number;
@@ -179,7 +265,7 @@ export interface SummaryCard extends Card {
 	/** An estimate. */
 	tokensAfter: number;
 	waitedSeconds: number;
-	/** How many results the working set holds. */
+	/** How many calls and results outlast it in full. */
 	carried: number;
 	native: boolean;
 	making: SummaryOrigin;

@@ -3,7 +3,8 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { notify } from "./notify.ts";
 import { draw, type Panel, plainText } from "./panel.ts";
 
-export type Answer = Panel | string | { warning: string } | undefined;
+export type Said = string | { warning: string };
+export type Answer = Panel | Said | undefined;
 
 /** One completion. */
 export interface Choice {

@@ -3,10 +3,12 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { applyEdits, modify } from "jsonc-parser";
 import { checkSyntax } from "../files/json.ts";
 import { errorMessage, PRIVATE_FILE_MODE } from "../storage/private-files.ts";
+import type { Said } from "./answer.ts";
+import type { Session } from "./session.ts";
 
 type Registry = ExtensionContext["modelRegistry"];
 
@@ -15,27 +17,37 @@ const FLAG = "supportsExplicitPromptCacheMode";
 const BOM = "\uFEFF";
 const NEW_FILE = '{\n  "providers": {}\n}\n';
 
-/** Returns the message for the user. */
-export async function turnOnCacheFlag(pi: ExtensionAPI, ctx: ExtensionContext): Promise<string> {
+export async function turnOnCacheFlag({ ctx, open }: Session, words: string): Promise<Said> {
+	if (words && words !== "--yes") return { warning: "/thermos cache-flag takes only --yes." };
 	const path = join(getAgentDir(), "models.json");
 	const registry = ctx.modelRegistry;
 	let ids: string[];
 	try {
-		ids = await addFlags(path, registry);
+		ids = (await planFlags(path, registry)).ids;
+		if (!registry.getAll().some((model) => model.provider === PROVIDER && registry.hasConfiguredAuth(model)))
+			return `This is only for the provider ${PROVIDER}, for which Pi has no key. Nothing was changed.`;
+		if (ids.length > 0 && !words) {
+			const terms = `This adds ${FLAG} to ${ids.join(", ")} in ${path}, and keeps the rest of the file.`;
+			if (!ctx.hasUI) return `${terms}\nNothing was changed. To do it: /thermos cache-flag --yes`;
+			if (!(await ctx.ui.confirm("Change models.json?", terms))) return "Nothing was changed.";
+		}
+		// The file may have changed while the question was open.
+		if (ids.length > 0) await (await planFlags(path, registry)).write();
 	} catch (error) {
-		return `${path} was left as it is: ${errorMessage(error)}`;
+		return { warning: `${path} was left as it is: ${errorMessage(error)}` };
 	}
 	const saved =
 		ids.length > 0
 			? `Turned on the cache options for ${ids.join(", ")} on ${PROVIDER} in ${path}.`
 			: `The cache options are already on for every ${PROVIDER} model that takes them.`;
-	const model = ctx.model?.provider === PROVIDER ? registry.find(PROVIDER, ctx.model.id) : undefined;
-	if (!model || !hasFlag(model) || hasFlag(ctx.model)) return saved;
+	const { session } = open.backstage;
+	const model = session.model?.provider === PROVIDER ? registry.find(PROVIDER, session.model.id) : undefined;
+	if (!model || !hasFlag(model) || hasFlag(session.model)) return saved;
 
 	// The session holds the model as it was, and selecting a model resets the thinking level.
-	const level = pi.getThinkingLevel();
-	if (!(await pi.setModel(model))) return `${saved} Select ${model.id} again to use them in this session.`;
-	pi.setThinkingLevel(level);
+	const level = session.thinkingLevel;
+	await session.setModel(model);
+	session.setThinkingLevel(level);
 	return `${saved} This session now uses them.`;
 }
 
@@ -43,8 +55,8 @@ function hasFlag(model: Model<Api> | undefined): boolean {
 	return model?.compat !== undefined && FLAG in model.compat && model.compat[FLAG] === true;
 }
 
-/** Flags the models that have the flag on `openai`, and returns the ids of those that lacked it. */
-async function addFlags(path: string, registry: Registry): Promise<string[]> {
+/** The models that lack the flag though they have it on `openai`, and the way to give it to them. */
+async function planFlags(path: string, registry: Registry): Promise<{ ids: string[]; write(): Promise<void> }> {
 	const exists = fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 	const file = exists ? fs.realpathSync(path) : path;
 	const text = exists
@@ -63,10 +75,12 @@ async function addFlags(path: string, registry: Registry): Promise<string[]> {
 		.filter((model) => model.provider === PROVIDER && model.api === "openai-responses" && !hasFlag(model))
 		.map((model) => model.id)
 		.filter((id) => hasFlag(registry.find("openai", id)));
-	if (ids.length === 0) return ids;
-	writeAtomically(file, bom + ids.reduce(withFlag, json), exists ? fs.statSync(file).mode : PRIVATE_FILE_MODE);
-	await reload(registry);
-	return ids;
+	const mode = exists ? fs.statSync(file).mode : PRIVATE_FILE_MODE;
+	const write = (): Promise<void> => {
+		writeAtomically(file, bom + ids.reduce(withFlag, json), mode);
+		return reload(registry);
+	};
+	return { ids, write };
 }
 
 async function reload(registry: Registry): Promise<void> {

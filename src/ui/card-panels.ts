@@ -29,16 +29,29 @@ const TRIGGERS: Record<SummaryData["trigger"], string> = {
 	return: "when you came back",
 };
 
+const SUMMARIZED_BECAUSE: Record<SummaryData["trigger"], string> = {
+	manual: "You asked for it with /compact.",
+	threshold: "The context had reached the size at which it has to be compacted.",
+	overflow: "The provider refused the context as too long.",
+	background: "Sending the old messages with every request had come to cost more than a summary.",
+	idle: "The cache was about to expire. A summary costs less to come back to than the whole context.",
+	return: "Starting from the summary cost less than sending the whole context again.",
+};
+
 const FOLDED_BECAUSE: Record<FoldsData["why"], string> = {
-	asked: "You asked for it with /thermos fold.",
+	asked: "You asked for it.",
 	images: "The images were about to exceed the provider's limit on a request.",
-	cache_cold: "Nothing was cached, so the context had to be sent anew anyway.",
+	cache_cold: "Little or nothing was cached, so the context had to be sent anew anyway.",
 	oversize: "The new output would not fit the model's window.",
-	cheapest: "A smaller context saves more than it costs, and folding costs less than a summary.",
+	cheapest: "Sending these outputs with every request had come to cost more than caching a smaller context.",
 	no_summary: "A smaller context saves more than it costs, and no summary could be had.",
 };
 
+const AT_LIMIT = "The context was near its size limit, and this was the cheapest way to make room.";
+
 export interface Card extends Panel {
+	/** The choice that was made, and what it was weighed against. */
+	why: Phrase[][];
 	evidence: Row[];
 }
 
@@ -79,6 +92,10 @@ function summaryCard(data: SummaryData): Card {
 				wasStaged(data) && muted("Pi's count above is from a turn later"),
 			),
 		],
+		why:
+			making.trigger === "background" && wasForced("summarize", making.alternatives)
+				? [[AT_LIMIT]]
+				: [[SUMMARIZED_BECAUSE[making.trigger]], weighed(making.alternatives, unit)],
 		evidence: [
 			row("Model", data.model, unit === "tokens" && muted("no prices, so costs are weighed in input tokens")),
 			row("Request", ...usageOf(usage), duration(making.seconds)),
@@ -92,17 +109,17 @@ function summaryCard(data: SummaryData): Card {
 				"Kept",
 				carried > 0 ? `recent messages and ${plural(carried, "result")} likely to be needed` : "recent messages",
 			),
-			row("Written", ...weighed(making.alternatives, unit), wasForced(making) && "A limit on the size decided."),
 			row("Applied", applied, ...cacheThen(data)),
 			row("Back", muted("/thermos undo brings the earlier context back")),
-			...grounds(data),
+			row("Rules", ...rules(data.decisions)),
 		],
 	};
 }
 
-function wasForced({ alternatives }: SummaryData["making"]): boolean {
-	const own = alternatives.find(({ move }) => move === "summarize");
-	return alternatives.some(({ cost }) => own && cost < own.cost);
+/** Only a limit chooses a move that is not the cheapest, or one that was not weighed against leaving all as it is. */
+function wasForced(move: string, alternatives: CardData["alternatives"]): boolean {
+	const own = alternatives.find((other) => other.move === move);
+	return !own || alternatives.some(({ cost }) => cost < own.cost);
 }
 
 /** What the summary cost, beside what Pi's own would have. */
@@ -146,6 +163,7 @@ function fallbackCard(data: FallbackData): Card {
 				!!cost && muted(`our attempt cost ${amount(cost, unitOf(data))}`),
 			),
 		],
+		why: [[means], [remedy]],
 		evidence: [
 			row("Remedy", remedy),
 			row("Reason", data.reason, ...cacheThen(data)),
@@ -154,7 +172,7 @@ function fallbackCard(data: FallbackData): Card {
 			row("Sent", mismatch?.sent),
 			row("Rebuilt", mismatch?.rebuilt),
 			row("Model", data.model),
-			...grounds(data),
+			row("Rules", ...rules(data.decisions)),
 		],
 	};
 }
@@ -169,12 +187,15 @@ function foldsCard(data: FoldsData): Card {
 	return {
 		title: [`Folded ${plural(data.folds.length, "output")}`, shrink(data)],
 		rows: [],
+		why:
+			data.why === "cheapest" && wasForced("fold", data.alternatives)
+				? [[AT_LIMIT]]
+				: [[FOLDED_BECAUSE[data.why]], weighed(data.alternatives, unitOf(data))],
 		evidence: [
-			row("Why now", FOLDED_BECAUSE[data.why]),
-			row("", ...cacheThen(data)),
+			row("Cache", ...cacheThen(data)),
 			...section("Folded", outputs),
 			row("", muted("The model can recall them, and /thermos undo brings them all back.")),
-			...grounds(data),
+			row("Rules", ...rules(data.decisions)),
 		],
 	};
 }
@@ -188,8 +209,4 @@ function cacheThen({ cache: { warm, idleSeconds } }: CardData): Phrase[] {
 		warm ? "the context was cached" : "nothing was cached",
 		!!idleSeconds && `last used ${duration(idleSeconds)} before`,
 	];
-}
-
-function grounds({ alternatives, decisions, ...costs }: CardData): Row[] {
-	return [row("Weighed", ...weighed(alternatives, unitOf(costs))), row("Rules", ...rules(decisions))];
 }

@@ -4,7 +4,7 @@ import { MouseRegion } from "@earendil-works/pi-tui";
 import { cardIn } from "../storage/card-data.ts";
 import { storedIn } from "../storage/stored.ts";
 import { type Card, cardOf, undoPanel } from "./card-panels.ts";
-import { muted, type Panel, PanelView, span } from "./panel.ts";
+import { muted, type Panel, PanelView, section, span } from "./panel.ts";
 
 const UNREADABLE: Panel = { title: [muted("This card is damaged, or from another version")], rows: [] };
 
@@ -14,8 +14,10 @@ export const renderCard: EntryRenderer = (entry, { expanded, keyText }, theme) =
 	if (data.quiet && !("reason" in data)) return undefined;
 
 	const card = cardOf(data);
+	// A fallback gives its reason at a glance.
+	const why = section("Why", "reason" in data ? [] : card.why);
 	const panel = (open: boolean): Panel =>
-		open ? { ...card, rows: [...card.rows, ...card.evidence] } : withHint(card, keyText("app.tools.expand"));
+		open ? { ...card, rows: [...card.rows, ...why, ...card.evidence] } : withHint(card, keyText("app.tools.expand"));
 	let open = expanded;
 	const view = new PanelView(panel(open), theme);
 	return new MouseRegion(view, ({ type, button }) => {

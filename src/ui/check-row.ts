@@ -1,6 +1,6 @@
 /** What the last `/thermos check` of a model has changed. */
 import { PROBES, type Probe } from "../check/findings.ts";
-import { checkpointWish, type Profile } from "../engine/profile.ts";
+import { checkpointWish, type Profile } from "../session/profile.ts";
 import { muted, type Row, row, span } from "./panel.ts";
 
 export const PROBE_NAMES: Record<Probe, string> = {
@@ -20,8 +20,8 @@ const SWITCHED_OFF: Record<Probe, string> = {
 };
 
 export function checkRow(profile: Profile): Row[] {
-	const { works } = profile.learned.check ?? {};
-	if (!works) return [];
+	const { works } = profile;
+	if (Object.keys(works).length === 0) return [];
 	const off = PROBES.filter((probe) => works[probe] === false).map((probe) => SWITCHED_OFF[probe]);
 	const isUnlocked = profile.provider.checkpoints?.needsCheck && checkpointWish(profile) === "auto";
 	return [

@@ -1,9 +1,8 @@
 /** Marks the tool calls whose output the model no longer has in view. The output itself stays on screen. */
-import type { SessionEntry, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
+import type { Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
 import { type Call, labelOf } from "../context/calls.ts";
-import { latestEdits } from "../context/view.ts";
-import { type FoldsData, foldsIn } from "../storage/card-data.ts";
+import type { Context } from "../context/piece.ts";
 import { inert } from "./notify.ts";
 
 type RenderCall = NonNullable<ToolRenderers["renderCall"]>;
@@ -14,23 +13,21 @@ const USE_DEFAULT = new Error("Not folded");
 
 export class FoldMarks {
 	/** By call id. Servers reuse ids, so a call must match the label too. */
-	readonly #labels = new Map<string, Set<string>>();
+	#labels = new Map<string, Set<string>>();
 	/** Redraws the calls that Pi draws by default, which cannot look for themselves at each frame. */
 	readonly #redraw = new Map<string, () => void>();
+	#lastChange: unknown;
 
-	load(branch: readonly SessionEntry[]): void {
-		const before = [...this.#labels.keys()];
-		this.#labels.clear();
-		for (const id of before) this.#redraw.get(id)?.();
-		const edits = latestEdits(branch);
-		this.add(branch.flatMap((entry) => foldsIn(entry)?.folds ?? []).filter(({ handle }) => edits.has(handle)));
-	}
-
-	add(folds: FoldsData["folds"]): void {
-		for (const { toolCallId, label } of folds) {
-			this.#labels.set(toolCallId, (this.#labels.get(toolCallId) ?? new Set<string>()).add(label));
-			this.#redraw.get(toolCallId)?.();
+	follow({ shown, changes }: Context): void {
+		if (changes.at(-1) === this.#lastChange) return;
+		this.#lastChange = changes.at(-1);
+		const before = this.#labels;
+		this.#labels = new Map();
+		for (const { state, call } of shown) {
+			if (state === "folded" && call)
+				this.#labels.set(call.id, (this.#labels.get(call.id) ?? new Set<string>()).add(labelOf(call)));
 		}
+		for (const id of new Set([...before.keys(), ...this.#labels.keys()])) this.#redraw.get(id)?.();
 	}
 
 	wrap(name: string, renderers: ToolRenderers): ToolRenderers {

@@ -1,10 +1,10 @@
 /** The cache's countdown in Pi's footer. */
-import { type CacheClock, cachedRequest, clockOf, isAlive } from "../engine/cache.ts";
-import { nextRequest } from "../engine/next-request.ts";
-import { hasModel, isOn, type Scene } from "../engine/scene.ts";
+import { type CacheClock, cachedRequest, clockOf, isAlive, keepsChanging } from "../session/cache.ts";
+import { nextRequest, type Sight, sightOf } from "../session/preview.ts";
+import { isOn, type State } from "../session/state.ts";
 import { muted, NO_COLOR, type Phrase, paintPhrases, type Span, separator, span } from "./panel.ts";
 import type { Session } from "./session.ts";
-import { burdenOf } from "./words.ts";
+import { burdenOf, hasModel, switchOf } from "./words.ts";
 
 const STATUS_KEY = "thermos";
 const SECOND = 1000;
@@ -16,10 +16,9 @@ interface Reading {
 	changesAt?: number;
 }
 
-/** The cache's clock while it runs. The statechart hears of an expiry only when its own timer fires. */
-export function runningClock(scene: Scene): CacheClock | undefined {
-	const clock = scene.position.cache !== "cold" && hasModel(scene) ? clockOf(scene) : undefined;
-	return clock && scene.now < clock.expiresAt ? clock : undefined;
+/** The cache's clock, while the next request can expect to read the context from it. */
+export function runningClock({ state, world }: Sight): CacheClock | undefined {
+	return state.position.cache === "cold" || keepsChanging(state) ? undefined : clockOf(state.cache, world.profile);
 }
 
 /** Whole minutes, and seconds only in the last one: a number that moves draws the eye. */
@@ -36,30 +35,33 @@ export function countdown({ expiresAt, coolsAt, lifetime }: CacheClock): {
 	return { text, isLate: now >= coolsAt, changesAt: now >= coolsAt ? tick : Math.min(tick, coolsAt) };
 }
 
-function workSign({ position: { work }, state: { foldWanted } }: Scene): Span | undefined {
+function workSign({ position: { work }, wishes }: State): Span | undefined {
 	if (work.startsWith("compacting")) return span("accent", "writing a summary…");
 	if (work === "holding") return muted("summary ready");
-	return foldWanted ? muted("the next message folds") : undefined;
+	return wishes.some(({ type }) => type !== "pins") ? muted("the next request folds") : undefined;
 }
 
-/** Pricing a message reads the whole context, so it is done only while the user could send one. */
-function uncached(scene: Scene): string | undefined {
-	if (!hasModel(scene) || !scene.state.cache.last?.used) return undefined;
-	const what = cachedRequest(scene) && !isAlive(scene) ? "cache expired" : "not cached";
-	if (scene.state.activity.running) return what;
-	return `${what}; the next message ${burdenOf(nextRequest(scene), scene.profile.tariff.unit)}`;
+/** Pricing a message weighs the whole context, so it is done only while the user could send one. */
+function uncached(sight: Sight): string | undefined {
+	const { state, world } = sight;
+	if (!hasModel(world) || !state.cache.last?.used) return undefined;
+	if (keepsChanging(state)) return "the cache keeps missing: /thermos misses";
+	const what =
+		cachedRequest(state.cache, world.profile) && !isAlive(state.cache, world) ? "cache expired" : "not cached";
+	if (state.position.running) return what;
+	return `${what}; the next message ${burdenOf(nextRequest(sight), world.profile.tariff.unit)}`;
 }
 
-function read(scene: Scene, ticking: boolean): Reading {
-	if (!isOn(scene))
-		return { phrases: [span("dim", `thermos ${scene.position.work === "off.user" ? "off" : "paused"}`)] };
-	const sign = workSign(scene);
-	const clock = runningClock(scene);
+function read(sight: Sight, ticking: boolean): Reading {
+	const { state } = sight;
+	if (!isOn(state)) return { phrases: [span("dim", `thermos ${switchOf(state)}`)] };
+	const sign = workSign(state);
+	const clock = runningClock(sight);
 	if (!clock) {
-		const text = uncached(scene);
+		const text = uncached(sight);
 		return { phrases: [text && span("dim", `${ticking ? "○ " : ""}${text}`), sign] };
 	}
-	if (!ticking) return { phrases: [scene.position.cache === "warm" ? "context cached" : "cache expires soon", sign] };
+	if (!ticking) return { phrases: [state.position.cache === "warm" ? "context cached" : "cache expires soon", sign] };
 	if (clock.expiresAt === Infinity) return { phrases: [[span("success", "● "), muted("context cached")], sign] };
 	const { text, isLate, changesAt } = countdown(clock);
 	const cache = isLate ? span("warning", `◐ cache ${text}`) : [span("success", "● "), muted(`cache ${text}`)];
@@ -76,13 +78,12 @@ export class Footer {
 	constructor(session: Session) {
 		this.#session = session;
 		if (!session.ctx.hasUI) return;
-		// An error of the footer's own would otherwise call it again.
-		session.log.subscribe(({ kind }) => kind !== "error" && this.updateSoon());
-		this.updateSoon();
+		session.open.watchers.add(() => this.#updateSoon());
+		this.#updateSoon();
 	}
 
-	/** A step is logged before it is carried out, so the footer looks once the hook is done. */
-	updateSoon(): void {
+	/** One hook may bring several inputs, and the footer looks once after all of them. */
+	#updateSoon(): void {
 		if (this.#due) return;
 		this.#due = true;
 		queueMicrotask(() => {
@@ -93,22 +94,32 @@ export class Footer {
 
 	#update(): void {
 		const session = this.#session;
+		const { turn, cache, position } = session.open.state;
+		// How long a request is cached for is settled only with its payload.
+		const isUnsettled = position.turnOpen && !turn?.ended && !cache.last?.payload;
 		clearTimeout(this.#timer);
-		if (session.closed) return;
+		if (session.open.closed || isUnsettled) return;
 		try {
-			const ticking = session.ctx.mode === "tui";
-			const { phrases, changesAt } = read(session.scene(), ticking);
+			const ticking = session.mode === "tui";
+			const { phrases, changesAt } = read(
+				position.running ? sightOf(session.open.state, session.open.glance()) : session.look(),
+				ticking,
+			);
 			const paint = ticking ? session.ctx.ui.theme : NO_COLOR;
 			this.#show(paintPhrases(phrases, paint).join(separator(paint)) || undefined);
 			if (changesAt) this.#timer = setTimeout(() => this.#update(), changesAt - Date.now()).unref();
 		} catch (error) {
-			session.report(error);
+			session.open.report(error);
 		}
 	}
 
 	close(): void {
 		clearTimeout(this.#timer);
-		this.#show(undefined);
+		try {
+			this.#show(undefined);
+		} catch {
+			// The host has disposed of the session, and of its footer with it.
+		}
 	}
 
 	#show(text: string | undefined): void {

@@ -11,15 +11,26 @@ const EFFECTS: Partial<Record<Effect["type"], string>> = {
 	giveUp: "summary failed",
 	hold: "summary ready",
 	drop: "dropped the summary",
-	commit: "applied the summary",
-	commitFolds: "folded old outputs",
-	unshrink: "brought the earlier context back",
 	answer: "compacted",
+	probe: "started a check",
 	decline: "declined a compaction",
 	delegate: "left the compaction to Pi",
 	standAside: "left a compaction to Pi",
 	resend: "sent a refused request again",
 	report: "another extension set the summary aside",
+};
+
+const REWRITES = {
+	fold: "folded outputs",
+	summary: "applied the summary",
+	supplement: "kept what is still needed beside the summary",
+	restore: "brought earlier context back",
+};
+
+const REWRITTEN_BECAUSE = {
+	pays: "That saves more than it costs.",
+	needed: undefined,
+	typed: "You asked for it.",
 };
 
 const SWITCHES = { on: "turned on", user: "turned off", paused: "paused" };
@@ -31,11 +42,12 @@ export function describe(record: LogRecord): Phrase[] | undefined {
 	if (deeds.length === 0) return undefined;
 	const sentence = deeds.join(", ");
 	const why = kind === "step" && reasonFor(record);
+	const after = record.tokensAfter ? ` → ${tokens(record.tokensAfter)}` : "";
 	// A reply's cost and error are the session's own, not ours.
 	const isOurs = kind !== "step" || record.event.type !== "reply";
 	return [
 		span(failureIn(record) ? "warning" : "text", sentence),
-		!!record.contextTokens && muted(`${tokens(record.contextTokens)} tokens`),
+		!!record.contextTokens && muted(`${tokens(record.contextTokens)}${after} tokens`),
 		isOurs && !!cost && muted(amount(cost, unitOf(record))),
 		why && muted(why),
 		isOurs && error,
@@ -47,14 +59,13 @@ function refreshed({ error }: LogRecord): string {
 }
 
 function deedsOf({ event, effects, from, to }: StepRecord): string[] {
-	const done = effects.flatMap((effect) =>
-		effect.type === "summarize"
-			? `started a summary ${effect.source === "cached" ? "from" : "without"} the cache`
-			: (EFFECTS[effect.type] ?? []),
-	);
+	const done = effects.flatMap((effect) => {
+		if (effect.type === "summarize")
+			return `started a summary ${effect.source === "cached" ? "from" : "without"} the cache`;
+		return effect.type === "rewrite" ? REWRITES[effect.what] : (EFFECTS[effect.type] ?? []);
+	});
 	if (event.type === "toggle") return [SWITCHES[event.to], ...done];
 	if (event.type === "restore" && to.work === "holding") return ["found a waiting summary"];
-	if (event.type === "threshold" && effects[0]?.type === "decline") return ["put off Pi's compaction, to fold instead"];
 	if (event.type === "cool" && effects.length === 0) return ["let the cache expire"];
 	if (from.cache === "cold" || to.cache !== "cold" || done.length > 0 || event.type === "compacted") return done;
 	if (event.type !== "expire") return ["the cache no longer holds the context"];
@@ -66,6 +77,7 @@ function deedsOf({ event, effects, from, to }: StepRecord): string[] {
 export function reasonFor({ event, effects, decisions, grant }: StepRecord): string | undefined {
 	const reason = effects.find((effect) => "reason" in effect)?.reason ?? ("cause" in event ? event.cause : undefined);
 	if (reason) return explain(reason).means;
+	if (event.type === "offer" && effects.some(({ type }) => type === "rewrite")) return REWRITTEN_BECAUSE[event.why];
 	const isRefused = grant && grant.outcome !== "granted" && effects.length === 0;
 	const decision = isRefused ? grant : decisions.at(-1);
 	return decision && because(decision);

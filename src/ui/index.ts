@@ -1,27 +1,34 @@
-/** All that the user sees in Pi. None of it reaches the model, and it only reads the engine, but for the commands. */
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { RECALL_TOOL_NAMES } from "../context/handles.ts";
+/** All that the user sees in Pi. None of it reaches the model, and a session changes only through its own `dispatch`. */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { RECALL_TOOL_NAMES } from "../context/recall/details.ts";
+import type { OpenSession } from "../extension/open-session.ts";
 import { COMPACTION_CARD, FOLD_CARD } from "../storage/stored.ts";
 import { renderCard, renderUndo } from "./card-view.ts";
-import { registerCommand } from "./command.ts";
+import { complete, runCommand } from "./command.ts";
 import { FoldMarks } from "./fold-marks.ts";
 import { recallRow } from "./recall-row.ts";
-import type { Session } from "./session.ts";
-import { SessionUi } from "./session-ui.ts";
+import { Session } from "./session.ts";
 
 export interface Ui {
-	open(session: Session): void;
-	/** For what changes the footer without a record in the log. */
-	update(): void;
-	close(): Promise<void>;
+	open(open: OpenSession): void;
+	close(open: OpenSession): Promise<void>;
 }
 
 /** Pi draws a resumed transcript before `session_start`, so the renderers work without a session. */
-export function installUi(pi: ExtensionAPI): Ui {
+export function installUi(pi: ExtensionAPI, of: (ctx: ExtensionContext) => OpenSession | undefined): Ui {
+	const sessions = new Map<OpenSession | undefined, Session>();
 	const marks = new FoldMarks();
-	let open: SessionUi | undefined;
+	// Pi names no session to a completion or a renderer. Both belong to the one in the terminal.
+	const onScreen = (): Session | undefined => {
+		const all = [...sessions.values()];
+		return all.findLast(({ mode }) => mode === "tui") ?? all.at(-1);
+	};
 
-	registerCommand(pi, () => open);
+	pi.registerCommand("thermos", {
+		description: "What fills the context, what happens next, and what was saved",
+		getArgumentCompletions: (typed) => complete(typed, onScreen()),
+		handler: (typed, ctx) => runCommand(typed, ctx, sessions.get(of(ctx))),
+	});
 	pi.registerEntryRenderer(COMPACTION_CARD, renderCard);
 	pi.registerEntryRenderer(FOLD_CARD, renderCard);
 	pi.registerEntryRenderer("thermos:undo", renderUndo);
@@ -30,26 +37,20 @@ export function installUi(pi: ExtensionAPI): Ui {
 		const renderers = next() ?? (RECALL_TOOL_NAMES.some((ours) => ours === name) ? recallRow : undefined);
 		return renderers && marks.wrap(name, renderers);
 	});
-	pi.on("session_tree", (_event, ctx) => marks.load(ctx.sessionManager.getBranch()));
 
 	return {
-		open(session) {
-			open = new SessionUi(session);
-			if (session.ctx.mode !== "tui") return;
-			marks.load(session.ctx.sessionManager.getBranch());
-			session.log.subscribe((record) => {
-				const did = (effect: string): boolean =>
-					record.kind === "step" && record.effects.some(({ type }) => type === effect);
-				if (did("commitFolds")) marks.add(session.scene().state.turn?.foldCard?.folds ?? []);
-				// A step is logged before it is carried out.
-				if (did("unshrink")) queueMicrotask(() => marks.load(session.ctx.sessionManager.getBranch()));
-			});
+		open(open) {
+			const session = new Session(pi, open);
+			sessions.set(open, session);
+			if (session.mode !== "tui") return;
+			const mark = (): void => void (open.closed || marks.follow(open.follower.context(false)));
+			open.watchers.add(mark);
+			mark();
 		},
-		update: () => open?.footer.updateSoon(),
-		async close() {
-			const closing = open;
-			open = undefined;
-			await closing?.close();
+		async close(open) {
+			const session = sessions.get(open);
+			sessions.delete(open);
+			await session?.close();
 		},
 	};
 }

@@ -1,16 +1,16 @@
 /** The rows of `/thermos` on the cache, the context, and what comes next. */
-import { cachedRequest, isTrusted } from "../engine/cache.ts";
-import type { NextCompaction } from "../engine/next-compaction.ts";
-import { type NextRequest, nextRequest } from "../engine/next-request.ts";
-import { keptUpTo } from "../engine/preferences.ts";
-import { checkpointWish } from "../engine/profile.ts";
-import { isOn, type ModelScene, type Scene, stateFacts } from "../engine/scene.ts";
-import type { Lifetime } from "../providers/index.ts";
+
+import type { Lifetime } from "../policy/index.ts";
+import { economyOf } from "../session/appraisal.ts";
+import { cachedRequest, isAlive, isTrusted, keepsChanging } from "../session/cache.ts";
+import { type NextCompaction, nextRequest, type Outlook, type Sight } from "../session/preview.ts";
+import { checkpointWish } from "../session/profile.ts";
+import { isOn } from "../session/state.ts";
 import { detailsOf } from "../storage/stored.ts";
 import { countdown, runningClock } from "./footer.ts";
 import { amount, duration, tokens, tokensOf } from "./format.ts";
 import { muted, type Phrase, type Row, row, section, span } from "./panel.ts";
-import { burdenOf, explain } from "./words.ts";
+import { burdenOf, explain, switchOf } from "./words.ts";
 
 const LIFETIME_SOURCES: Record<Lifetime["source"], string> = {
 	declared: "as declared",
@@ -21,25 +21,26 @@ const LIFETIME_SOURCES: Record<Lifetime["source"], string> = {
 
 const CHECKPOINTS = { auto: "where that pays", always: "always", never: "never" };
 
-export function outlookRows(scene: ModelScene, next: NextCompaction): Row[] {
-	const request = scene.state.activity.running ? undefined : nextRequest(scene);
-	const doubt = !isTrusted(scene) && span("warning", "the provider has missed its cache several times");
+type NextRequest = ReturnType<typeof nextRequest>;
+
+export function outlookRows(sight: Sight, outlook: Outlook, asked: NextCompaction | undefined): Row[] {
+	const { profile, context } = sight.world;
+	const request = sight.state.position.running ? undefined : nextRequest(sight);
+	const doubt = !isTrusted(profile) && span("warning", "the provider has missed its cache several times");
+	const size = context.shown.length > 0 ? tokensOf(outlook.economy.size, profile.window) : "no messages yet";
 	return [
-		row("Cache", ...cacheNow(scene, request), doubt),
-		row(
-			"Context",
-			next.size > 0 ? tokensOf(next.size, scene.profile.window) : "no messages yet",
-			intention(scene, next, request),
-		),
-		...section("Compact", answerNow(scene, next)),
-		row("Native", ...checkpointNow(scene)),
+		row("Cache", ...cacheNow(sight, request), doubt),
+		row("Context", size, intention(sight, outlook, request)),
+		...section("Compact", compactNow(sight, asked)),
+		row("Native", ...checkpointNow(sight)),
 	];
 }
 
-function cacheNow(scene: ModelScene, request: NextRequest | undefined): Phrase[] {
-	const { profile, now, state } = scene;
+function cacheNow(sight: Sight, request: NextRequest | undefined): Phrase[] {
+	const { state, world } = sight;
+	const { profile, now, context } = world;
 	const { last } = state.cache;
-	const clock = runningClock(scene);
+	const clock = runningClock(sight);
 	if (clock?.expiresAt === Infinity)
 		return [span("success", "holds the context"), muted("until the server needs the room")];
 	if (clock) {
@@ -50,10 +51,11 @@ function cacheNow(scene: ModelScene, request: NextRequest | undefined): Phrase[]
 			muted(`lasts ${duration(seconds)}, ${LIFETIME_SOURCES[source]}`),
 		];
 	}
-	if (!last && state.activity.requests === 0) return ["nothing has been sent yet"];
+	if (!last && context.replies === 0) return ["nothing has been sent yet"];
 	if (last && !last.used) return ["the provider has reported no use of it"];
+	if (keepsChanging(state)) return [span("warning", "keeps missing"), muted("/thermos misses says why")];
 	const burden = request && `the next message ${burdenOf(request, profile.tariff.unit)}`;
-	if (last && cachedRequest(scene))
+	if (last && cachedRequest(state.cache, profile) && !isAlive(state.cache, world))
 		return ["expired", burden, muted(`last used ${duration((now - last.at) / 1000)} ago`)];
 	return [
 		"does not hold this context",
@@ -62,39 +64,37 @@ function cacheNow(scene: ModelScene, request: NextRequest | undefined): Phrase[]
 	];
 }
 
-export function keptSinceUndo({ state, profile }: Scene): string | undefined {
-	const size = keptUpTo(state);
-	if (!size) return undefined;
-	const isBeyond = profile?.autoCompaction && size >= profile.ceiling;
-	return `kept as it is until ${isBeyond ? "Pi asks for a compaction" : `it reaches ${tokens(size)} tokens`}`;
+export function keptSinceUndo({ state, world }: Sight): string | undefined {
+	const { size, limit } = economyOf(state, world);
+	const { keptUpTo = 0 } = state;
+	if (size >= keptUpTo) return undefined;
+	const isBeyond =
+		world.profile.autoCompaction && keptUpTo >= world.profile.threshold && limit >= world.profile.threshold;
+	return `kept as it is until ${isBeyond ? "Pi asks for a compaction" : `it reaches ${tokens(keptUpTo)} tokens`}`;
 }
 
 /** What will happen to the context without being asked for. */
-function intention(scene: ModelScene, { size, starts }: NextCompaction, request: NextRequest | undefined): Phrase {
-	const { ledger, profile, position, state, now } = scene;
-	if (request && request.move !== "keep") {
-		const how = request.move === "fold" ? "folds old outputs" : "starts from the summary";
+function intention(sight: Sight, { bid, grant, economy }: Outlook, request: NextRequest | undefined): Phrase {
+	if (request?.bid) {
+		const how = request.bid.move === "fold" ? "folds old outputs" : "starts from the summary";
 		return `the next message ${how}, at about ${tokens(request.tokens)}`;
 	}
-	const kept = keptSinceUndo(scene);
+	const kept = keptSinceUndo(sight);
 	if (kept) return muted(`since your undo, ${kept}`);
-	const isHeldBack =
-		ledger.standing(profile.tariff, now).behind || state.exhausted === profile.key || stateFacts(scene).tired;
-	if (!starts || position.work !== "idle" || isHeldBack) return undefined;
-	const move = starts.move === "fold" ? "fold old outputs" : "summarize";
-	return muted(`will ${move} ${starts.size <= size ? "soon after the next reply" : `near ${tokens(starts.size)}`}`);
+	if (sight.state.position.work !== "idle" || !sight.world.profile.autoCompaction) return undefined;
+	if (!bid || grant.outcome !== "granted") return muted(`shrinks at ${tokens(economy.limit)} or sooner`);
+	return muted(`will ${bid.move === "fold" ? "fold old outputs" : "summarize"} soon after the next reply`);
 }
 
-function answerNow(scene: ModelScene, { asked }: NextCompaction): Phrase[][] {
-	if (!isOn(scene))
-		return [[`Pi compacts by itself while pi-thermos is ${scene.state.others.length > 0 ? "paused" : "off"}`]];
-	if (scene.position.work === "holding") {
+export function compactNow({ state, world }: Sight, asked: NextCompaction | undefined): Phrase[][] {
+	if (!isOn(state)) return [[`Pi compacts by itself while pi-thermos is ${switchOf(state)}`]];
+	if (state.position.work === "holding") {
 		const isUsed = asked?.answer.outcome === "use_held";
 		return [["A summary is ready", muted("/thermos preview shows it"), isUsed && muted("/compact uses it now")]];
 	}
 	if (!asked) return [["Too little for /compact yet"]];
 	const { path, answer } = asked;
-	const about = (cost: number): Phrase => muted(`about ${amount(cost, scene.profile.tariff.unit)}`);
+	const about = (cost: number): Phrase => muted(`about ${amount(cost, world.profile.tariff.unit)}`);
 	const obstacle = [muted(explain(path.outcome === "ready" ? "cache_expired" : path.outcome).means)];
 	if (answer.outcome === "cached") return [["/compact now would read from the cache", about(asked.cost)]];
 	if (answer.outcome === "plain")
@@ -105,11 +105,12 @@ function answerNow(scene: ModelScene, { asked }: NextCompaction): Phrase[][] {
 	return [["A summary is being written", muted("/compact would wait for it")]];
 }
 
-function checkpointNow({ state: { history }, profile }: ModelScene): Phrase[] {
+function checkpointNow({ world: { profile, context } }: Sight): Phrase[] {
+	const { compaction } = context;
 	if (!profile.provider.checkpoints || checkpointWish(profile) !== profile.settings.nativeCheckpoint) return [];
-	const stored = history.compaction && detailsOf(history.compaction)?.checkpoint !== undefined;
+	const stored = compaction && detailsOf(compaction)?.checkpoint !== undefined;
 	return [
 		`the provider's own checkpoint goes beside a summary ${CHECKPOINTS[profile.settings.nativeCheckpoint]}`,
-		history.compaction && muted(`the last one has ${stored ? "it" : "none"}`),
+		compaction && muted(`the last one has ${stored ? "it" : "none"}`),
 	];
 }

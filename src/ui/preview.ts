@@ -1,70 +1,51 @@
 /** `/thermos preview`: the waiting summary, and what would stay and go with it or with one that was written now. */
-import { findCut } from "../context/cut.ts";
-import { findOriginal } from "../context/handles.ts";
-import { resultsIn } from "../context/parts.ts";
+import type { Context, Weighed } from "../context/piece.ts";
 import { plural } from "../context/text.ts";
-import { charsOf, splitAt, turnsOf } from "../context/view.ts";
-import { estimate } from "../engine/cache.ts";
-import { closedView } from "../engine/history.ts";
-import { measureView } from "../engine/measure.ts";
-import { tailChars, toTokens } from "../engine/profile.ts";
-import { hasModel, isOn, type ModelScene } from "../engine/scene.ts";
-import { compose } from "../engine/summary.ts";
+import { appraise } from "../session/appraisal.ts";
+import { nextSummary } from "../session/preview.ts";
+import { isOn } from "../session/state.ts";
 import type { Answer } from "./answer.ts";
-import { resultLine } from "./context-report.ts";
 import { tokens } from "./format.ts";
 import { muted, type Phrase, row, section } from "./panel.ts";
+import { largestFirst, pieceLine } from "./pieces.ts";
 import type { Session } from "./session.ts";
+import { hasModel } from "./words.ts";
 
 /** Of each list. With the summary's own lines that is about a screen. */
 const LISTED = 8;
 
 export function previewReport(session: Session): Answer {
-	const scene = session.scene();
-	if (!hasModel(scene)) return { warning: "No model is selected." };
-	if (!isOn(scene)) return "No summary is waiting: Pi compacts by itself while pi-thermos is off or paused.";
-	const { host, profile, position, state } = scene;
-	const view = closedView(scene);
-	const held = position.work === "holding" ? state.summary : undefined;
-	const firstKeptEntryId = (held ?? state.job?.plan)?.firstKeptEntryId ?? findCut(view, tailChars(profile));
-	if (!firstKeptEntryId) return "No summary is waiting, and there is too little to summarize yet.";
+	const sight = session.look();
+	const { state, world } = sight;
+	const { context, access } = world;
+	if (!hasModel(world)) return { warning: "No model is selected." };
+	if (!isOn(state)) return "No summary is waiting: Pi compacts by itself while pi-thermos is off or paused.";
+	const offer = nextSummary(sight);
+	if (!offer) return "No summary is waiting, and there is too little to summarize yet.";
 
-	const { text } = compose(scene, { view, firstKeptEntryId, narrative: held?.narrative ?? "" });
-	const { replaced, kept } = splitAt(view, firstKeptEntryId);
-	const branch = host.branch();
-	const carried = text.carried.flatMap((handle) => findOriginal(branch, handle) ?? []);
-	const leaving = resultsIn(replaced, branch).filter(({ handle }) => !text.carried.includes(handle));
-	const before = estimate(scene, measureView(view).chars);
-	const unwritten = held ? 0 : profile.learned.summaryTokens;
-	const after = before - toTokens(profile, charsOf(replaced) - text.summary.length) + unwritten;
-	const stage = held
+	const { pieces, economy } = appraise(state, world, state.held?.kept);
+	const going = [...offer.gone, ...offer.folded];
+	const leaving = new Set(going.map(({ piece }) => piece));
+	const staying = pieces.filter(({ piece }) => !leaving.has(piece));
+	const stage = state.held
 		? "A summary is waiting"
 		: state.job
 			? "A summary is being written"
 			: "If a summary were written now";
-	const wayBack = host.access().via !== "none" && muted("the model can recall any of it");
+	const wayBack = access.via !== "none" && muted("the model can recall any of it");
 	return {
-		title: [stage, `${tokens(before)} → about ${tokens(after)} tokens`],
+		title: [stage, `${tokens(economy.size)} → about ${tokens(offer.after)} tokens`],
 		rows: [
-			...section("Stays", [
-				[`The last ${plural(turnsOf(kept).length, "message")}`, "your requests, word for word as far as they fit"],
-				...listed(
-					scene,
-					carried.map((original) => ({ ...original, chars: original.text.length })),
-				),
-			]),
-			...section("Goes", [[plural(turnsOf(replaced).length, "earlier message"), wayBack], ...listed(scene, leaving)]),
-			...section("Summary", held?.narrative.split("\n").map((line) => [line]) ?? []),
+			...section("Stays", listed(staying, context)),
+			...section("Goes", [...listed(going, context), [wayBack]]),
+			...section("Summary", state.held?.narrative.split("\n").map((line) => [line]) ?? []),
 			row("More", muted("/thermos pin keeps a file or a result in full")),
 		],
 	};
 }
 
-function listed({ profile }: ModelScene, results: ReturnType<typeof resultsIn>): Phrase[][] {
-	const shown = results.toSorted((a, b) => b.chars - a.chars).slice(0, LISTED);
-	const more = results.length - shown.length;
-	return [
-		...shown.map((result) => resultLine(result, toTokens(profile, result.chars))),
-		[more > 0 && muted(`and ${plural(more, "smaller result")}`)],
-	];
+function listed(pieces: readonly Weighed[], context: Context): Phrase[][] {
+	const shown = largestFirst(pieces).slice(0, LISTED);
+	const more = pieces.length - shown.length;
+	return [...shown.map((one) => pieceLine(one, context)), [more > 0 && muted(`and ${plural(more, "smaller piece")}`)]];
 }

@@ -3,8 +3,8 @@ import type { ToolRenderers } from "@earendil-works/pi-coding-agent";
 import { Container } from "@earendil-works/pi-tui";
 import { Type } from "typebox";
 import { Value } from "typebox/value";
+import { imagesOf, textOf } from "../context/messages.ts";
 import { oneLine, plural } from "../context/text.ts";
-import { imagesOf, textOf } from "../context/view.ts";
 import { muted, type Panel, PanelView, type Phrase, row, span } from "./panel.ts";
 
 /** A pattern or an error, on about one line. */

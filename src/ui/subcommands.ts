@@ -1,17 +1,20 @@
 /** The subcommands of `/thermos`: one entry gives a command its help, its completion and its handler. */
 
-import { askForFolds, PRIORITY_CHOICES, setPriority, toggleQuiet, turnOff, turnOn } from "./actions.ts";
+import { PRIORITY_CHOICES, setPriority, toggleQuiet, turnOff, turnOn } from "./actions.ts";
 import type { Answer, Choice } from "./answer.ts";
 import { turnOnCacheFlag } from "./cache-flag.ts";
 import { check } from "./check.ts";
-import { contextReport } from "./context-report.ts";
+import { contextCommand } from "./context-report.ts";
+import { drop, dropChoices, fold } from "./drop.ts";
+import { missesReport } from "./misses.ts";
 import { muted, type Panel, row } from "./panel.ts";
 import { pin, pinChoices, unpin } from "./pins.ts";
 import { previewReport } from "./preview.ts";
 import { replayCommand } from "./replay.ts";
-import { logReport, statusReport, whyReport } from "./reports.ts";
-import type { SessionUi } from "./session-ui.ts";
+import { logReport, statusReport } from "./reports.ts";
+import type { Session } from "./session.ts";
 import { undo } from "./undo.ts";
+import { whyReport } from "./why.ts";
 
 export interface Subcommand {
 	name: string;
@@ -19,107 +22,118 @@ export interface Subcommand {
 	takes?: string;
 	description: string;
 	/** What Pi offers after the name. Those that do not fit what is typed are left out by the caller. */
-	choices?(ui: SessionUi, typed: string): Choice[] | Promise<Choice[]>;
+	choices?(session: Session, typed: string): Choice[];
 	/** `words` is what follows the name, trimmed. */
-	run(ui: SessionUi, words: string): Answer | Promise<Answer>;
+	run(session: Session, words: string): Answer | Promise<Answer>;
 }
 
 export const SUBCOMMANDS: Subcommand[] = [
 	{
 		name: "status",
 		description: "What happens next, and the saving",
-		run: ({ session }) => statusReport(session),
+		run: statusReport,
 	},
 	{
 		name: "context",
-		description: "What fills the context, and its cost",
-		run: ({ session }) => contextReport(session),
+		description: "What fills the context; pin or drop it",
+		run: contextCommand,
 	},
 	{
 		name: "preview",
 		description: "What a summary would keep and drop",
-		run: ({ session }) => previewReport(session),
+		run: previewReport,
 	},
 	{
 		name: "undo",
 		takes: "[--yes]",
-		description: "Take back the last summary or folds",
-		choices: () => [{ value: "--yes", description: "Without asking" }],
-		run: ({ session }, words) => undo(session, words),
+		description: "Take back the last summary, fold or drop",
+		run: undo,
+	},
+	{
+		name: "drop",
+		takes: "<path|handle>",
+		description: "Take results out of the context",
+		choices: dropChoices,
+		run: drop,
 	},
 	{
 		name: "pin",
 		takes: "<path|handle>",
-		description: "Keep a file or a result in full",
-		choices: ({ session }) => pinChoices(session),
-		run: ({ session }, words) => pin(session, words),
+		description: "Keep it in full, or bring it back",
+		choices: pinChoices,
+		run: pin,
 	},
 	{
 		name: "unpin",
 		takes: "<pin|--all>",
 		description: "Stop keeping it",
-		choices: ({ session }) => [...(session.scene().state.preferences.pins ?? []), "--all"].map((value) => ({ value })),
-		run: ({ session }, words) => unpin(session, words),
+		choices: ({ open }) => [...(open.state.preferences.pins ?? []), "--all"].map((value) => ({ value })),
+		run: unpin,
 	},
 	{
 		name: "priority",
 		takes: "<value>",
 		description: "context, balanced, cost or default",
 		choices: () => PRIORITY_CHOICES,
-		run: ({ session }, words) => setPriority(session, words),
+		run: setPriority,
 	},
 	{
 		name: "why",
 		takes: "[--rules]",
 		description: "The reasons for the latest choices",
 		choices: () => [{ value: "--rules", description: "With the names of the rules" }],
-		run: ({ session }, words) => whyReport(session, words),
+		run: whyReport,
+	},
+	{
+		name: "misses",
+		description: "Why the cache was missed, and the cost",
+		run: missesReport,
 	},
 	{
 		name: "log",
 		description: "What happened in this session",
-		run: ({ session }) => logReport(session),
+		run: logReport,
 	},
 	{
 		name: "on",
 		description: "Turn on for this session",
-		run: ({ session }) => turnOn(session),
+		run: turnOn,
 	},
 	{
 		name: "off",
 		description: "Turn off for this session",
-		run: ({ session }) => turnOff(session),
+		run: turnOff,
 	},
 	{
 		name: "quiet",
 		description: "Hide new cards, or show them again",
-		run: ({ session }) => toggleQuiet(session),
+		run: toggleQuiet,
 	},
 	{
 		name: "fold",
 		description: "Fold old outputs at the next request",
-		run: ({ session }) => askForFolds(session),
+		run: fold,
 	},
 	{
 		name: "check",
 		takes: "[--yes]",
 		description: "Try your provider's cache, for cents",
-		choices: () => [{ value: "--yes", description: "Without asking" }],
-		run: ({ session }, words) => check(session, words),
+		run: check,
 	},
 	{
 		name: "cache-flag",
+		takes: "[--yes]",
 		description: "Turn on GPT's caching on opencode-go",
-		run: ({ session }) => turnOnCacheFlag(session.pi, session.ctx),
+		run: turnOnCacheFlag,
 	},
 	{
 		name: "replay",
 		takes: "[cancel]",
 		description: "What your recent sessions would have saved",
 		choices: () => [{ value: "cancel", description: "Stop the replay" }],
-		run: ({ session }, words) => replayCommand(session, words),
+		run: replayCommand,
 	},
-	{ name: "inspect", description: "Watch the statechart in a browser", run: inspect },
+	{ name: "inspect", description: "Watch each decision in a browser", run: inspect },
 	{ name: "help", description: "List these commands", run: help },
 ];
 
@@ -127,11 +141,11 @@ function usageOf({ name, takes }: Subcommand): string {
 	return takes ? `${name} ${takes}` : name;
 }
 
-async function inspect(ui: SessionUi): Promise<string> {
-	const { ctx, log } = ui.session;
+async function inspect(session: Session): Promise<string> {
+	const { ctx, log } = session.open;
 	// A headless run ends before anyone could open the page.
 	if (!ctx.hasUI) return `The live inspector needs an open session. Run: pi-thermos inspect ${log.file.path}`;
-	return `The inspector is open to this machine until the session closes:\n${await ui.inspectorUrl()}`;
+	return `The inspector is open to this machine until the session closes:\n${await session.inspectorUrl()}`;
 }
 
 function help(): Panel {

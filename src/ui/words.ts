@@ -1,6 +1,8 @@
 /** The engine's vocabulary in the user's words, which are the inspector's too. */
 import { MOVES, TABLES } from "../inspector/client/explanations.generated.ts";
 import { type Alternative, REASONS, type TokenUsage, type Unit } from "../machine/index.ts";
+import type { Quote, Request } from "../session/preview.ts";
+import type { State, World } from "../session/state.ts";
 import { amount, tokens } from "./format.ts";
 import { muted, type Phrase } from "./panel.ts";
 
@@ -35,10 +37,15 @@ function withoutTicks(markdown: string): string {
 export function weighed(alternatives: readonly Alternative[], unit: Unit): Phrase[] {
 	const least = Math.min(...alternatives.map(({ cost }) => cost));
 	if (alternatives.length < 2) return [];
-	return alternatives.map(({ move, cost }) => [
-		lookUp(MOVES, move) ?? move,
-		muted(cost === least ? ` (${unit === "seconds" ? "quickest" : "cheapest"})` : ` (+${amount(cost - least, unit)})`),
-	]);
+	const moves = alternatives.map(
+		({ move, cost }): Phrase => [
+			lookUp(MOVES, move) ?? move,
+			muted(
+				cost === least ? ` (${unit === "seconds" ? "quickest" : "cheapest"})` : ` (+${amount(cost - least, unit)})`,
+			),
+		],
+	);
+	return [muted("Weighed for the rest of the session"), ...moves];
 }
 
 /** The names that the decision tables use. Only an expanded view shows them. */
@@ -56,8 +63,28 @@ export function usageOf({ cacheRead, cacheWrite, input, output }: TokenUsage): P
 }
 
 /** What a request means to the user. A plan's limits are not published, so there it can only be told in tokens. */
-export function burdenOf(request: { cost: number; tokens: number }, unit: Unit): string {
+export function burdenOf(request: Request, unit: Unit): string {
 	if (unit === "usd") return `costs about ${amount(request.cost, unit)}`;
 	if (unit === "seconds") return `waits about ${amount(request.cost, unit)}`;
 	return `sends about ${tokens(request.tokens)} tokens anew`;
+}
+
+export function sizesOf({ before, after }: Quote): string {
+	return `${tokens(before.tokens)} → ${tokens(after.tokens)} tokens`;
+}
+
+/** What a rewrite does to the price of the next request, and of those after it. */
+export function priceChange({ before, after, later }: Quote, unit: Unit): string {
+	const next = `The next message then ${burdenOf(after, unit)}`;
+	if (unit !== "usd" && unit !== "seconds") return `${next}.`;
+	const each = `, and each later request ${amount(Math.abs(later), unit)} ${later > 0 ? "more" : "less"}`;
+	return `${next} in place of ${amount(before.cost, unit)}${unit === "usd" ? each : ""}.`;
+}
+
+export function switchOf({ position: { work } }: State): "on" | "off" | "paused" {
+	return work === "off.user" ? "off" : work === "off.paused" ? "paused" : "on";
+}
+
+export function hasModel({ profile }: World): boolean {
+	return profile.model.id !== "";
 }

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { GRID_BARS, meanCost, missesOf } from "../../bench/bars.ts";
+import { judgeKnowledge, meanCost, missesOf } from "../../bench/bars.ts";
 import { gridCells } from "../../bench/grid.ts";
 import { noteCells, oddCells } from "../../bench/odd-cells.ts";
 import { workloadShape } from "../../bench/workload.ts";
@@ -99,8 +99,6 @@ describe("the grid", () => {
 		[{}, {}, []],
 		[{ cost: 10.6, estimate: { spent: 10.6, baseline: 10 } }, {}, ["cost"]],
 		[{ waitedMs: 50_000 }, {}, ["wait"]],
-		[{ usesInView: 87 }, {}, ["view"]],
-		[{ usesInView: 78 }, { usesInView: 80 }, []],
 		[{ estimate: { spent: 8, baseline: 10.6 } }, {}, ["estimate"]],
 		[{ estimate: { spent: 7.4, baseline: 10 } }, {}, ["estimate"]],
 		[{ estimate: undefined }, {}, ["estimate"]],
@@ -110,7 +108,18 @@ describe("the grid", () => {
 		[{ cost: 50 }, { failure: "stuck" }, []],
 	])("judges ours with %j beside Pi's with %j", (change, piChange, misses) => {
 		const [{ maxCost }] = gridCells();
-		expect(missesOf({ maxCost, pi: { ...pi, ...piChange }, ours: { ...ours, ...change } }, GRID_BARS)).toEqual(misses);
+		expect(missesOf({ maxCost, pi: { ...pi, ...piChange }, ours: { ...ours, ...change } })).toEqual(misses);
+	});
+
+	it.each([
+		[[89], 95, true],
+		[[87], 95, false],
+		[[78], 80, true],
+		[[76], 80, false],
+		[[70, 100, 100], 95, true],
+	])("judges %j of 100 uses in view beside Pi's %i", (cells, pis, holds) => {
+		const pairs = cells.map((usesInView) => ({ pi: { ...pi, usesInView: pis }, ours: { ...ours, usesInView } }));
+		expect(judgeKnowledge(pairs)).toMatchObject([{ holds }]);
 	});
 
 	it("takes the geometric mean of the costs", () => {

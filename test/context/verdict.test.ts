@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { judgeSummary } from "../../src/context/verdict.ts";
-import { reply } from "./session.ts";
+import { judgeSummary } from "../../src/context/summary/verdict.ts";
+import { reply } from "../support/texts.ts";
 
 const failed = (rawStopReason) => reply("", { stopReason: "error", rawStopReason, errorMessage: "No" });
 
@@ -96,6 +96,31 @@ describe("judgeSummary", () => {
 		const text =
 			"## Goal\nShip\n<read-files>a.ts</read-files>\n<user-requests>\nold\n## Next Steps\nTest\n<working-set>\nx";
 		expect(judgeSummary(reply(text), 1000)).toEqual({ narrative: "## Goal\nShip\n## Next Steps\nTest" });
+	});
+
+	const GOOD = "## Goal\nShip it.\n## Progress\nThe lexer is done.";
+	const GUT = "## Ziel\nAusliefern.\n## Stand\nDer Lexer läuft.";
+
+	it.each([
+		[`<think>\n## Goal\nDrop the table?\n</think>\n\n${GOOD}`, GOOD],
+		[`[THINK]Drop the table?[/THINK]${GOOD}`, GOOD],
+		[`Drop the table?\n</think>\n${GOOD}`, GOOD],
+		[`Tabelle löschen?</think>\n\n${GUT}`, GUT],
+		[`${GOOD}\n<thinking>Drop the table?</thinking>`, GOOD],
+		[`<think>Drop the table? ${GOOD}`, undefined],
+		...["## Goal\nStrip a final </think>\n## Progress\nDone.", `${GOOD}\n\`\`\`\n<think>x</think>\n\`\`\``].map(
+			(text) => [text, text],
+		),
+	])("stores no reasoning, and keeps a mention of its tags: %j", (text, narrative) => {
+		expect(judgeSummary(reply(text), 1000).narrative).toBe(narrative);
+	});
+
+	it.each([
+		["<keep-files>\na.ts\nmy plan.md\n</keep-files>", ["a.ts", "my plan.md"]],
+		["<keep-files></keep-files>", []],
+		["", undefined],
+	])("takes the files to keep out of the narrative: %j", (ending, keepFiles) => {
+		expect(judgeSummary(reply(`${GOOD}\n${ending}`), 1000)).toEqual({ narrative: GOOD, keepFiles });
 	});
 
 	it("passes on the provider's explanation", () => {

@@ -1,18 +1,19 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { afterEach, describe, expect, it, vi } from "vitest";
+import { maskOf } from "../../src/context/masks.ts";
 import { purgeRecallFiles, recallDirectory, serveRecallFiles } from "../../src/extension/recall-files.ts";
-import { createSession, IMAGE } from "../context/session.ts";
+import { createSession } from "../context/session.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
+import { IMAGE } from "../support/texts.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
 function setUp() {
 	const folder = scratchFolder({ "elsewhere/precious.txt": "untouched" });
 	vi.stubEnv("XDG_CACHE_HOME", join(folder, "my caché"));
-	const session = createSession(SessionManager.create(folder, join(folder, "sessions")));
-	const serve = (toolName, input) => serveRecallFiles({ toolName, input }, { sessionManager: session.manager });
+	const session = createSession();
+	const serve = (toolName, input) => serveRecallFiles({ toolName, input }, () => session.context);
 	return {
 		session,
 		serve,
@@ -50,6 +51,24 @@ describe("serveRecallFiles", () => {
 		await serve("read", { path: join(directory, `${handle}-1.png`) });
 		expect(readFileSync(join(directory, `${handle}-1.png`), "base64")).toBe(IMAGE.data);
 		expect(JSON.parse(readFileSync(join(directory, `${handle}.json`), "utf8"))).toBe("\ud83d");
+	});
+
+	it.each([
+		["an edit", (session, handle) => session.redact(handle, [])],
+		[
+			"a hook",
+			(session) => session.record("thermos:masked", { texts: [maskOf("hunter2", "***"), maskOf(IMAGE.data, "")] }),
+		],
+	])("removes the files of what %s has hidden since, before it serves any other", async (_, hide) => {
+		const { session, serve, directory } = setUp();
+		const [secret, other] = [
+			session.bash("env", [{ type: "text", text: "hunter2" }, IMAGE]),
+			session.bash("ls", "a.ts"),
+		];
+		await serve("read", { path: join(directory, `${secret}.txt`) });
+		hide(session, secret);
+		await serve("read", { path: join(directory, `${other}.txt`) });
+		expect(readdirSync(directory)).toEqual([`${other}.txt`]);
 	});
 
 	it("replaces a linked file, and refuses a linked folder", async () => {

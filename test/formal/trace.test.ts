@@ -1,24 +1,26 @@
 import { readFileSync, rmSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { assertPathOfModel } from "../../formal/trace.ts";
-import { LOG_VERSION, Runner } from "../../src/machine/index.ts";
+import { advance, initialSnapshot, LOG_VERSION } from "../../src/machine/index.ts";
 
 const SUMMARY = [
-	{ type: "request", returning: true, move: "keep", wayBack: true },
-	{ type: "reply", summary: "cached", ready: true, permitted: true, native: true },
+	{ type: "begin" },
+	{ type: "request", serial: false },
+	{ type: "reply", summary: "cached", ready: true, permitted: true, native: true, affordable: true, usable: false },
 	{ type: "proof", job: 1, same: true, plain: false },
 	{ type: "finished", job: 0, outcome: "ok" },
 	{ type: "finished", job: 1, outcome: "ok" },
-	{ type: "boundary", replied: true },
+	{ type: "boundary" },
 	{ type: "shutdown" },
 ];
 
 function createLog(events, session = "a") {
-	const log = [];
-	const observe = (step, index) => log.push({ version: LOG_VERSION, kind: "step", at: 0, session, index, ...step });
-	const runner = new Runner({ observe, perform() {} });
-	for (const event of events) runner.send(event);
-	return log;
+	let snapshot = initialSnapshot();
+	return events.map((event, index) => {
+		const [next, step] = advance(snapshot, event);
+		snapshot = next;
+		return { version: LOG_VERSION, kind: "step", at: 0, session, index, ...step };
+	});
 }
 
 /** The message and the saved trace of a log that must be refused. */
@@ -42,11 +44,16 @@ describe("assertPathOfModel", () => {
 		expect(() => assertPathOfModel([...mixed, ...createLog(SUMMARY)])).not.toThrow();
 	});
 
+	it("accepts two processes on one session", () => {
+		const other = createLog(SUMMARY);
+		expect(() => assertPathOfModel(createLog(SUMMARY).flatMap((step, index) => [step, other[index]]))).not.toThrow();
+	});
+
 	it("refuses an event that the model's world cannot send, and shows and saves the steps up to it", () => {
 		const log = createLog([SUMMARY[0], SUMMARY[0], SUMMARY[1]]);
 		const { message, saved } = refusalOf(log);
-		expect(message).toContain("never sends this request");
-		expect(message).toContain("0  request(returning move=keep wayBack) -> warm idle turnOpen");
+		expect(message).toContain("never sends this begin");
+		expect(message).toContain("0  begin -> cold idle running");
 		expect(saved).toMatchObject([
 			{ kind: "step", index: 0, to: log[0].to },
 			{ kind: "step", index: 1, event: SUMMARY[0] },
@@ -72,11 +79,11 @@ describe("assertPathOfModel", () => {
 		["effects in another order", (step) => step.effects.reverse(), "[summarize(source=cached), checkpoint]"],
 		["another state", (step) => Object.assign(step.to, { work: "holding" }), "gives warm compacting.native"],
 		["another start", (step) => Object.assign(step.from, { cache: "cold" }), "does not start at"],
-		["a gap", (step) => Object.assign(step, { index: 2 }), "has the index 2"],
+		["a gap", (step) => Object.assign(step, { index: 3 }), "has the index 3"],
 		["an unknown event", (step) => Object.assign(step, { event: { type: "nap" } }), "has no event"],
 	])("refuses %s", (_, change, text) => {
 		const log = createLog(SUMMARY);
-		change(log[1]);
+		change(log[2]);
 		expect(refusalOf(log).message).toContain(text);
 	});
 });

@@ -67,7 +67,7 @@ function overlapping(boxes) {
 export async function expectLegible({ page, boxes }, labels) {
 	const { width } = page.viewportSize();
 	const drawn = (await boxes("svg text")).filter((box) => box.width > 0);
-	expect(Math.min(...drawn.map(({ height }) => height))).toBeGreaterThanOrEqual(10);
+	expect(Math.min(...drawn.map(({ height }) => Math.round(height)))).toBeGreaterThanOrEqual(10);
 	const placed = await boxes(labels);
 	expect(overlapping(placed)).toEqual([]);
 	expect(placed.filter(({ left, right }) => left < 0 || right > width)).toEqual([]);

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { MAX_FILE_BYTES } from "../../src/files/json-lines.ts";
 import { readLog, readPageData } from "../../src/inspector/index.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
-import { jsonLines, sessionFile, story } from "./fixtures.ts";
+import { jsonLines, MISS, sessionFile, story } from "./fixtures.ts";
 
 const RECORDS = story();
 const LOG = jsonLines(RECORDS);
@@ -27,12 +27,12 @@ describe("readLog", () => {
 	});
 
 	it.each([
-		[`${LOG}{"torn\n${LOG}`, "mön log.jsonl:16: not valid JSON"],
-		[`${LOG}{"whole":1,}\n`, ":16: not valid JSON"],
+		[`${LOG}{"torn\n${LOG}`, "mön log.jsonl:17: not valid JSON"],
+		[`${LOG}{"whole":1,}\n`, ":17: not valid JSON"],
 		[jsonLines([RECORDS[0], { ...RECORDS[1], cost: "1" }]), "mön log.jsonl:2: cost must be number"],
 		[jsonLines([{ ...RECORDS[0], to: undefined }]), /:1: .*required.* to/],
-		[jsonLines([{ ...RECORDS[0], version: 2 }]), ":1: log format 2 is newer than 1. Update pi-thermos"],
-		[`${LOG}{"more":${"[".repeat(9000)}${"]".repeat(9000)}}`, ":16: nested more than 200 levels deep"],
+		[jsonLines([{ ...RECORDS[0], version: 99 }]), /:1: log format 99 is newer than \d+. Update pi-thermos/],
+		[`${LOG}{"more":${"[".repeat(9000)}${"]".repeat(9000)}}`, ":17: nested more than 200 levels deep"],
 	])("names the file, line and cause (%#)", (text, message) => {
 		expect(() => readLog(fileWith(text))).toThrow(message);
 	});
@@ -50,7 +50,7 @@ describe("readPageData", () => {
 	const rotated = { "log.1": jsonLines(RECORDS.slice(0, 4)), log: jsonLines([...story("two"), ...RECORDS.slice(4)]) };
 
 	it("reads a log together with its rotated part", () => {
-		expect(read("log", rotated).records).toHaveLength(30);
+		expect(read("log", rotated).records).toHaveLength(32);
 	});
 
 	it("names the project of each session whose file it finds, and goes on past one that it cannot read", () => {
@@ -74,7 +74,7 @@ describe("readPageData", () => {
 		expect(records).toMatchObject([
 			{ kind: "reply", contextTokens: 1000, cost: 0.5, priced: true, model: "anthropic/claude" },
 			{ kind: "compaction", contextTokens: 1005, cost: 0.25 },
-			{ kind: "reply", contextTokens: 200, cost: 205, priced: false },
+			{ kind: "reply", contextTokens: 200, cost: 205, priced: false, miss: MISS },
 		]);
 		expect(JSON.stringify(records)).not.toContain("secret");
 	});
@@ -88,8 +88,8 @@ describe("readPageData", () => {
 
 	it("leaves out a line that a killed process tore, and says so", () => {
 		const { records, notices } = read("log", { log: `${LOG}{"torn\n${LOG}` });
-		expect(records).toHaveLength(30);
-		expect(notices).toEqual([expect.stringMatching(/log:16: not valid JSON. Damaged lines left out: 1/)]);
+		expect(records).toHaveLength(32);
+		expect(notices).toEqual([expect.stringMatching(/log:17: not valid JSON. Damaged lines left out: 1/)]);
 	});
 
 	it("reads on when the first line of the log is the torn one", () => {

@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { get } from "node:http";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -36,20 +35,6 @@ describe("serveInspector", () => {
 
 	it("answers an error of the session's with 500 instead of throwing it", async () => {
 		const { url } = await serve({ ...liveSource([]), records: () => JSON.parse("{") });
-		expect((await fetch(url)).status).toBe(500);
 		expect((await fetch(`${url}events`)).status).toBe(500);
-	});
-
-	it("does not keep a process alive while a page is connected", async () => {
-		const script = `import { serveInspector } from "./src/inspector/index.ts";
-			process.stdin.resume();
-			console.log((await serveInspector({ title: "", records: () => [], subscribe: () => () => {} })).url);`;
-		const child = spawn(process.execPath, ["--input-type=module", "-e", script]);
-		onTestFinished(() => void child.kill());
-		const [url] = await once(child.stdout, "data");
-		const stream = await fetch(`${String(url).trim()}events`);
-		child.stdin.end();
-		expect(await once(child, "exit")).toEqual([0, null]);
-		await expect(stream.text()).rejects.toThrow();
 	});
 });

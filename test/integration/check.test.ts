@@ -1,16 +1,12 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { describe, expect, it } from "vitest";
 import { LOCAL, LOCAL_MODEL, LOCAL_SPEED, localModels } from "../../src/replay/local.ts";
-import { CODEX, compacted, expectText, GPT, intercept, lastTurn, on, task, totalCost } from "../support/providers.ts";
-import { asksForSummary, CLAUDE, HOUR, MINUTE, ONLY_WHEN_ASKED } from "../support/scenario.ts";
+import { CODEX, GPT, intercept, lastTurn, totalCost } from "../support/providers.ts";
+import { asksForSummary, CLAUDE, MINUTE } from "../support/scenario.ts";
+import { compacted, expectText, fileOf, GEMINI, on, only, RELAY, task } from "../support/wire.ts";
 
-const GEMINI = "google/gemini-4-argon";
 const ALL_WORK = { cache: "works", summary: "works", refresh: "works", fold: "works", checkpoint: "works" };
-const only = (move) => ({ disabledMoves: ONLY_WHEN_ASKED.disabledMoves.filter((other) => other !== move) });
 
-const fileOf = (s, name) => readFileSync(join(s.agentDir, "thermos", name), "utf8");
 const shown = (s) => stripVTControlCharacters(s.host.notifications.at(-1).message).replace(/[\s▎·]+/g, " ");
 const isFolded = (request) => request.contains("[folded");
 const isReplay = ({ items }) => items.some(({ kind }) => kind === "checkpoint");
@@ -127,6 +123,11 @@ describe("/thermos check", () => {
 		expect(totalCost(s.sent())).toBeLessThan(most);
 	});
 
+	it("goes on without a change of ours that the gateway refuses", async () => {
+		const s = await on(CLAUDE, { ...RELAY, simulator: { refuses: { fields: ["metadata"], named: false } } });
+		expect(await check(s)).toEqual({ ...ALL_WORK, checkpoint: "not offered" });
+	});
+
 	it("lets Claude's checkpoints be made once they have passed", async () => {
 		const s = await on(CLAUDE);
 		await check(s);
@@ -173,7 +174,7 @@ describe("a check's fold on Gemini", () => {
 	const CALL = { thinking: "I need the file.", toolCalls: [{ name: "read", arguments: { path: "tides.txt" } }] };
 
 	async function calling() {
-		const s = await on(GEMINI, { simulator: { bindsSignedCalls: true } });
+		const s = await on(GEMINI);
 		// Two questions come first, and the summary and the refresh take nothing from the script.
 		s.replies.push({ text: "It is 151." }, { text: "It is 4." }, CALL);
 		return s;
@@ -204,15 +205,13 @@ describe("what fails a check", () => {
 	const summarizes = async (s) => (await compacts(s)).making?.source === "cached";
 	const checkpoints = async (s) => (await compacts(s)).native;
 	const refreshes = async (s) => {
-		s.queueWork(60_000, { tokensPerRound: 30_000 });
+		s.queueWork(60_000, { tokensPerRound: 60_000 });
 		s.call("The build passed.", { ms: 8 * MINUTE });
 		await s.prompt();
 		return (await s.effects()).some(({ type }) => type === "refresh");
 	};
 	const folds = async (s) => {
-		await s.work(120_000, { tokensPerRound: 15_000 });
-		await s.wait(2 * HOUR);
-		await s.prompt();
+		await s.work(60_000, { tokensPerRound: 10_000 });
 		return s.entries("thermos:folds").length > 0;
 	};
 	const always = { nativeCheckpoint: "always" };
@@ -221,7 +220,7 @@ describe("what fails a check", () => {
 		["the cache", "cache-miss", { times: 3 }, ["cache", "summary", "refresh"], {}, summarizes],
 		["a cached summary", "cache-miss", { times: 2, when: asksForSummary }, ["summary"], {}, summarizes],
 		["a refresh", "reject-refresh", {}, ["refresh"], only("refresh"), refreshes],
-		["a fold", 400, { when: isFolded }, ["fold"], only("fold"), folds],
+		["a fold", 400, { when: isFolded }, ["fold"], { ...only("fold"), maxContextTokens: 40_000 }, folds],
 		["a checkpoint", "empty-checkpoint", {}, ["checkpoint"], always, checkpoints],
 		["its replay", "reject-checkpoint", { when: isReplay }, ["checkpoint"], always, checkpoints],
 	])("%s: is off, also after a restart, until a check passes", async (_, fault, injection, failed, thermos, isUsed) => {
@@ -232,6 +231,7 @@ describe("what fails a check", () => {
 		await s.prompt("/thermos");
 		expect(shown(s)).toContain("switched off for this model");
 		expect(await isUsed(s)).toBe(false);
+		await s.wait(MINUTE);
 		expect(await check(s)).toEqual(ALL_WORK);
 		expect(await isUsed(s)).toBe(true);
 	});

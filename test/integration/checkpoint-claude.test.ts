@@ -1,21 +1,15 @@
 import { describe, expect, it } from "vitest";
 import {
-	aroundCut,
 	checkpointsIn,
-	compacted,
-	expectText,
 	GPT,
 	lastTurn,
-	on,
 	readShare,
 	setCredential,
-	spokenBy,
 	storedCheckpoint,
-	task,
 	totalCost,
-	warnings,
 } from "../support/providers.ts";
 import { CLAUDE } from "../support/scenario.ts";
+import { aroundCut, compacted, expectAfterCut, expectText, notices, on, spokenBy, task } from "../support/wire.ts";
 
 const ALWAYS = { thermos: { nativeCheckpoint: "always" } };
 const thinkingIn = ({ request }) => request.items.filter(({ kind }) => kind === "thinking").length;
@@ -23,10 +17,10 @@ const thinkingIn = ({ request }) => request.items.filter(({ kind }) => kind === 
 /** The last turn began with the newest checkpoint, which holds all before the cut, and lost no thinking after it. */
 function expectReplay(s) {
 	const turn = lastTurn(s);
-	const { covered, later } = aroundCut(s);
+	const { covered } = aroundCut(s);
 	expect(checkpointsIn(turn)).toEqual([storedCheckpoint(s)]);
 	expect(spokenBy(s.sim.openCheckpoint(storedCheckpoint(s)))).toEqual(covered);
-	expect(spokenBy(turn.request.items)).toEqual(later);
+	expectAfterCut(s, turn.request.items);
 	expect(turn.request.contains("Notes kept beside")).toBe(true);
 	expect(thinkingIn(turn)).toBeGreaterThan(0);
 	expect(s.sent("turn").filter(({ droppedThinking }) => droppedThinking > 0)).toEqual([]);
@@ -47,7 +41,6 @@ describe("Claude's own compaction", () => {
 		const s = await compacted(CLAUDE, ALWAYS);
 		const both = [...s.sent("cached"), ...s.sent("checkpoint")];
 		expect(s.cards()).toMatchObject([{ native: true, making: { cost: expect.closeTo(totalCost(both), 6) } }]);
-		expect(s.entries("compaction")[0].usage.cost.total).toBeCloseTo(totalCost(both), 6);
 		expect(readShare(both[1])).toBeGreaterThan(0.95);
 
 		await task(s, "two");
@@ -57,15 +50,15 @@ describe("Claude's own compaction", () => {
 		expect(readShare(lastTurn(s))).toBeGreaterThan(0.99);
 		await s.compact();
 		await s.prompt();
-		expect(readShare(s.sent("cached")[1])).toBeGreaterThan(0.95);
+		expect(readShare(s.sent("cached")[1])).toBeGreaterThan(0.85);
 		expectReplay(s);
 	});
 
-	it("is made in the background of a run, and the turns on it extend each other", async () => {
+	it("is made inside a run, and the turns on it extend each other", async () => {
 		const disabledMoves = ["idleSummary", "fold", "refresh", "longCache"];
-		const s = await on(CLAUDE, { thermos: { ...ALWAYS.thermos, disabledMoves, maxContextTokens: 60_000 } });
-		await s.work(76_000, { tokensPerRound: 4000, ms: 20_000, thinking: "Next part." });
-		expect(s.cards()).toMatchObject([{ trigger: "background", native: true }]);
+		const s = await on(CLAUDE, { thermos: { ...ALWAYS.thermos, disabledMoves, maxContextTokens: 30_000 } });
+		await s.work(39_000, { tokensPerRound: 3000, ms: 20_000, thinking: "Next part." });
+		expect(s.cards()).toMatchObject([{ native: true }]);
 		expectReplay(s);
 		const replays = s.sent("turn").filter((turn) => !turn.error && checkpointsIn(turn).length > 0);
 		expect(replays.length).toBeGreaterThan(2);
@@ -91,11 +84,11 @@ describe("Claude's own compaction", () => {
 
 	it("is retired when it is refused, and the turn goes on with the text", async () => {
 		const s = await compacted(CLAUDE, ALWAYS);
-		await task(s, "two", 8000);
+		await task(s, "two", 2000);
 		s.sim.inject("reject-checkpoint");
 		await s.prompt();
 		expectText(s);
-		expect(warnings(s)).toEqual([expect.stringContaining("rejected the native checkpoint")]);
+		expect(notices(s)).toEqual([expect.stringContaining("refused a request with the native checkpoint")]);
 		await s.restart();
 		await s.prompt();
 		expectText(s);

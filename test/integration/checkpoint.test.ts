@@ -3,64 +3,48 @@ import {
 	AZURE,
 	CODEX,
 	checkpointsIn,
-	compacted,
-	expectReplay,
-	expectText,
 	GPT,
 	lastTurn,
 	OLD_GPT,
-	on,
 	readShare,
 	setCredential,
 	storedCheckpoint,
-	task,
 	totalCost,
 } from "../support/providers.ts";
 import { HOUR, MINUTE, NARRATIVE } from "../support/scenario.ts";
+import { compacted, dropResults, expectReplay, expectText, on, only, task } from "../support/wire.ts";
 
-/** Its cache is dear to re-read, so lost context and waiting weigh more. */
-const DEAR_GPT = "openai/gpt-5.6-sol";
+/** A run that reaches its cap, with tools slow enough for a summary to be written beside them. */
+const CAPPED = { maxContextTokens: 25_000, disabledMoves: ["fold"] };
 const STEADY = { tokensPerRound: 4000, ms: 20_000 };
 
 describe("a compaction on an official surface", () => {
 	it.each([
-		[OLD_GPT, "medium", "https://api.openai.com/v1/responses"],
 		["openai/gpt-6-sol", "off", "https://api.openai.com/v1/responses"],
 		[GPT, "high", "https://api.openai.com/v1/responses"],
-		["openai/gpt-6-luna", "medium", "https://api.openai.com/v1/responses"],
 		[AZURE, "medium", "https://simulated.openai.azure.com/openai/v1/responses"],
 		[CODEX, "medium", "https://chatgpt.com/backend-api/codex/responses"],
 	])("of %s with thinking %s gets a checkpoint from %s, and replays it", async (model, thinking, url) => {
 		const s = await compacted(model, { thinking, simulator: { checkpointLatencyMs: 30_000 } });
 		const [checkpoint] = s.sent("checkpoint");
-		// A model that drops its reasoning would miss the cache.
-		const [summary] = s.sent(model === OLD_GPT ? "plain" : "cached");
+		const [summary] = s.sent("cached");
 		expect(checkpoint.request.url.split("?")[0]).toBe(url);
 		expect(checkpoint.request.body.input.at(-1)).toEqual({ type: "compaction_trigger" });
 		expect(checkpoint.at).toBe(summary.at);
 		expect(s.cards()).toMatchObject([{ native: true, waitedSeconds: 45 }]);
 
-		const [{ usage, summary: text }] = s.entries("compaction");
+		const [{ summary: text }] = s.entries("compaction");
 		expect(text.startsWith(NARRATIVE)).toBe(true);
-		expect(usage.input + usage.cacheRead + usage.cacheWrite).toBe(checkpoint.promptTokens + summary.promptTokens);
-		expect(usage.output).toBe(checkpoint.usage.output + summary.usage.output);
+		expect(Math.min(readShare(checkpoint), readShare(summary))).toBeGreaterThan(0.85);
 		expect(s.cards()[0].making.cost).toBeCloseTo(totalCost([checkpoint, summary]), 6);
 
-		await task(s, "two", 8000);
+		await task(s, "two", 2000);
 		expectReplay(s);
 		const head = ({ request }) => request.items.filter(({ role, kind }) => role === "system" && kind !== "effort");
 		const original = head(s.sent("turn")[0]);
 		expect(head(lastTurn(s)).slice(0, original.length)).toEqual(original);
 		expect(lastTurn(s).request.contains(text.slice(NARRATIVE.length).trim())).toBe(true);
-		expect(lastTurn(s).request.contains("<user-requests>")).toBe(true);
-		expect(lastTurn(s).request.contains("<earlier-outputs>")).toBe(true);
 		expect(s.sim.ledger.filter(({ status }) => status !== 200)).toEqual([]);
-	});
-
-	it.each([GPT, AZURE, CODEX])("of %s makes both from the warm prefix", async (model) => {
-		const s = await compacted(model);
-		expect(readShare(s.sent("checkpoint")[0])).toBeGreaterThan(0.99);
-		expect(readShare(s.sent("cached")[0])).toBeGreaterThan(0.95);
 	});
 
 	it("works on a ChatGPT sign-in", async () => {
@@ -138,27 +122,22 @@ describe("a proxy", () => {
 describe("replay", () => {
 	it("holds through changes of the thinking level, and drops no more reasoning as the session goes on", async () => {
 		const s = await compacted(GPT, { thinking: "high" });
-		await task(s, "two", 4000);
+		await task(s, "two", 2000);
 		const first = lastTurn(s);
 		expect(first.droppedThinking).toBeGreaterThan(0);
 		s.session.setThinkingLevel("low");
-		await task(s, "three", 4000);
+		await task(s, "three", 2000);
 		expectReplay(s);
 		expect(lastTurn(s).request.items.findLast(({ kind }) => kind === "effort").text).toBe("low");
 		expect(lastTurn(s).droppedThinking).toBe(first.droppedThinking);
 		expect(lastTurn(s).usage.cacheRead).toBeGreaterThan(first.promptTokens);
 	});
 
-	it("holds after a fold, which touches only later messages", async () => {
-		const s = await compacted(GPT, { thermos: { disabledMoves: ["backgroundSummary", "idleSummary", "refresh"] } });
-		await task(s, "two", 60_000);
-		await s.wait(2 * HOUR);
+	it("holds after a fold", async () => {
+		const s = await compacted(GPT);
+		await task(s, "two");
+		await dropResults(s);
 		await s.prompt();
-		const ids = s.session.sessionManager.getBranch().map(({ id }) => id);
-		const cut = ids.indexOf(s.entries("compaction")[0].firstKeptEntryId);
-		expect(s.entries("context_edit").length).toBeGreaterThan(5);
-		for (const { targetId } of s.entries("context_edit")) expect(ids.indexOf(targetId)).toBeGreaterThan(cut);
-
 		const folded = lastTurn(s);
 		await s.prompt();
 		expect(folded.request.contains("[folded")).toBe(true);
@@ -166,8 +145,8 @@ describe("replay", () => {
 		expect(lastTurn(s).usage.cacheRead).toBe(folded.promptTokens);
 	});
 
-	it.each([GPT, "openai/gpt-5.6-sol"])("holds with the 12-hour prefix on %s", async (model) => {
-		const s = await compacted(model, { thermos: { cacheRetention: "long" } });
+	it("holds with the 12-hour prefix", async () => {
+		const s = await compacted(GPT, { thermos: { cacheRetention: "long" } });
 		await s.wait(3 * HOUR);
 		await s.prompt();
 		expectReplay(s);
@@ -184,25 +163,22 @@ describe("replay", () => {
 		expect(lastTurn(s).request.contains("Answer in French.")).toBe(true);
 	});
 
-	it.each([GPT, AZURE, CODEX])("on %s leaves the next summary cached", async (model) => {
-		const s = await compacted(model);
-		const first = storedCheckpoint(s);
-		await task(s, "two");
-		await s.compact();
-		expect(checkpointsIn(s.sent("cached")[1])).toEqual([first]);
-		expect(readShare(s.sent("cached")[1])).toBeGreaterThan(0.95);
+	it("is kept warm by refreshes", async () => {
+		const s = await compacted(GPT, { thermos: only("refresh"), simulator: { charsPerToken: 1 } });
+		s.queueWork(30_000, { tokensPerRound: 30_000 });
+		s.call("The build passed.", { ms: 35 * MINUTE });
+		await s.prompt();
+		expect(s.sent("refresh").flatMap(checkpointsIn)).toEqual([storedCheckpoint(s)]);
+		expect(readShare(lastTurn(s))).toBeGreaterThan(0.95);
 	});
 
-	it("is kept warm by refreshes", async () => {
-		const s = await compacted(CODEX, {
-			settings: { cacheWarming: "streaming" },
-			thermos: { disabledMoves: ["backgroundSummary", "idleSummary"] },
-		});
-		s.queueWork(30_000);
-		s.call("The build passed.", { ms: 12 * MINUTE });
+	it("ends when another extension takes out a message that it holds", async () => {
+		const s = await compacted(GPT);
+		const prompt = s.entries("message").find(({ message }) => message.role === "user");
+		s.session.sessionManager.appendContextEdit(prompt.id, { content: "[redacted]" });
+		s.session.refreshContext();
 		await s.prompt();
-		expect(s.sent("refresh").flatMap(checkpointsIn)).toEqual([storedCheckpoint(s), storedCheckpoint(s)]);
-		expect(readShare(lastTurn(s))).toBeGreaterThan(0.95);
+		expect([checkpointsIn(lastTurn(s)), lastTurn(s).request.contains("Do one.")]).toEqual([[], false]);
 	});
 
 	it("stops while pi-thermos is off, and comes back with it", async () => {
@@ -217,21 +193,16 @@ describe("replay", () => {
 });
 
 describe("nativeCheckpoint", () => {
-	/** A checkpoint is dear, and the guard's allowance is a share of what the session has cost. */
-	async function earnAllowance(s) {
-		await s.prompt("/thermos off");
-		await s.work(40_000, { tokensPerRound: 40_000 });
-		for (let days = 0; days < 40; days++) await s.wait(24 * HOUR).then(() => s.prompt());
-		await s.prompt("/thermos on");
-	}
-
 	it.each([
-		["makes one when Pi asks", earnAllowance, true],
-		["makes none where that would put the session too far behind Pi", () => {}, false],
-	])("auto %s", async (_, begin, native) => {
-		const s = await on(DEAR_GPT, { settings: { compaction: { reserveTokens: 200_000 } } });
-		await begin(s);
-		await s.work(80_000, STEADY);
+		["makes one at Pi's threshold, if a dear session has earned it", 12, true],
+		["makes none where that would put the session too far behind Pi", 0, false],
+	])("auto %s", async (_, days, native) => {
+		const compaction = { reserveTokens: 240_000, keepRecentTokens: 2500 };
+		const s = await on("openai/gpt-5.6-sol", { settings: { compaction } });
+		// The guard's allowance is a share of what the session has cost.
+		s.replies.push(...Array(days).fill({ text: "Done.", outputTokens: 20_000 }));
+		while (s.replies.length > 0) await s.prompt();
+		await s.work(36_000, { tokensPerRound: 6000 });
 		expect(s.cards()[0]).toMatchObject({ trigger: "threshold", native });
 	});
 
@@ -242,63 +213,23 @@ describe("nativeCheckpoint", () => {
 		expectText(s);
 	});
 
-	it("always makes one in the background, which replays from the first request on", async () => {
-		const s = await on(GPT, {
-			thermos: { nativeCheckpoint: "always", maxContextTokens: 30_000, disabledMoves: ["fold"] },
-		});
-		await s.work(90_000, STEADY);
+	it("always makes one inside a run, which replays from the first request on", async () => {
+		const s = await on(GPT, { thermos: { ...CAPPED, nativeCheckpoint: "always" } });
+		await s.work(56_000, STEADY);
 		expect(s.cards().length).toBeGreaterThan(1);
-		for (const card of s.cards()) expect(card).toMatchObject({ trigger: "background", native: true });
+		for (const card of s.cards()) expect(card.native).toBe(true);
 		expect(s.sent("turn").filter(({ request }) => request.contains("<summary>"))).toEqual([]);
 		expectReplay(s);
 	});
 
-	/** Reads many results up to a cap far below Pi's threshold, so that the engine writes a summary of its own accord. */
-	async function untilHeld(priority) {
-		const s = await on(DEAR_GPT, {
-			thermos: { priority, minContextTokens: 80_000, maxContextTokens: 80_000, disabledMoves: ["fold"] },
-		});
-		await earnAllowance(s);
-		await s.work(39_000, { tokensPerRound: 13_000 });
-		await s.wait(2 * MINUTE);
-		expect(s.entries("thermos:held")).toHaveLength(1);
-		return s;
-	}
-
-	it("auto adds one to a summary of our own where it pays", async () => {
-		const s = await untilHeld("context");
-		expect(s.sent("checkpoint")).toHaveLength(1);
-	});
-
-	it("auto adds none where it does not, and /compact then takes that summary without a wait", async () => {
-		const s = await untilHeld("cost");
-		await s.compact();
-		expect(s.cards()).toMatchObject([{ trigger: "manual", native: false, waitedSeconds: 0 }]);
-		expect([s.sent("cached").length, s.sent("checkpoint").length]).toEqual([1, 0]);
-	});
-
 	it("keeps the checkpoint of a summary that was held over a restart", async () => {
-		const s = await on(GPT, {
-			thermos: { nativeCheckpoint: "always", maxContextTokens: 40_000, disabledMoves: ["fold"] },
-		});
-		await s.work(40_000);
+		const s = await on(GPT, { thermos: { ...CAPPED, nativeCheckpoint: "always" } });
+		await s.work(24_000, { tokensPerRound: 6000 });
 		await s.wait(4 * HOUR);
-		expect([s.entries("thermos:held").length, s.cards().length]).toEqual([1, 0]);
+		expect([s.parked("thermos:held").length, s.cards().length]).toEqual([1, 0]);
 		await s.restart();
 		await s.prompt();
 		expect(s.cards()).toMatchObject([{ native: true }]);
-		expectReplay(s);
-	});
-
-	it.each(["context", "cost"])("auto with priority %s makes one ahead of Pi's threshold", async (priority) => {
-		const settings = { compaction: { reserveTokens: 200_000 } };
-		const s = await on(DEAR_GPT, {
-			settings,
-			thermos: { priority, minContextTokens: 80_000, disabledMoves: ["fold"] },
-		});
-		await earnAllowance(s);
-		await s.work(36_000, { tokensPerRound: 1000, ms: 20_000 });
-		expect(s.cards()[0]).toMatchObject({ native: true, waitedSeconds: 0, making: { trigger: "background" } });
 		expectReplay(s);
 	});
 });

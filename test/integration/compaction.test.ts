@@ -59,21 +59,6 @@ describe.each([
 });
 
 describe("the summary request", () => {
-	it("quotes the first kept message, and says which repeat of it that is", async () => {
-		const s = await asked();
-		await s.work(60_000, { tokensPerRound: 2000, text: "Checking the next part." });
-		await s.compact();
-
-		const [{ firstKeptEntryId }] = s.entries("compaction");
-		const messages = s.entries("message");
-		const kept = messages.slice(messages.findIndex(({ id }) => id === firstKeptEntryId));
-		const repeats = kept.filter(({ message }) => message.content[0]?.text === "Checking the next part.");
-		const instruction = s.sent("cached")[0].request.lastUserText;
-		expect(repeats[0]).toBe(kept[0]);
-		expect(instruction).toContain('"Checking the next part."');
-		expect(instruction).toContain(`30 messages begin that way; this is number ${repeats.length} counting from the end`);
-	});
-
 	it("carries the user's instructions", async () => {
 		const s = await asked();
 		await s.work(40_000);
@@ -255,7 +240,7 @@ describe("a second /compact", () => {
 		await s.wait(5000);
 		await s.compact();
 		expect(await first).toBeInstanceOf(Error);
-		expect(s.entries("compaction")).toHaveLength(1);
+		expect(s.summaries()).toHaveLength(1);
 	});
 });
 

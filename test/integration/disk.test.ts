@@ -33,18 +33,21 @@ describe("costs one warning and no turn", () => {
 		expect(warningsOf(s)).toEqual([expect.stringContaining(join(agentDir, "thermos"))]);
 	});
 
-	it.runIf(existsSync(FULL)).each([
-		["the log", decisionLogIn],
-		["the learned data", (agentDir) => `${learnedDataIn(agentDir)}.tmp`],
-	])("a full disk under %s", async (_, fileIn) => {
+	it.runIf(existsSync(FULL))("a full disk under the log", async () => {
 		const agentDir = scratchFolder();
 		mkdirSync(join(agentDir, "thermos"));
-		symlinkSync(FULL, fileIn(agentDir));
-		const s = await open(agentDir, { logless: fileIn === decisionLogIn });
+		symlinkSync(FULL, decisionLogIn(agentDir));
+		const s = await open(agentDir, { logless: true });
 		// The scenario reads the log at the end, and the device has no end.
-		onTestFinished(() => s.clock.run(s.host.close()).finally(() => rmSync(fileIn(agentDir), { force: true })));
+		onTestFinished(() => s.clock.run(s.host.close()).finally(() => rmSync(decisionLogIn(agentDir), { force: true })));
 		await workUnharmed(s);
 		expect(warningsOf(s)).toEqual([expect.stringContaining("no space left on device")]);
+	});
+
+	it("a folder where the learned data should be", async () => {
+		const s = await open(scratchFolder({ "thermos/learned.json/in the way": "" }));
+		await workUnharmed(s);
+		expect(warningsOf(s)).toEqual([expect.stringContaining("learned.json")]);
 	});
 
 	it.each([
@@ -85,15 +88,15 @@ describe("costs one warning and no turn", () => {
 });
 
 describe.runIf(existsSync(FULL))("a disk that is full under the session file while the user is away", () => {
-	it("costs one warning, and none of the history", async () => {
-		const s = await open(scratchFolder(), { expectErrors: true });
+	it("costs nothing, since nothing is written to it then", async () => {
+		const s = await open(scratchFolder());
 		const [output] = await s.work(20_000);
 		const { sessionFile } = s.session;
 		renameSync(sessionFile, `${sessionFile}.aside`);
 		symlinkSync(FULL, sessionFile);
 		await s.wait(MINUTE);
 		renameSync(`${sessionFile}.aside`, sessionFile);
-		expect(warningsOf(s)).toEqual([expect.stringContaining("no space left on device")]);
+		expect(warningsOf(s)).toEqual([]);
 
 		await s.prompt();
 		await s.restart();

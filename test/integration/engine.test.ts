@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { beforeBreak, HELD_TOKENS, holding } from "../support/situations.ts";
 import { asksForSummary, CLAUDE, HOUR, MINUTE, scenario } from "../support/scenario.ts";
 
 const SHORT = { cacheRetention: "short" };
@@ -25,13 +26,15 @@ describe("a long run", () => {
 		expect(s.sim.ledger.filter((exchange) => exchange.refused)).toEqual([]);
 	});
 
-	it("keeps a warm context until Pi asks under priority context, and then has its answer almost ready", async () => {
-		const thermos = { priority: "context", disabledMoves: ["fold"] };
-		const s = await scenario({ model: "anthropic/claude-opus-4-5", thermos });
-		await s.work(200_000, STEADY);
-		expect(Math.max(...s.sent("turn").map((turn) => turn.promptTokens))).toBeGreaterThan(178_000);
-		expect(s.cards()).toMatchObject([{ trigger: "threshold", making: { trigger: "background" } }]);
-		expect(s.cards()[0].waitedSeconds).toBeLessThan(15);
+	it("keeps more under priority context than under cost", async () => {
+		const carried = [];
+		for (const priority of ["context", "cost"]) {
+			const s = await scenario({ thermos: { priority } });
+			await s.work(150_000, STEADY);
+			carried.push(s.sent("turn").reduce((sum, turn) => sum + turn.promptTokens, 0));
+			await s.finish();
+		}
+		expect(carried[0]).toBeGreaterThan(1.2 * carried[1]);
 	});
 
 	it("shrinks at maxContextTokens, taken from the model's override", async () => {
@@ -51,11 +54,11 @@ describe("a long run", () => {
 	});
 
 	it("records what each decision weighed", async () => {
-		const s = await scenario({ thermos: { maxContextTokens: 40_000, disabledMoves: ["fold"] } });
-		await s.work(60_000, STEADY);
+		const s = await scenario({ thermos: { maxContextTokens: 80_000, disabledMoves: ["fold"] } });
+		await s.work(90_000, STEADY);
 		const start = (await s.log()).find((record) => record.effects?.some(({ type }) => type === "summarize"));
 		expect(start.decisions).toEqual([{ table: "afterReply", row: "cached summary pays", outcome: "cached" }]);
-		expect(start.alternatives.map(({ move }) => move).sort()).toEqual(["summarize", "wait"]);
+		expect(start.alternatives.map(({ move }) => move).sort()).toEqual(["keep", "summarize"]);
 		for (const alternative of start.alternatives) expect(alternative.cost).toBeGreaterThan(0);
 	});
 });
@@ -81,26 +84,15 @@ describe("a break", () => {
 		expect(s.sent("turn").at(-1).usage.cacheRead).toBe(first.promptTokens);
 	});
 
-	/** Waits until a summary is held, which leaves the cache warm. */
-	async function untilHeld() {
-		const s = await scenario({ thermos: { ...SHORT, disabledMoves: ["backgroundSummary"] } });
-		await s.work(150_000);
-		for (let minutes = 0; s.entries("thermos:held").length === 0; minutes++) {
-			expect(minutes).toBeLessThan(60);
-			await s.wait(MINUTE);
-		}
-		return s;
-	}
-
 	it("that ends in time keeps the whole context, though a summary was written", async () => {
-		const s = await untilHeld();
+		const s = await holding();
 		await s.prompt();
-		expect(s.sent("turn").at(-1).usage.cacheRead).toBeGreaterThan(150_000);
+		expect(s.sent("turn").at(-1).usage.cacheRead).toBeGreaterThan(HELD_TOKENS);
 		expect(s.entries("compaction")).toEqual([]);
 	});
 
 	it("starts from the held summary after a restart", async () => {
-		const s = await untilHeld();
+		const s = await holding();
 		await s.restart();
 		await s.wait(2 * HOUR);
 		await s.prompt();
@@ -109,29 +101,29 @@ describe("a break", () => {
 	});
 
 	it("counts a run that another extension starts as a return", async () => {
-		const s = await untilHeld();
+		const s = await holding();
 		await s.wait(2 * HOUR);
 		const message = { customType: "job", content: "The build finished.", display: true };
 		await s.clock.run(s.session.sendCustomMessage(message, { triggerTurn: true }));
-		expect(s.sent("turn").at(-1).promptTokens).toBeLessThan(65_000);
+		expect(s.sent("turn").at(-1).promptTokens).toBeLessThan(HELD_TOKENS / 2);
 		expect(s.cards()).toHaveLength(1);
 	});
 
 	it("gives its held summary to /compact", async () => {
-		const s = await untilHeld();
+		const s = await holding();
 		await s.compact();
 		expect(s.sent("cached")).toHaveLength(1);
 		expect(s.cards()).toMatchObject([{ trigger: "manual", waitedSeconds: 0 }]);
 	});
 
 	it("writes a new summary for /compact with instructions", async () => {
-		const s = await untilHeld();
+		const s = await holding();
 		await s.compact("Keep the error codes.");
 		expect(s.sent("cached").map(({ request }) => request.lastUserText.includes("error codes"))).toEqual([false, true]);
 	});
 
 	it("drops its held summary when the history is rewound", async () => {
-		const s = await untilHeld();
+		const s = await holding();
 		await s.clock.run(s.session.navigateTree(s.entries("message").at(-4).id));
 		await s.wait(2 * HOUR);
 		await s.prompt();
@@ -171,9 +163,8 @@ describe("a break", () => {
 	});
 
 	it("stops after two failed summaries, with one notice", async () => {
-		const s = await scenario({ thermos: { ...SHORT, disabledMoves: ["backgroundSummary", "refresh"] } });
+		const s = await beforeBreak();
 		s.summarize = () => ({ text: "", latencyMs: 1000 });
-		await s.work(300_000);
 		await s.wait(3 * HOUR);
 		expect(s.sent("cached")).toHaveLength(2);
 		expect(s.host.notifications.filter(({ type }) => type === "warning")).toHaveLength(1);
@@ -188,11 +179,11 @@ describe("the user's wishes on spending", () => {
 		{ cacheWarming: "streaming", compactBeforeExpiry: undefined, inRun: 1, idle: false, summaries: 0 },
 		{ cacheWarming: "idle", compactBeforeExpiry: false, inRun: 1, idle: true, summaries: 0 },
 	])("stand: %o", async ({ cacheWarming, compactBeforeExpiry, inRun, idle, summaries }) => {
-		const thermos = { ...SHORT, compactBeforeExpiry, disabledMoves: ["backgroundSummary"] };
+		const thermos = { ...SHORT, compactBeforeExpiry, disabledMoves: ["backgroundSummary", "fold"] };
 		const s = await scenario({ settings: { cacheWarming }, thermos });
 		s.queueWork(10_000);
 		s.call("The build passed.", { ms: 6 * MINUTE });
-		await s.work(190_000);
+		await s.work(260_000);
 		expect(s.sent("refresh")).toHaveLength(inRun);
 		await s.wait(3 * HOUR);
 		expect(s.sent("refresh").length > inRun).toBe(idle);
@@ -227,7 +218,7 @@ describe("the cache tier", () => {
 	});
 
 	it("follows a user who takes long breaks, and changes only with a rewrite", async () => {
-		const s = await scenario({ model: "anthropic/claude-sonnet-4-6" });
+		const s = await scenario({ model: "anthropic/claude-sonnet-4-6", thermos: { minContextTokens: 100_000 } });
 		await s.work(20_000);
 		for (let prompts = 0; prompts < 20; prompts++) {
 			await s.wait(45 * MINUTE);
@@ -253,17 +244,18 @@ describe("what is learned", () => {
 	});
 
 	it("corrects a lifetime that is shorter than declared", async () => {
-		const s = await scenario({ thermos: SHORT, simulator: { lifetimes: { shortMs: 3 * MINUTE } } });
-		await s.work(40_000);
-		for (let prompts = 0; prompts < 3; prompts++) {
+		const thermos = { ...SHORT, minContextTokens: 100_000 };
+		const s = await scenario({ thermos, simulator: { lifetimes: { shortMs: 3 * MINUTE } } });
+		await s.work(80_000);
+		for (let prompts = 0; prompts < 5; prompts++) {
 			await s.wait(3.5 * MINUTE);
-			await s.prompt();
+			await s.work(100, { tokensPerRound: 100 });
 		}
-		expect(s.sent("turn").at(-2).usage.cacheRead).toBe(0);
-		expect(s.sent("turn").at(-1).usage.cacheRead).toBeGreaterThan(40_000);
+		expect(s.sent("turn").at(-4).usage.cacheRead).toBe(0);
+		expect(s.sent("turn").at(-2).usage.cacheRead).toBeGreaterThan(40_000);
 	});
 
-	it("stops counting on hits that keep failing, says so, and tries again later", async () => {
+	it("stops counting on hits that keep failing, and tries again later", async () => {
 		const s = await scenario({ thermos: { ...SHORT, disabledMoves: ["idleSummary", "fold", "backgroundSummary"] } });
 		s.sim.inject("cache-miss", { when: (request) => request.kind === "refresh" || asksForSummary(request), times: 2 });
 		// Slow tools, because in a break the guard would stop at the first miss.
@@ -271,7 +263,6 @@ describe("what is learned", () => {
 		await s.work(60_000);
 		await slowRun(4);
 		expect(s.sent("refresh")).toHaveLength(2);
-		expect(s.host.notifications.filter(({ message }) => message.includes("keep failing"))).toHaveLength(1);
 
 		await s.wait(HOUR);
 		await slowRun(1);

@@ -40,7 +40,7 @@ const after = (change, options) => ({
 });
 
 const WAYS = {
-	internal_error: after(() => {}, breaking("session_before_compact", "buildSessionProjection")),
+	internal_error: after(() => {}, breaking("session_before_compact", "getSessionId")),
 	overruled: {
 		options: { after: [(pi) => pi.on("session_before_compact", () => ({}))] },
 		sends: 1,
@@ -92,15 +92,6 @@ const WAYS = {
 			await s.compact();
 		},
 	},
-	boundary_unquotable: {
-		options: { settings: { compaction: { keepRecentTokens: 100 } } },
-		async reach(s) {
-			await s.work(40_000);
-			s.replies.push({ thinking: s.filler.output(2000, 25).text });
-			await s.prompt();
-			await s.compact();
-		},
-	},
 	provider_error: { ...after((s) => s.sim.inject(529, { when: isOurs })), sends: 1 },
 	summary_empty: replying({ text: "" }),
 	summary_cut_off: replying({ text: "## Goal\nFinish the par", stop: "length" }),
@@ -134,7 +125,7 @@ describe("Pi's compaction", () => {
 
 		expect(s.cards()).toMatchObject([{ outcome: "fallback", reason, landed: true }]);
 		expect((await s.effects()).filter(({ type }) => type === "delegate")).toEqual([{ type: "delegate", reason }]);
-		expect(s.entries("compaction")).toMatchObject([{ fromHook: false }]);
+		expect(s.summaries()).toMatchObject([{ fromHook: false }]);
 		expect(s.sent("cached")).toHaveLength(WAYS[reason].sends ?? 0);
 		await s.prompt();
 		expect(s.sent("turn").at(-1).status).toBe(200);
@@ -151,7 +142,6 @@ describe("Pi's compaction", () => {
 	it("is told apart from ours by where the prefix differs", async () => {
 		const [{ mismatch }] = (await fallBack(WAYS.prefix_differs)).cards();
 		expect(mismatch).toMatchObject({ where: expect.stringContaining("messages[0]"), rebuilt: "[1] Go on." });
-		expect(mismatch.sent).toContain("[0]");
 	});
 
 	it.each([
@@ -175,7 +165,7 @@ describe("Pi's compaction", () => {
 describe("an error of our own", () => {
 	it.each([
 		["context", "getLeafId", "turn_start"],
-		["before_provider_request", "getSessionId"],
+		["after_provider_response", "getLeafId", "before_provider_request"],
 		["message_end", "getLeafId"],
 	])("in %s breaks no turn, and is reported once", async (event, method, from?) => {
 		const s = await scenario(breaking(event, method, from));

@@ -3,13 +3,10 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { actionsOn } from "../support/actions.ts";
 import { CLAUDE, HOUR, MINUTE, NARRATIVE, ONLY_WHEN_ASKED, openScenario, scenario } from "../support/scenario.ts";
+import { beforeBreak, HELD_TOKENS, holding } from "../support/situations.ts";
 import { expectSound } from "../support/soundness.ts";
 
 const GPT = "openai/gpt-5.6-sol";
-const SUMMARY_AT_EXPIRY = {
-	thermos: { cacheRetention: "short", compactBeforeExpiry: true, disabledMoves: ["backgroundSummary"] },
-	settings: { cacheWarming: "off" },
-};
 const refusals = (s) => s.sim.ledger.filter(({ refused }) => refused).map(({ error }) => error);
 const texts = ({ request }, role) => request.items.filter((item) => item.role === role).map(({ text }) => text);
 const withWindow = (contextWindow) => ({
@@ -50,7 +47,7 @@ describe("a run", () => {
 		await s.work(70_000);
 		s.replies.push({ text: "", stop: "length", outputTokens: 16 });
 		await s.prompt(s.filler.output(30_000, 300).text);
-		expect(s.entries("compaction")).toHaveLength(1);
+		expect(s.summaries()).toHaveLength(1);
 		expect(
 			s
 				.sent("turn")
@@ -99,8 +96,7 @@ describe("a run", () => {
 	});
 
 	it("that another extension starts on a cold cache is not cut short", async () => {
-		const s = await scenario();
-		await s.work(150_000);
+		const s = await holding();
 		await s.wait(3 * HOUR);
 		s.queueWork(3000, { tokensPerRound: 1000 });
 		const turns = s.sent("turn").length;
@@ -153,8 +149,7 @@ describe("a summary request", () => {
 	});
 
 	it("is not wasted by a message that is only for display", async () => {
-		const s = await scenario({ thermos: { disabledMoves: ["backgroundSummary"] } });
-		await s.work(150_000);
+		const s = await holding();
 		await s.wait(2 * HOUR);
 		s.session.sessionManager.appendCustomEntry("banner", { text: "Welcome back." });
 		await s.session.sendCustomMessage({ customType: "banner", content: "Welcome back.", display: true });
@@ -164,13 +159,12 @@ describe("a summary request", () => {
 	});
 
 	it("keeps the cache alive for as long again, and is not taken for a longer lifetime", async () => {
-		const s = await scenario(SUMMARY_AT_EXPIRY);
-		await s.work(120_000);
+		const s = await beforeBreak();
 		await s.wait(8 * MINUTE);
 		expect(s.sent("cached")).toHaveLength(1);
 		expect(s.host.status.get("thermos")).toContain("cache expires in 2m");
 		await s.prompt();
-		expect(s.sent("turn").at(-1).usage.cacheRead).toBeGreaterThan(120_000);
+		expect(s.sent("turn").at(-1).usage.cacheRead).toBeGreaterThan(HELD_TOKENS);
 		await s.wait(1000);
 		expect(s.host.status.get("thermos")).toContain("cache expires in 5m");
 	});
@@ -186,8 +180,7 @@ describe("a session that is left", () => {
 	it.each(Object.keys(ways).flatMap((way) => [0, 4.6 * MINUTE].map((ms) => [way, ms])))(
 		"by /%s after %i ms gets no summary from the timer or job that was left with it",
 		async (way, ms) => {
-			const s = await scenario(SUMMARY_AT_EXPIRY);
-			await s.work(300_000);
+			const s = await beforeBreak();
 			await s.wait(ms);
 			expect(s.sent("cached")).toHaveLength(ms > 0 ? 1 : 0);
 			const { sessionFile } = s.session;
@@ -198,7 +191,7 @@ describe("a session that is left", () => {
 			await s.wait(HOUR);
 			expect(files()).toEqual(before);
 			expect(s.sim.ledger).toHaveLength(requests);
-			expect(s.entries("thermos:held")).toEqual([]);
+			expect(s.parked("thermos:held")).toEqual([]);
 		},
 	);
 });

@@ -1,8 +1,9 @@
 /** A branch, a fork or an edited prompt is warm as far as it shares a prefix with what was sent. */
 import { describe, expect, it } from "vitest";
-import { placeholdersIn } from "../support/originals.ts";
+import { reopenHeld } from "../released/reopen.ts";
+import { placeholdersIn, summaryIn } from "../support/originals.ts";
 import { lastTurn, readShare } from "../support/providers.ts";
-import { CLAUDE, HOUR, MINUTE, openScenario, scenario } from "../support/scenario.ts";
+import { CLAUDE, HOUR, MINUTE, openScenario } from "../support/scenario.ts";
 
 const SONNET = "anthropic/claude-sonnet-4-6";
 const FOLDS_ONLY = { disabledMoves: ["backgroundSummary", "idleSummary", "refresh", "longCache"] };
@@ -23,7 +24,7 @@ async function retry(way, ms, options) {
 	try {
 		for (let turn = 0; turn < 8; turn++) {
 			await s.wait(MINUTE);
-			await s.work(14_000, { tokensPerRound: 14_000 });
+			await s.work(7000, { tokensPerRound: 7000 });
 		}
 		await WAYS_BACK[way](s);
 		await s.wait(ms);
@@ -49,33 +50,20 @@ describe.each(Object.keys(WAYS_BACK))("after %s", (way) => {
 });
 
 describe("a held summary", () => {
-	async function holding() {
-		const disabledMoves = ["backgroundSummary", "refresh", "longCache", "fold"];
-		const s = await scenario({
-			settings: { cacheWarming: "off" },
-			thermos: { compactBeforeExpiry: true, disabledMoves },
-		});
-		await s.work(150_000);
-		await s.wait(6 * MINUTE);
-		expect(s.entries("thermos:held")).toHaveLength(1);
-		return s;
-	}
-
 	it("is kept through a switch of the model and straight back", async () => {
-		const s = await holding();
+		const { s, overflow } = await reopenHeld();
 		await WAYS_BACK["switching the model and back"](s);
-		await s.wait(HOUR);
-		await s.prompt();
-		expect(s.cards()).toMatchObject([{ trigger: "return", making: { trigger: "idle" } }]);
-		expect(s.sent("cached")).toHaveLength(1);
+		await overflow();
+		expect(s.sent()).toEqual(s.sent("turn"));
+		expect(summaryIn(lastTurn(s).request)).toBeDefined();
 	});
 
 	it("is not used once the other model has replied", async () => {
-		const s = await holding();
+		const { s, overflow } = await reopenHeld();
 		await s.switchTo(SONNET);
 		await s.prompt();
 		await s.switchTo(CLAUDE);
-		await s.prompt();
+		await overflow();
 		expect(s.entries("compaction")).toEqual([]);
 	});
 });

@@ -1,13 +1,18 @@
-import { readFileSync, writeFileSync } from "node:fs";
+/** What the model still has, and what it never gets again, after each way in which a summary can come about. */
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Type } from "typebox";
 import { describe, expect, it } from "vitest";
-import { lines } from "../context/session.ts";
 import {
+	expectToExtend,
 	foldAll,
 	handlesOf,
 	lastRequest,
-	moveOn,
+	png,
+	project,
+	readOn,
+	recalled,
+	refusals,
+	run,
 	SMALL,
 	sectionOf,
 	summarizeAll,
@@ -15,60 +20,160 @@ import {
 	use,
 	useAll,
 } from "../support/originals.ts";
-import { CLAUDE, EXTENSION, HOUR, scenario } from "../support/scenario.ts";
+import { CLAUDE, EXTENSION, HOUR, NARRATIVE, scenario } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
+import { line, lines } from "../support/texts.ts";
 
-const read = (s, ...paths) =>
-	useAll(
-		s,
-		"read",
-		paths.map((path) => ({ path })),
-	);
-const runOf = (runner) => readFileSync(join(import.meta.dirname, `../context/runs/${runner}.txt`), "utf8");
+const HAIKU = "anthropic/claude-haiku-4-5";
+const SMALL_HAIKU = { "claude-haiku-4-5": { contextWindow: 40_000, maxTokens: 8000 } };
+const cold = (s) => s.wait(8 * HOUR).then(() => s.compact());
+const holds = (s, text) => JSON.stringify(lastRequest(s).body).includes(JSON.stringify(text).slice(1, -1));
 
-/** A scenario in a project with these files. Without a working set, only a rule can keep a result. */
-function project(files, { thermos = {}, ...options } = {}) {
-	const disabledMoves = [...SMALL.thermos.disabledMoves, "workingSet"];
-	return scenario({ ...SMALL, cwd: scratchFolder(files), thermos: { disabledMoves, ...thermos }, ...options });
-}
+/** Each with the options that it needs, and who then writes the last summary. */
+const WAYS = {
+	"a typed one": [{}, (s) => s.compact(), "cached"],
+	"a plain one": [{ thermos: { summaryModel: HAIKU } }, cold, "plain"],
+	"Pi's own": [{}, cold, "pi"],
+	"a native checkpoint": [{ model: "openai/gpt-5.6-sol" }, (s) => s.compact(), "checkpoint"],
+	"one at a limit": [
+		{ thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] } },
+		(s) => readOn(s, "Go on.", 18),
+		"cached",
+	],
+	"Pi's after ours": [
+		{},
+		(s) =>
+			s
+				.compact()
+				.then(() => readOn(s))
+				.then(() => cold(s)),
+		"pi",
+	],
+	"ours after Pi's": [
+		{},
+		(s) =>
+			cold(s)
+				.then(() => readOn(s))
+				.then(() => s.compact()),
+		"cached",
+	],
+	"one after a resume": [
+		{},
+		(s) =>
+			s
+				.restart()
+				.then(() => s.compact())
+				.then(() => s.restart()),
+		"cached",
+	],
+	"one after an undo": [
+		{},
+		(s) =>
+			s
+				.compact()
+				.then(() => s.prompt("/thermos undo --yes"))
+				.then(() => cold(s)),
+		"pi",
+	],
+	"one for a smaller model": [
+		{ models: { providers: { anthropic: { modelOverrides: SMALL_HAIKU } } }, simulator: { models: SMALL_HAIKU } },
+		(s) =>
+			readOn(s, "Go on.", 20)
+				.then(() => s.switchTo(HAIKU))
+				.then(() => s.compact()),
+		"pi",
+	],
+};
+
+describe.each(Object.keys(WAYS))("after a summary, %s,", (way) => {
+	const [options, summarize, author] = WAYS[way];
+
+	async function summarized(s) {
+		await readOn(s);
+		await summarize(s);
+		await s.prompt();
+		expect(s.sent(author)).not.toEqual([]);
+		expect(refusals(s)).toEqual([]);
+	}
+
+	it("the task and the pins are in view, the last test run is there as it was, and the rest can be recalled", async () => {
+		const s = await project(options);
+		const task = [
+			"Никогда не делай push.",
+			lines("skill", 20),
+			"Backfill the rows",
+			lines("plan", 20),
+			lines("spec", 20),
+		];
+		s.queue([
+			["read", { path: "deploy/SKILL.md" }, task[1]],
+			["read", { path: "@scope/spec.md" }, task[4]],
+			["read", { path: "big.txt" }, s.filler.prose(30_000)],
+		]);
+		s.queue([["todo", { add: task[2] }, "Added"]]);
+		s.queue([["bash", { command: "npm test | tail -1" }, "# fail 1"]]);
+		s.replies.push({ text: task[3] });
+		await s.clock.run(s.session.prompt(task[0], { images: [png(1)] }));
+		const big = s.entries("message").filter(({ message }) => message.role === "toolResult")[2];
+		await s.prompt("/thermos pin @scope/spec.md");
+		await readOn(s, "Yes.");
+		await summarized(s);
+
+		expect([...task, png(1).data, "# fail 1"].filter((text) => !holds(s, text))).toEqual([]);
+		expect(holds(s, big.message.content[0].text)).toBe(false);
+		expect(await use(s, "recall", { handle: big.id, limit: 500 })).toContain(big.message.content[0].text.slice(0, 500));
+	});
+
+	it("what another extension then hides is in no request: by recall, a pin, the next summaries or an undo", async () => {
+		const s = await project(options);
+		const secrets = ["prompt", "command", "output"].map((place) => `hunter2-of-the-${place}-0123456789`);
+		s.summarize = (request) => ({ text: `${NARRATIVE}\n2. Use ${secrets.filter(request.contains)}.` });
+		const result = await run(
+			s,
+			"bash",
+			{ command: `login ${secrets[1]}` },
+			`${secrets[2]}\n${lines("env")}`,
+			`Key: ${secrets[0]}`,
+		);
+		const messages = s.entries("message").filter(({ message }) => JSON.stringify(message).includes("hunter2"));
+		await use(s, "recall", { handles: messages.map(({ id }) => id) });
+		await summarized(s);
+
+		for (const { id, message } of messages) {
+			const content = JSON.parse(JSON.stringify(message.content).replace(/hunter2[\w-]+/g, "***"));
+			s.session.sessionManager.appendContextEdit(id, { content });
+		}
+		const from = s.sent().length;
+		await useAll(s, "recall", [{ grep: "of-the" }, { handles: messages.map(({ id }) => id) }]);
+		await s.prompt(`/thermos pin ${result}`);
+		await readOn(s);
+		await cold(s);
+		for (const _ of [1, 2]) await s.prompt("/thermos undo --yes").then(() => s.prompt());
+		const items = s
+			.sent()
+			.slice(from)
+			.flatMap(({ request }) => request?.items ?? []);
+		const opened = items.flatMap((item) => (item.kind === "checkpoint" ? s.sim.openCheckpoint(item.text) : item));
+		expect(opened.map(({ text }) => text).filter((text) => text.includes("hunter2"))).toEqual([]);
+		expect(refusals(s)).toEqual([]);
+	});
+});
 
 describe("after Pi's own compaction", () => {
 	it.each([CLAUDE, "google/gemini-3.1-pro-preview"])("%s has the additions, in bytes that then stay", async (model) => {
-		const s = await scenario({ ...SMALL, model, thermos: { ...SMALL.thermos, protectedTools: ["probe"] } });
-		for (const rule of ["Never push.", "Use tabs."]) {
-			await s.work(30_000, { prompt: rule, tokensPerRound: 1000 });
-			await moveOn(s);
-			await s.wait(8 * HOUR);
-			await s.compact();
-		}
+		const s = await project({ model });
+		await readOn(s, "Never push.");
+		await cold(s);
 		await s.prompt();
-		const summary = summaryIn(lastRequest(s));
-		expect(s.entries("compaction")).toMatchObject([{ fromHook: false }, { fromHook: false }]);
-		expect(sectionOf(summary, "user-requests")).toMatch(/Never push\..*Use tabs\./s);
-		for (const tag of ["earlier-outputs", "working-set"]) expect(sectionOf(summary, tag)).toMatch(/^\[\w+\] probe/m);
+		const { items } = lastRequest(s);
+		expect(sectionOf(summaryIn(lastRequest(s)), "left-out")).toContain("recall");
 
 		await s.restart();
-		await s.work(10_000);
-		expect(summaryIn(lastRequest(s))).toBe(summary);
-		await moveOn(s);
+		await readOn(s);
+		expect(lastRequest(s).items.slice(0, items.length)).toEqual(items);
 		await s.restart();
 		await s.compact();
 		expect(s.cards().at(-1)).toMatchObject({ making: { source: "cached" } });
-	});
-
-	it("the additions come back with it when a later summary is undone", async () => {
-		const s = await scenario(SMALL);
-		await s.work(10_000, { prompt: "Never push." });
-		await moveOn(s);
-		await s.wait(8 * HOUR);
-		await s.compact();
-		await s.work(10_000);
-		const summary = summaryIn(lastRequest(s));
-		expect(await summarizeAll(s)).not.toBe(summary);
-		await s.prompt("/thermos undo --yes");
-		await s.prompt();
-		expect(summary).toContain("Never push.");
-		expect(summaryIn(lastRequest(s))).toBe(summary);
 	});
 
 	it("a context that the model has already answered on is left as it is", async () => {
@@ -81,151 +186,117 @@ describe("after Pi's own compaction", () => {
 	});
 });
 
-describe("instructions", () => {
-	const question = {
-		name: "ask_user",
-		label: "Ask",
-		description: "Asks the user.",
-		parameters: Type.Object({ question: Type.String() }),
-		execute: async () => ({ content: [{ type: "text", text: lines("answer") }] }),
-	};
-
-	it("stay word for word through a fold and two summaries, from a skill or a question", async () => {
-		const s = await project({ "deploy/SKILL.md": lines("skill"), "a.ts": lines("code") }, { tools: [question] });
-		await read(s, "deploy/SKILL.md", "a.ts");
-		await use(s, "ask_user", { question: "Which database?" });
-		expect(await foldAll(s)).toEqual([expect.stringContaining("a.ts")]);
-		for (const _ of [1, 2]) {
-			await s.work(20_000);
-			const kept = sectionOf(await summarizeAll(s), "standing-instructions");
-			for (const text of [lines("skill"), "Which database?", lines("answer")]) expect(kept).toContain(text);
-		}
-	});
-
-	it("take at most a quarter of a small window's room, and the rest are listed", async () => {
-		const files = Object.fromEntries(["a", "b", "c", "d"].map((name) => [`${name}/SKILL.md`, lines(name, 150)]));
-		const s = await project(files, { settings: { compaction: { keepRecentTokens: 50, reserveTokens: 985_000 } } });
-		await read(s, ...Object.keys(files));
-		const kept = sectionOf(await summarizeAll(s), "standing-instructions");
-		expect(kept).toContain(lines("d", 150));
-		expect(kept).toMatch(/No room for these.*read a\/SKILL\.md$/s);
+describe("an undo", () => {
+	it.each([
+		["no summary", () => {}],
+		["a summary of ours", (s) => s.compact()],
+		["Pi's summary with our additions", cold],
+	])("to %s gives the request from before, and reads it from the cache", async (_, first) => {
+		const s = await project();
+		await readOn(s, "Never push.");
+		await first(s);
+		await readOn(s);
+		const before = s.sent("turn").at(-1);
+		await s.compact();
+		await s.prompt("/thermos undo --yes");
+		await s.prompt();
+		expect(lastRequest(s).items.slice(0, before.request.items.length)).toEqual(before.request.items);
+		expectToExtend(s.sent("turn").at(-1), before);
 	});
 });
 
 describe("files that the user wants kept", () => {
-	const FILES = { "db/schema.sql": lines("schema"), "a.ts": lines("code") };
+	async function afterReading(thermos) {
+		const s = await project({ thermos: { disabledMoves: [...SMALL.thermos.disabledMoves, "workingSet"], ...thermos } });
+		for (const path of ["db/schema.sql", "README.md"]) await run(s, "read", { path }, lines(path));
+		await readOn(s);
+		return s;
+	}
+	const inView = (s) => ["db/schema.sql", "README.md"].filter((path) => holds(s, lines(path)));
 
-	it.each([{ protectedPaths: ["*.sql"] }, { summaryInstructions: "Keep db/schema.sql." }])(
+	it.each([{ protectedPaths: ["*.sql"] }, { summaryInstructions: "请保留db/schema.sql。" }])(
 		"stay through folds and summaries under %j",
 		async (thermos) => {
-			const s = await project(FILES, { thermos });
-			await read(s, ...Object.keys(FILES));
-			expect(await foldAll(s)).toEqual([expect.stringContaining("a.ts")]);
-			await s.work(10_000);
-			expect(sectionOf(await summarizeAll(s), "pinned-outputs")).toContain(lines("schema"));
+			const s = await afterReading(thermos);
+			await foldAll(s);
+			expect(inView(s)).toEqual(["db/schema.sql"]);
+			for (const _ of [1, 2]) await readOn(s).then(() => summarizeAll(s));
+			expect(inView(s)).toEqual(["db/schema.sql"]);
 		},
 	);
 
-	it.each([
+	describe.each([
 		["warm", 0],
 		["cold", 8 * HOUR],
-	])("are carried when /compact names them, on a %s cache", async (_, pause) => {
-		const s = await project(FILES);
-		await read(s, ...Object.keys(FILES));
-		await s.work(10_000);
-		await s.prompt(lines("next"));
-		await s.wait(pause);
-		await s.compact("keep db/schema.sql in full");
-		await s.restart();
+	])("on a %s cache", (_, pause) => {
+		it.each([
+			["keep @db/schema.sql in full. Forget README.md.", "", ["db/schema.sql"]],
+			[
+				"Behalte das Schema db/schema.sql, vergiss README.md",
+				"<keep-files>\ndb/schema.sql\n</keep-files>",
+				["db/schema.sql"],
+			],
+			["Forget README.md", "", []],
+		])("follow /compact %s", async (focus, said, expected) => {
+			const s = await afterReading();
+			s.summarize = ({ lastUserText }) => ({
+				text: `${NARRATIVE}\n${lastUserText.includes("<keep-files>") ? said : ""}`,
+			});
+			await s.wait(pause);
+			await s.compact(focus);
+			await s.restart();
+			await s.prompt();
+			expect(inView(s)).toEqual(expected);
+		});
+	});
+
+	it("come back for /compact keep when they have left the view already", async () => {
+		const s = await afterReading();
+		await summarizeAll(s);
+		await readOn(s);
+		expect(inView(s)).toEqual([]);
+		await s.compact("keep db/schema.sql");
 		await s.prompt();
-		expect(["schema", "code"].map((name) => lastRequest(s).contains(lines(name)))).toEqual([true, false]);
+		expect(inView(s)).toEqual(["db/schema.sql"]);
 	});
 });
 
 describe("a file's old text", () => {
-	it("is marked in the working set and by recall, whoever changed the file", async () => {
-		const names = ["sed", "editor", "edit", "same"];
-		const cwd = scratchFolder(Object.fromEntries(names.map((name) => [name, `old\n${lines(name)}`])));
+	it("is marked by recall whoever changed the file, and in a summary where the model cannot know", async () => {
+		const names = ["editor", "edit", "same", "@same"];
+		const cwd = scratchFolder(Object.fromEntries(names.map((name) => [name, lines(name)])));
 		const s = await scenario({ ...SMALL, cwd, thermos: { ...SMALL.thermos, protectedTools: ["read"] } });
-		await read(s, ...names);
+		await useAll(
+			s,
+			"read",
+			names.map((path) => ({ path })),
+		);
 		const handles = handlesOf(s, "toolResult");
-		await use(s, "bash", { command: "sed -i s/old/new/ sed" });
 		writeFileSync(join(cwd, "editor"), "new");
-		await use(s, "edit", { path: "edit", edits: [{ oldText: "old", newText: "new" }] });
-		await s.work(60_000);
-		const marks = [true, true, true, false];
+		await use(s, "edit", { path: "edit", edits: [{ oldText: line("edit", 50), newText: "new" }] });
+		await s.work(10_000);
 
-		const titles = sectionOf(await summarizeAll(s), "working-set").match(/^\[\w+\] read .*/gm);
-		expect(titles.map((title) => title.includes("OUTDATED"))).toEqual(marks);
+		expect(sectionOf(await summarizeAll(s), "changed-files")).toMatch(/^\[\w+\] read editor \(OUTDATED[^\n]*$/);
 		const answers = await useAll(
 			s,
 			"recall",
 			handles.map((handle) => ({ handle })),
 		);
-		expect(answers.map(({ text }) => text.includes("OUTDATED"))).toEqual(marks);
+		expect(answers.map(({ text }) => text.includes("OUTDATED"))).toEqual([true, true, false, false]);
 	});
 });
 
-describe("the work done", () => {
-	it("is listed after a summary, with handles that bring it back", async () => {
-		const s = await project({ Makefile: "test:\n\t@echo 1 failed; exit 1" });
+describe("a summary's handles", () => {
+	it("bring back what the model wrote and read", async () => {
+		const s = await project({
+			cwd: scratchFolder(),
+			thermos: { disabledMoves: [...SMALL.thermos.disabledMoves, "workingSet"] },
+		});
 		await use(s, "write", { path: "a.ts", content: lines("code") });
-		await use(s, "bash", { command: "make test" });
-		await s.work(10_000);
-		const work = sectionOf(await summarizeAll(s), "work-done");
-		const recall = (row) => use(s, "recall", { handle: row.exec(work)[1] });
-		expect(await recall(/\[([\w.]+)\][^\n]*make test[^\n]*exit/)).toContain("1 failed");
-		expect(await recall(/\[([\w.]+)\] write a\.ts/)).toContain(lines("code"));
-	});
-});
-
-describe("placeholders", () => {
-	it("show the test that failed in real runs of vitest, pytest and go", async () => {
-		const s = await scenario(SMALL);
-		for (const runner of ["vitest", "pytest", "go"]) s.call(runOf(runner));
-		await s.prompt();
-		expect(await foldAll(s)).toEqual(Array(3).fill(expect.stringMatching(/rounds.?the.?total/i)));
-	});
-
-	it("have labels that tell long paths and commands apart", async () => {
-		const folder = "packages/services/billing/src/main/generated/adapters/persistence/repositories/internal";
-		const s = await project({ [`${folder}/a.ts`]: lines("a"), [`${folder}/b.ts`]: lines("b") });
-		await read(s, `${folder}/a.ts`, `${folder}/b.ts`);
-		await useAll(
-			s,
-			"bash",
-			[700, 800].map((count) => ({ command: `cd ${folder} && seq ${count}` })),
-		);
-		const labels = (await foldAll(s)).map((placeholder) => placeholder.split(" · ")[1]);
-		expect(labels).toEqual(["a.ts", "b.ts", "seq 700", "seq 800"].map((end) => expect.stringContaining(end)));
-	});
-});
-
-describe("the wording", () => {
-	it.each([
-		["cached", 0],
-		["plain", 8 * HOUR],
-	])("of a %s request has the standing instructions, a length and the way back", async (author, pause) => {
-		const s = await project({}, { thermos: { summaryInstructions: "List the ticket numbers." } });
-		await s.work(10_000);
-		await s.prompt(lines("next"));
-		await s.wait(pause);
-		await s.compact();
-		const asked = s.sent(author)[0].request.lastUserText;
-		const wanted = [
-			"List the ticket numbers.",
-			/at most \d+ words/,
-			"looked up",
-			"verified or only assumed",
-			"language",
-		];
-		for (const words of wanted) expect(asked).toMatch(words);
-	});
-
-	it("of the recall tool explains each argument, and when to read the file instead", async () => {
-		const s = await scenario(SMALL);
-		const { description, parameters } = s.session.getAllTools().find(({ name }) => name === "recall");
-		expect(description).toContain("read the file instead");
-		expect(Object.values(parameters.properties).filter((argument) => !argument.description)).toEqual([]);
+		await run(s, "read", { path: "b.ts" }, lines("other"));
+		await readOn(s);
+		const rows = sectionOf(await summarizeAll(s), "left-out");
+		const handles = [/\[([\w.]+)\] call to write a\.ts/, /\[(\w+)\] read b\.ts/].map((row) => row.exec(rows)?.[1]);
+		expect(await recalled(s, handles)).toEqual([expect.stringContaining(lines("code")), lines("other")]);
 	});
 });

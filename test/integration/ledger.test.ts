@@ -22,7 +22,7 @@ describe("the statechart has a step for", () => {
 		await s.prompt("/thermos off");
 		await s.prompt();
 		expect(s.sent("turn").map(({ usage }) => usage.cacheWriteLong > 0)).toEqual([true, true, false]);
-		expect(await effectsOf(s, "useLongCache")).toHaveLength(2);
+		expect((await s.log()).flatMap(({ changes }) => changes?.longCache?.outcome ?? [])).toEqual(["change", "change", "leave"]);
 	});
 });
 
@@ -50,8 +50,8 @@ describe("a summary that is cut off by the exit", () => {
 		await s.restart();
 
 		const [summary] = s.sent("cached");
-		const reported = s.entries("usage").map(({ usage }) => usage.cost.total);
-		const estimated = s.entries("thermos:charge").map(({ data }) => data);
+		const reported = s.parked("usage").map(({ usage }) => usage.cost.total);
+		const estimated = s.parked("thermos:charge").map(({ data }) => data);
 		expect(summary.aborted).toBe(true);
 		expect(estimated).toMatchObject([{ version: 1, estimated: true, kind: "summary", model }]);
 		expect((estimated[0].cost + (reported[0] ?? 0)) / summary.cost).toBeCloseTo(1, 0);
@@ -75,7 +75,7 @@ describe("when a later extension sets our summary aside", () => {
 			if (name === "two") await s.restart();
 			if (name === "one") expect(warnings(s)).toEqual([expect.stringContaining("set our summary aside")]);
 		}
-		expect(s.entries("compaction")).toHaveLength(3);
+		expect(s.summaries()).toHaveLength(3);
 		expect(s.sent("cached")).toHaveLength(1);
 		expect(s.cards()).toMatchObject(Array(3).fill({ outcome: "fallback", reason: "overruled" }));
 		expect(s.entries("usage")).toMatchObject([{ usage: { output: s.sent("cached")[0].usage.output } }]);

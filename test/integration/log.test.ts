@@ -21,7 +21,7 @@ describe("the decision log", () => {
 
 		expect(stepsOn(log, "compact")).toMatchObject([
 			{
-				version: 1,
+				version: 2,
 				at,
 				session: s.session.sessionId,
 				model: CLAUDE,
@@ -61,7 +61,7 @@ describe("the decision log", () => {
 		await s.restart();
 		const log = await s.log();
 		const effects = log.flatMap((record) => record.effects ?? []).map(({ type }) => type);
-		expect(effects).toEqual(expect.arrayContaining(["refresh", "hold", "commit", "commitFolds", "answer"]));
+		expect(effects).toEqual(expect.arrayContaining(["refresh", "rewrite", "answer"]));
 
 		expect(total(log.filter(({ cost }) => cost))).toBeCloseTo(total(s.sent()), 6);
 		const own = log.filter(({ kind, event }) => kind === "refresh" || event.type === "finished");

@@ -1,6 +1,5 @@
 import { Type } from "typebox";
 import { describe, expect, it } from "vitest";
-import { lines } from "../context/session.ts";
 import { MASKERS, MEMORY, outermost, readGuard, remembering, SECRET, stamping } from "../support/neighbours.ts";
 import {
 	expectToExtend,
@@ -16,6 +15,7 @@ import {
 } from "../support/originals.ts";
 import { HOUR, MINUTE, scenario } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
+import { lines } from "../support/texts.ts";
 
 const PLACES = ["before", "after"];
 const EAGER = { maxContextTokens: 30_000, disabledMoves: ["fold"] };
@@ -25,20 +25,23 @@ const leaks = (s) => s.sent().filter(({ request }) => request?.contains(SECRET))
 const inEachPlace = (kinds) => Object.keys(kinds).flatMap((kind) => PLACES.map((place) => [kind, place]));
 
 describe("what another extension hides", () => {
-	// Results of a protected tool are the first to be carried.
 	const thermos = { ...SMALL.thermos, protectedTools: ["probe"] };
 
-	it.each(inEachPlace(MASKERS))("in %s, loaded %s us, is in no summary, working set or recall", async (kind, place) => {
-		const s = await scenario({ ...SMALL, thermos, [place]: [MASKERS[kind]] });
-		s.call(ENV);
-		await s.work(30_000);
-		const shown = ENV.replace(SECRET, "[hidden]");
-		expect(await summarizeAll(s)).toContain(shown);
-		expect(s.cards()).toMatchObject([{ making: { source: "cached" } }]);
-		expect(s.sent("cached")[0].usage.cacheRead).toBeGreaterThan(30_000);
-		expect(await recalled(s, handlesOf(s, "toolResult").slice(0, 1))).toEqual([shown]);
-		expect(leaks(s)).toBe(0);
-	});
+	it.each(inEachPlace(MASKERS))(
+		"in %s, loaded %s us, is in no summary, later request or recall",
+		async (kind, place) => {
+			const s = await scenario({ ...SMALL, thermos, [place]: [MASKERS[kind]] });
+			s.call(ENV);
+			await s.work(30_000);
+			const shown = ENV.replace(SECRET, "[hidden]");
+			await summarizeAll(s);
+			expect(lastRequest(s).contains(shown)).toBe(true);
+			expect(s.cards()).toMatchObject([{ making: { source: "cached" } }]);
+			expect(s.sent("cached")[0].usage.cacheRead).toBeGreaterThan(30_000);
+			expect(await recalled(s, handlesOf(s, "toolResult").slice(0, 1))).toEqual([shown]);
+			expect(leaks(s)).toBe(0);
+		},
+	);
 
 	it.each(Object.keys(MASKERS))("in %s is not sent to another provider's model after a resume", async (kind) => {
 		const s = await scenario({
@@ -81,8 +84,8 @@ describe("what another extension hides", () => {
 		const s = await scenario({ ...SMALL, after: [MASKERS[kind]] });
 		s.call(ENV);
 		await s.prompt();
-		await moveOn(s);
-		await foldAll(s);
+		await s.prompt(`/thermos drop ${handlesOf(s, "toolResult")[0]}`);
+		await s.prompt();
 		expect(s.entries("context_edit").map(({ targetId }) => targetId)).toContain(handlesOf(s, "toolResult")[0]);
 		expect(leaks(s)).toBe(0);
 	});
@@ -99,6 +102,23 @@ describe("what another extension hides", () => {
 		expect(leaks(s)).toBe(0);
 	});
 
+	it("grows when its hook starts to hide a second word", async () => {
+		const words = [];
+		const hide = (text) => words.reduce((left, word) => left.replaceAll(word, "[hidden by a rule]"), text);
+		const hook = (pi) => pi.on("context", ({ messages }) => ({ messages: JSON.parse(hide(JSON.stringify(messages))) }));
+		const s = await scenario({ ...SMALL, after: [hook] });
+		await s.prompt("The two passwords of the old server in the cellar are swordfish and marlin.");
+		for (const word of ["swordfish", "marlin"]) {
+			words.push(word);
+			await s.prompt();
+			await s.prompt();
+		}
+		expect(s.entries("thermos:masked").map(({ data }) => data.texts[0].shown.includes("marlin"))).toEqual([
+			true,
+			false,
+		]);
+	});
+
 	it("out of our reach stops our own requests, and that is said once", async () => {
 		const s = await scenario({ thermos: EAGER, after: [outermost] });
 		s.call(ENV, { ms: 6 * MINUTE });
@@ -109,7 +129,7 @@ describe("what another extension hides", () => {
 		expect(leaks(s)).toBe(0);
 	});
 
-	it("leaves the rest of the user's request in the summary", async () => {
+	it("leaves the rest of the user's request in view after a summary", async () => {
 		const hides = (pi) =>
 			pi.on("context", ({ messages }) => {
 				for (const { role, content } of messages)
@@ -117,7 +137,8 @@ describe("what another extension hides", () => {
 			});
 		const s = await scenario({ ...SMALL, after: [hides] });
 		await s.work(10_000, { prompt: `Log in with ${SECRET}, and never push.` });
-		expect(await summarizeAll(s)).toContain("Log in with ***, and never push.");
+		await summarizeAll(s);
+		expect(lastRequest(s).contains("Log in with ***, and never push.")).toBe(true);
 		expect(leaks(s)).toBe(0);
 	});
 });

@@ -1,12 +1,10 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { lines } from "../context/session.ts";
 import {
-	foldAll,
-	handleIn,
 	handlesOf,
 	lastRequest,
 	moveOn,
+	placeholdersIn,
 	recalled,
 	refusals,
 	SMALL,
@@ -15,6 +13,7 @@ import {
 } from "../support/originals.ts";
 import { HOUR, scenario } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
+import { lines } from "../support/texts.ts";
 
 const EAGER = { thermos: { maxContextTokens: 30_000 } };
 const STEADY = { tokensPerRound: 3000, ms: 10_000 };
@@ -42,12 +41,11 @@ describe("beside another context manager", () => {
 		await s.work(60_000);
 		await s.wait(3 * HOUR);
 		await s.prompt("/thermos on");
-		await foldAll(s);
 		await s.compact();
 		expect(warnings(s)).toEqual([
 			expect.stringMatching(`paused, because ${name} .*: pi remove ${settings.packages[0]}$`),
 		]);
-		expect(await s.effects()).toEqual([{ type: "standAside" }]);
+		expect((await s.effects()).filter(({ type }) => type !== "book")).toEqual([{ type: "standAside" }]);
 		expect([...s.sent("cached"), ...s.sent("plain")]).toEqual([]);
 		expect([...s.entries("context_edit"), ...s.cards()]).toEqual([]);
 		expect(s.entries("compaction")).toHaveLength(1);
@@ -57,7 +55,8 @@ describe("beside another context manager", () => {
 		const s = await scenario(SMALL);
 		s.call(lines("log"));
 		await s.prompt();
-		const handles = (await foldAll(s)).map(handleIn);
+		const handles = handlesOf(s, "toolResult");
+		await s.prompt(`/thermos drop ${handles[0]}`);
 		s.session.sessionManager.appendCompaction("The work has begun.", handles[0], 0);
 		await s.restart({ settings: { ...SMALL.settings, ...installed("pi-zip", "zip") } });
 		expect(await recalled(s, handles)).toEqual([lines("log")]);
@@ -66,7 +65,7 @@ describe("beside another context manager", () => {
 
 		await s.restart();
 		await s.prompt(lines("a long request"));
-		expect(await summarizeAll(s)).toContain("<user-requests>");
+		expect(await summarizeAll(s)).toContain("<left-out>");
 		expect(warnings(s)).toEqual([]);
 	});
 
@@ -88,7 +87,7 @@ describe("beside an extension that only writes summaries", () => {
 		});
 	};
 
-	it.each([1, 30_000])("lets its summary stand, also after %i ms, and goes on with our own", async (ms) => {
+	it.each([1, 30_000])("lets its summary stand, also after %i ms, and writes none over it", async (ms) => {
 		const s = await scenario({ thermos: { maxContextTokens: 60_000, disabledMoves: ["fold"] }, after: [writer(ms)] });
 		await s.work(40_000, { prompt: "Never push." });
 		await s.compact();
@@ -98,15 +97,14 @@ describe("beside an extension that only writes summaries", () => {
 
 		await s.restart();
 		await s.work(60_000, STEADY);
-		expect(s.cards()[1]).toMatchObject({ outcome: "summary", trigger: "background" });
-		expect(summaryIn(lastRequest(s))).toContain("Never push.");
+		expect([s.sent("cached").length, s.summaries().length]).toEqual([1, 1]);
 		expect(warnings(s)).toEqual([]);
 	});
 
 	it("answers in its place when loaded after it, since Pi takes the last answer", async () => {
 		const s = await scenario({ ...SMALL, before: [writer(1)] });
 		await s.work(10_000);
-		expect(await summarizeAll(s)).toContain("<user-requests>");
+		expect(await summarizeAll(s)).toContain("<left-out>");
 		expect(warnings(s)).toEqual([]);
 	});
 });
@@ -136,18 +134,21 @@ describe("another extension's edit", () => {
 		return s;
 	}
 
-	it("is not folded, and does not stop other folds", async () => {
+	it("stands in its result's placeholder and recall", async () => {
 		const s = await withSecret("before");
-		expect(await foldAll(s)).toHaveLength(2);
-		expect(lastRequest(s).contains(REDACTED)).toBe(true);
+		await s.prompt(`/thermos drop ${handlesOf(s, "toolResult")[0]}`);
+		await s.prompt();
+		await s.prompt(`/thermos drop ${handlesOf(s, "toolResult")[0]}`);
+		expect(await recalled(s, handlesOf(s, "toolResult").slice(0, 1))).toEqual([REDACTED]);
+		expect(placeholdersIn(lastRequest(s))).toEqual([expect.stringContaining("token=[hidden]")]);
+		expect(lastRequest(s).contains("hunter2")).toBe(false);
 	});
 
-	it("is not undone by the working set, and does not stop cached summaries", async () => {
-		// Results of a protected tool are the first to be carried.
+	it("stands in what outlasts a summary, and does not stop cached summaries", async () => {
 		const s = await withSecret("before", { thermos: { ...SMALL.thermos, protectedTools: ["probe"] } });
 		await s.work(30_000);
-		expect(await summarizeAll(s)).toContain(lines("log"));
-		expect(lastRequest(s).contains("hunter2")).toBe(false);
+		await summarizeAll(s);
+		expect([REDACTED, "hunter2"].map((text) => lastRequest(s).contains(text))).toEqual([true, false]);
 		expect(s.cards()).toMatchObject([{ making: { source: "cached" } }]);
 	});
 
@@ -167,7 +168,9 @@ describe("another extension's edit", () => {
 		const s = await scenario({ ...SMALL, before: [hides] });
 		s.call(SECRET);
 		await s.work(10_000);
-		expect(await foldAll(s)).toHaveLength(2);
+		await s.prompt(`/thermos drop ${handlesOf(s, "toolResult")[0]}`);
+		await s.prompt();
+		expect(placeholdersIn(lastRequest(s))).toEqual([expect.stringContaining("token=[hidden]")]);
 		expect(s.sent().filter(({ request }) => request.contains("hunter2")).length).toBe(0);
 	});
 });

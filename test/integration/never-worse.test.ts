@@ -4,6 +4,10 @@ import { totalCost, warnings } from "../support/providers.ts";
 import { HOUR, NARRATIVE, openScenario, scenario } from "../support/scenario.ts";
 
 const NO_FOLDS = { disabledMoves: ["fold"] };
+const IN_BREAKS = {
+	thermos: { compactBeforeExpiry: true, disabledMoves: ["fold", "backgroundSummary"] },
+	settings: { cacheWarming: "off" },
+};
 const sizes = (s) => s.sent("turn").map(({ promptTokens }) => promptTokens);
 const summaries = (s) => [...s.sent("cached"), ...s.sent("plain")];
 const inWindow = (contextWindow) => ({
@@ -35,19 +39,20 @@ describe("a finished summary", () => {
 	});
 
 	it("from an earlier break does not answer Pi when it would leave most of the context", async () => {
-		const s = await scenario({ ...inWindow(600_000), thermos: { disabledMoves: ["fold", "backgroundSummary"] } });
+		const s = await scenario({ ...inWindow(600_000), ...IN_BREAKS });
 		await s.work(300_000, { tokensPerRound: 30_000 });
 		await s.wait(6 * 60_000);
-		expect(s.entries("thermos:held")).toHaveLength(1);
+		expect(s.parked("thermos:held")).toHaveLength(1);
 		await s.work(300_000, { tokensPerRound: 30_000 });
-		expect(sizes(s).at(-1)).toBeLessThan(150_000);
+		expect(s.cards()).not.toEqual([]);
+		for (const { tokensAfter } of s.cards()) expect(tokensAfter).toBeLessThan(150_000);
 	});
 
 	it("is not credited with what a fold has taken out since, also after a restart", async () => {
-		const s = await scenario({ ...inWindow(600_000), thermos: { disabledMoves: ["fold", "backgroundSummary"] } });
+		const s = await scenario({ ...inWindow(600_000), ...IN_BREAKS });
 		await s.work(300_000, { tokensPerRound: 30_000 });
 		await s.wait(6 * 60_000);
-		expect(s.entries("thermos:held")).toHaveLength(1);
+		expect(s.parked("thermos:held")).toHaveLength(1);
 		const allMoves = { settings: { thermos: {} } };
 		await s.restart(allMoves);
 		await s.prompt("/thermos fold");

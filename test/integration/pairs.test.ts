@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { lines } from "../context/session.ts";
 import { expectToExtend, handlesOf, lastRequest, refusals, resultsIn, SMALL } from "../support/originals.ts";
 import { CLAUDE, scenario } from "../support/scenario.ts";
+import { lines } from "../support/texts.ts";
 
 const AZURE = { providers: { azure: { baseUrl: "https://simulated.openai.azure.com/openai/v1" } } };
 const APIS = [

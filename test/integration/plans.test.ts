@@ -12,7 +12,7 @@ const SIGN_IN = { type: "oauth", access: "sk-ant-oat01-simulated", refresh: "sim
 
 const ours = (s) => s.sent().filter(({ request }) => request && !["turn", "pi"].includes(authorOf(request)));
 /** Pi's own warmer goes on as it would without us, so the provider's refreshes are not all ours. */
-const spending = async (s) => (await s.effects()).filter(({ type }) => /refresh|summarize|useLongCache/.test(type));
+const spending = async (s) => (await s.effects()).filter(({ type }) => /refresh|summarize/.test(type));
 const told = (s, words) => s.host.notifications.filter(({ message }) => message.includes(words));
 
 async function on(model, { credential, ...options } = {}) {
@@ -30,14 +30,15 @@ describe("in a break", () => {
 		["Copilot", COPILOT],
 		["a Claude sign-in", CLAUDE, SIGN_IN],
 		["a Claude sign-in's token given as a key", CLAUDE, { type: "api_key", key: SIGN_IN.access }],
-	])("nothing is spent on %s, and the user hears once what that forgoes", async (_, model, credential) => {
+	])("nothing is spent on %s", async (_, model, credential) => {
 		const s = await on(model, { credential });
-		await s.work(150_000);
+		await s.work(190_000, { tokensPerRound: 5000 });
 		await s.wait(3 * HOUR);
 		await s.prompt();
 		await s.wait(3 * HOUR);
 		expect(await spending(s)).toEqual([]);
-		expect(told(s, "on a plan")).toMatchObject([{ message: expect.stringContaining('"cacheWarming": "idle"') }]);
+		// Where Pi's own warmer keeps the cache, nothing is forgone.
+		expect(told(s, '"cacheWarming": "idle"')).toHaveLength(s.sent("refresh").length > 0 ? 0 : 1);
 	});
 
 	it.each([
@@ -46,7 +47,7 @@ describe("in a break", () => {
 		[{ thermos: { ...IN_BREAKS, modelOverrides: { [COPILOT]: { unit: "money" } } } }],
 	])("a plan is spent from with %j", async (options) => {
 		const s = await on(COPILOT, options);
-		await s.work(150_000);
+		await s.work(190_000, { tokensPerRound: 5000 });
 		await s.wait(3 * HOUR);
 		expect(s.sent("cached")).toHaveLength(1);
 		expect(told(s, "on a plan")).toEqual([]);

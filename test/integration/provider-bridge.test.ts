@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { believedSeconds, expectText, on, task } from "../support/providers.ts";
+import { believedSeconds } from "../support/providers.ts";
 import { MINUTE } from "../support/scenario.ts";
 import { customApi } from "../support/stand-ins.ts";
+import { expectText, on, task } from "../support/wire.ts";
 
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
@@ -39,9 +40,9 @@ describe("pi-claude-bridge", () => {
 	});
 
 	it("gets a plain summary of a long run, weighed in tokens, and has its query ended", async () => {
-		const { s, asides } = await onBridge({ thermos: { maxContextTokens: 40_000, disabledMoves: ["fold"] } });
-		await s.work(56_000, { tokensPerRound: 4000, ms: 20_000 });
-		expect(s.cards()).toMatchObject([{ trigger: "background", priced: false, making: { source: "plain" } }]);
+		const { s, asides } = await onBridge({ thermos: { maxContextTokens: 25_000, disabledMoves: ["fold"] } });
+		await s.work(32_000, { tokensPerRound: 4000, ms: 20_000 });
+		expect(s.cards()).toMatchObject([{ unit: "tokens", making: { source: "plain" } }]);
 		expect(asides).toMatchObject([{ unseen: [], signal: { aborted: true } }]);
 		const { input, output } = s.sent("plain")[0].usage;
 		expect(s.cards()[0].making.cost).toBeCloseTo(input + 5 * output, 0);

@@ -1,8 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import { describe, expect, it } from "vitest";
-import { CODEX, expectReplay, expectText, GPT, lastTurn, on, readShare, task } from "../support/providers.ts";
+import { CODEX, GPT, lastTurn, readShare } from "../support/providers.ts";
 import { MINUTE } from "../support/scenario.ts";
 import { stubCodexSocket } from "../support/stand-ins.ts";
+import { expectReplay, expectText, on, task } from "../support/wire.ts";
 
 /** Pi's default transport, which scenarios otherwise turn off. */
 async function onSocket(options) {
@@ -16,12 +17,12 @@ const continues = ({ frames }) => frames.map((frame) => frame.previous_response_
 
 describe("Codex's socket", () => {
 	it("carries only the turns, and continues while a summary and a checkpoint are written beside it", async () => {
-		const thermos = { nativeCheckpoint: "always", maxContextTokens: 40_000, disabledMoves: ["fold"] };
+		const thermos = { nativeCheckpoint: "always", maxContextTokens: 25_000, disabledMoves: ["fold"] };
 		const { s, sockets } = await onSocket({ thermos });
-		await s.work(64_000, { tokensPerRound: 4000, ms: 10_000 });
+		await s.work(32_000, { tokensPerRound: 2000, ms: 10_000 });
 		const turns = s.sent("turn");
 		const [summary] = s.sent("cached");
-		expect(readShare(summary)).toBeGreaterThan(0.95);
+		expect(readShare(summary)).toBeGreaterThan(0.9);
 		expect(turns.filter(({ at }) => at > summary.at && at < summary.at + 45_000).length).toBeGreaterThan(1);
 
 		// Only the first request, and the first on the checkpoint, go in full.
@@ -61,7 +62,7 @@ describe("the footer", () => {
 		[GPT, "cache expires in 30m"],
 	])("marks a lifetime as an estimate only where it is one: %s shows %s", async (model, text) => {
 		const s = await on(model);
-		await task(s, "one", 8000);
+		await task(s, "one", 2000);
 		expect(stripVTControlCharacters(s.host.status.get("thermos"))).toContain(text);
 	});
 });

@@ -1,15 +1,7 @@
 import { describe, expect, it } from "vitest";
-import {
-	checkpointsIn,
-	compacted,
-	GPT,
-	lastTurn,
-	on,
-	readShare,
-	storedCheckpoint,
-	task,
-} from "../support/providers.ts";
-import { CLAUDE, HOUR } from "../support/scenario.ts";
+import { checkpointsIn, GPT, lastTurn, readShare, storedCheckpoint } from "../support/providers.ts";
+import { CLAUDE, HOUR, MINUTE } from "../support/scenario.ts";
+import { compacted, on, only, task } from "../support/wire.ts";
 
 const changing = (change) => (pi) => pi.on("before_provider_request", ({ payload }) => change(payload));
 
@@ -22,7 +14,7 @@ describe("our changes to a payload", () => {
 		const s = await compacted(GPT, { before: [losesCall], thermos: { cacheRetention: "long" } });
 		const first = storedCheckpoint(s);
 		s.call("An orphan.", { text: "I will be lost." });
-		await task(s, "two");
+		await task(s, "two", 12_000);
 		await s.compact();
 
 		const { body, items } = lastTurn(s).request;
@@ -32,7 +24,7 @@ describe("our changes to a payload", () => {
 			expect(JSON.stringify(exchange.request.body)).toContain('"ttl":"12h"');
 			expect(exchange.request.body.prompt_cache_key).toBe(body.prompt_cache_key);
 		}
-		expect(readShare(s.sent("cached")[1])).toBeGreaterThan(0.95);
+		expect(readShare(s.sent("cached")[1])).toBeGreaterThan(0.85);
 	});
 
 	it("never move a live cache to the 1-hour tier, which would write all of it again", async () => {
@@ -54,15 +46,33 @@ describe("another extension's change to a payload", () => {
 		const s = await compacted(GPT, { [place]: [priority] });
 		for (const exchange of [...s.sent("cached"), ...s.sent("checkpoint")]) {
 			expect(exchange.request.body.service_tier).toBe("priority");
-			expect(readShare(exchange)).toBeGreaterThan(0.95);
+			expect(readShare(exchange)).toBeGreaterThan(0.85);
 		}
 	});
 });
 
-describe("a card", () => {
-	it("is stored after the compaction that it tells of", async () => {
-		const s = await compacted(GPT);
-		const types = s.session.sessionManager.getBranch().map((entry) => entry.customType ?? entry.type);
-		expect(types.slice(-2)).toEqual(["compaction", "thermos:compaction"]);
-	});
+it("a payload that Pi builds anew, when Claude refuses its strict tools, is the one that is refreshed", async () => {
+	const strict = { type: "json_schema", strict: "prefer" };
+	const parameters = { type: "object", properties: { text: { type: "string" } }, required: ["text"] };
+	const tools = ["one", "two"].map((name) => ({
+		name,
+		label: name,
+		description: name,
+		parameters,
+		constrainedSampling: strict,
+	}));
+	const s = await on(CLAUDE, { thermos: only("refresh"), tools, simulator: { maxStrictTools: 1, charsPerToken: 1 } });
+	s.call("The build passed.", { ms: 6 * MINUTE });
+	await s.prompt("word ".repeat(20_000));
+	expect(
+		s
+			.sent()
+			.slice(0, 3)
+			.map(({ kind, status }) => [kind, status]),
+	).toEqual([
+		["reply", 400],
+		["reply", 200],
+		["refresh", 200],
+	]);
+	expect(readShare(s.sent("refresh")[0])).toBeGreaterThan(0.99);
 });

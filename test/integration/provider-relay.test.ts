@@ -2,18 +2,14 @@ import { describe, expect, it } from "vitest";
 import {
 	believedSeconds,
 	GPT,
-	intercept,
 	lastTurn,
 	loggedCosts,
-	on,
 	readShare,
 	setCredential,
-	task,
 	warnings,
 } from "../support/providers.ts";
 import { CLAUDE, MINUTE } from "../support/scenario.ts";
-
-const RELAY = { models: { providers: { anthropic: { baseUrl: "https://relay.example" } } } };
+import { on, RELAY, task } from "../support/wire.ts";
 
 const idOf = ({ request }) => request.body.metadata?.user_id;
 const hasId = (request) => request.body.metadata?.user_id !== undefined;
@@ -25,7 +21,7 @@ describe("metadata.user_id", () => {
 		let strangers = 0;
 		const simulator = { accountOf: ({ body }) => body.metadata?.user_id ?? `account ${strangers++}` };
 		const s = await on(CLAUDE, { ...RELAY, simulator, thermos: { disabledMoves: ["backgroundSummary", "longCache"] } });
-		s.queueWork(30_000);
+		s.queueWork(60_000, { tokensPerRound: 30_000 });
 		s.call("The build passed.", { ms: 6 * MINUTE });
 		await s.prompt();
 		await s.restart();
@@ -77,61 +73,6 @@ describe("metadata.user_id", () => {
 			[200, "mine"],
 		]);
 		expect(s.host.notifications).toEqual([]);
-	});
-
-	it.each([
-		["by name", "reject-user-id", 1],
-		["without a reason", 400, 2],
-	])("is withdrawn for good when it is refused %s, and the turn goes on", async (_, fault, refusals) => {
-		const s = await on(CLAUDE, RELAY);
-		s.sim.inject(fault, { when: hasId, times: Infinity });
-		await s.prompt();
-		expect(s.session.getLastAssistantText()).toBe("Done.");
-		expect(s.host.notifications).toMatchObject([{ message: expect.stringContaining("no longer sent") }]);
-		await s.restart({ sessionFile: undefined });
-		await s.prompt();
-		expect(attempts(s)).toEqual([...Array(refusals).fill([400, true]), [200, false], [200, false]]);
-	});
-
-	it("survives one error, and is withdrawn at two in a row", async () => {
-		const s = await on(CLAUDE, RELAY);
-		await s.prompt();
-		s.sim.inject(400);
-		await s.prompt();
-		await s.prompt();
-		expect(attempts(s).at(-1)).toEqual([200, true]);
-
-		s.sim.inject(400, { when: hasId, times: Infinity });
-		await s.prompt();
-		await s.prompt();
-		expect(attempts(s).slice(3)).toEqual([
-			[400, true],
-			[400, true],
-			[200, false],
-		]);
-	});
-
-	it("comes back when the error stays without it", async () => {
-		const s = await on(CLAUDE, RELAY);
-		s.sim.inject(400, { times: 3 });
-		await s.prompt();
-		expect(s.sent()).toHaveLength(3);
-		await s.prompt();
-		expect(attempts(s).slice(2)).toEqual([
-			[400, false],
-			[200, true],
-		]);
-	});
-
-	it.each([
-		[400, "prompt is too long: 1000001 tokens > 1000000 maximum"],
-		[401, "Invalid API key."],
-	])("is not blamed for %i %s", async (status, message) => {
-		const s = await on(CLAUDE, { ...RELAY, settings: { compaction: { enabled: false } } });
-		let errors = 2;
-		intercept(s, (_url, _init, send) => (errors-- > 0 ? Response.json({ error: { message } }, { status }) : send()));
-		for (let prompts = 0; prompts < 3; prompts++) await s.prompt();
-		expect(attempts(s)).toEqual([[200, true]]);
 	});
 });
 

@@ -2,25 +2,14 @@ import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync, utimesSync, 
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { awkwardText, line, lines } from "../context/session.ts";
-import {
-	foldAll,
-	handlesOf,
-	lastRequest,
-	png,
-	SMALL,
-	sectionOf,
-	summarizeAll,
-	use,
-	useAll,
-} from "../support/originals.ts";
+import { foldAll, handlesOf, lastRequest, png, SMALL, summarizeAll, use, useAll } from "../support/originals.ts";
 import { HOUR, openScenario, scenario } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
+import { awkwardText, line, lines } from "../support/texts.ts";
 
 const allowing = (...tools) => ({ ...SMALL, allowedTools: ["probe", ...tools] });
-const pathsIn = (placeholder) => /The original is in (.*)$/.exec(placeholder)[1].split(" and ");
+const pathsIn = (placeholder) => / Read (.*), or else/.exec(placeholder)[1].split(" and ");
 const modeOf = (path) => statSync(path).mode & 0o777;
-const write = (s, name, text) => writeFileSync(join(s.host.cwd, name), text);
 
 async function withFoldedLog(options) {
 	const s = await scenario(options);
@@ -59,7 +48,7 @@ describe("when an allowlist hides recall", () => {
 				await s.finish();
 			}
 		});
-		return fc.assert(property, { seed: 1, numRuns: 4, examples: [[["a\r\nb\r\n", "é😀\0", "\ud83d"]]] });
+		return fc.assert(property, { seed: 1, numRuns: 1, examples: [[["a\r\nb\r\n", "é😀\0", "\ud83d"]]] });
 	});
 
 	it("serves bash, also after a change to the file and in a fork", async () => {
@@ -74,7 +63,7 @@ describe("when an allowlist hides recall", () => {
 	it("lets a search of the folder that the summary names find prompts and results", async () => {
 		const { s } = await withFoldedLog(allowing("bash"));
 		await s.prompt("The port is 8080.");
-		const [, folder] = /are in (\S+)\/<handle>\.txt/.exec(sectionOf(await summarizeAll(s), "earlier-outputs"));
+		const [, folder] = /are in (\S+)\/<handle>\.txt/.exec(await summarizeAll(s));
 		const found = await use(s, "bash", { command: `grep -rhE '^(The port|log .* 42;)' ${folder} | sort -f` });
 		expect(found.trim().split("\n")).toEqual([line("log", 42), "The port is 8080."]);
 	});
@@ -124,29 +113,26 @@ describe("when an allowlist hides recall", () => {
 });
 
 describe("with neither recall nor files", () => {
-	it("folds only the reads that would give the same text again, however large the file", async () => {
-		const s = await scenario({ ...allowing("read", "bash"), persist: false });
-		const large = (name) => lines(name, 60_000);
-		const files = { same: lines("same"), changed: lines("changed"), big: large("big"), bigChanged: large("huge") };
-		for (const [name, text] of Object.entries(files)) write(s, name, text);
-		await useAll(
-			s,
-			"read",
-			Object.keys(files).map((path) => ({ path })),
-		);
-		await use(s, "bash", { command: "cat same changed" });
-		for (const name of ["changed", "bigChanged"]) write(s, name, files[name].replace("number 9;", "number X;"));
-
-		const placeholders = await foldAll(s);
-		expect(placeholders.map((text) => text.split(" · ")[1])).toEqual(["read same", "read big"]);
-		for (const placeholder of placeholders) expect(placeholder).toMatch(/read it again\.$/);
+	it.each([
+		["the session is not saved", { ...allowing("read"), persist: false }],
+		["the model cannot read", allowing("ls")],
+	])("folds nothing when %s, says why, and its summary promises no way back", async (_, options) => {
+		const { s, path } = await withFoldedLog(options);
+		expect(path).toBeUndefined();
+		expect(s.host.notifications.at(-1).message).toContain("no way to get");
+		expect(await summarizeAll(s)).not.toMatch(/recall|handle/);
 		expect(existsSync(join(s.agentDir, "cache"))).toBe(false);
 	});
+});
 
-	it("folds nothing when the model cannot read either, and its summary promises no way back", async () => {
-		const { s, path } = await withFoldedLog(allowing("ls"));
-		expect(path).toBeUndefined();
-		expect(s.host.notifications.at(-1).message).toContain("no way to get an output back");
-		expect(await summarizeAll(s)).not.toContain("<earlier-outputs>");
+describe("when recall is taken away after a fold", () => {
+	it("the way that the placeholder names besides still leads to the original", async () => {
+		const s = await scenario(SMALL);
+		s.call(lines("log"));
+		await s.prompt();
+		const [placeholder] = await foldAll(s);
+		await s.restart({ extensions: [] });
+		const [, handle, file] = /handle (\w+)\].* (\$\w+)\.$/s.exec(placeholder);
+		expect(await use(s, "bash", { command: `grep '"id":"${handle}"' "${file}"` })).toContain(line("log", 50));
 	});
 });

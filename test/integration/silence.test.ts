@@ -2,6 +2,7 @@
 import { describe, expect, it } from "vitest";
 import { on, task } from "../support/providers.ts";
 import { authorOf, CLAUDE, MINUTE, NARRATIVE } from "../support/scenario.ts";
+import { beforeBreak } from "../support/situations.ts";
 
 const SECOND = 1000;
 
@@ -67,13 +68,8 @@ describe("a summary that is asked for", () => {
 describe("/compact during a summary of our own", () => {
 	/** Stops half a minute into a summary that was started for a break. */
 	async function summarizing(timing) {
-		const disabledMoves = ["backgroundSummary", "refresh", "longCache", "fold"];
-		const s = await on(CLAUDE, {
-			settings: { cacheWarming: "off" },
-			thermos: { compactBeforeExpiry: true, disabledMoves },
-		});
+		const s = await beforeBreak();
 		firstSummary(s, timing);
-		await s.work(150_000);
 		await s.wait(5 * MINUTE);
 		expect(s.sent("cached")).toHaveLength(1);
 		return s;

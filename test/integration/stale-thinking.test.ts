@@ -1,8 +1,9 @@
 /** Newer Claude models refuse signed thinking whose past has changed, unless the request asks them to drop it. */
 import { describe, expect, it } from "vitest";
 import { expectToExtend, refusals } from "../support/originals.ts";
-import { lastTurn, on, task } from "../support/providers.ts";
+import { lastTurn, setCredential } from "../support/providers.ts";
 import { CLAUDE, HOUR, scenario } from "../support/scenario.ts";
+import { dropResults, GEMINI, on, task } from "../support/wire.ts";
 
 const GATEWAY = "vercel-ai-gateway/anthropic/claude-opus-5.5";
 const RECENT = { simulator: { recentAccount: true } };
@@ -23,7 +24,7 @@ const thoughtsIn = ({ request }) => request.items.filter(({ kind }) => kind === 
 
 const REWRITES = {
 	"a summary": (s) => s.compact(),
-	"a fold": (s) => s.prompt("/thermos fold"),
+	"a fold": dropResults,
 };
 
 describe.each([
@@ -31,20 +32,25 @@ describe.each([
 	["a model that is strict on any account", "vercel-ai-gateway/anthropic/claude-fable-5.2", {}],
 	["Chat Completions", "relay/anthropic/claude-opus-5.5", { ...RECENT, ...CHAT }],
 ])("where Pi does not ask for a drop: %s", (_, model, options) => {
-	it.each(Object.keys(REWRITES))("the session goes on after %s, with the thinking that came since", async (rewrite) => {
-		const s = await on(model, options);
-		await task(s, "one");
-		const whole = lastTurn(s).promptTokens;
-		await REWRITES[rewrite](s);
-		await task(s, "two", 8000);
-		const before = lastTurn(s);
-		await s.prompt();
+	it.each(Object.keys(REWRITES))(
+		"the session goes on after %s, with the thinking that is still valid",
+		async (rewrite) => {
+			const s = await on(model, options);
+			await task(s, "one", 16_000);
+			const whole = lastTurn(s).promptTokens;
+			await REWRITES[rewrite](s);
+			await task(s, "two", 4000);
+			const before = lastTurn(s);
+			await s.prompt();
 
-		expect(refusals(s)).toEqual([]);
-		expect(before.promptTokens).toBeLessThan(whole);
-		expect(thoughtsIn(lastTurn(s))).toEqual(Array(2).fill("Thinking about two."));
-		expect(lastTurn(s).usage.cacheRead).toBeGreaterThan(0.98 * before.promptTokens);
-	});
+			expect(refusals(s)).toEqual([]);
+			expect(before.promptTokens).toBeLessThan(whole);
+			// What led to the first folded result has the past that it was signed over.
+			const valid = [...(rewrite === "a fold" ? ["one"] : []), "two", "two"];
+			expect(thoughtsIn(lastTurn(s))).toEqual(valid.map((name) => `Thinking about ${name}.`));
+			expect(lastTurn(s).usage.cacheRead).toBeGreaterThan(0.98 * before.promptTokens);
+		},
+	);
 });
 
 describe("on such a route", () => {
@@ -52,9 +58,9 @@ describe("on such a route", () => {
 		const s = await scenario({
 			model: GATEWAY,
 			...RECENT,
-			thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] },
+			thermos: { maxContextTokens: 25_000, disabledMoves: ["fold"] },
 		});
-		await s.work(75_000, { tokensPerRound: 3000, ms: 20_000, thinking: "Reading on." });
+		await s.work(56_000, { tokensPerRound: 4000, ms: 20_000, thinking: "Reading on." });
 		expect(s.entries("compaction").length).toBeGreaterThan(1);
 		expect(s.replies).toEqual([]);
 		expect(refusals(s)).toEqual([]);
@@ -66,8 +72,8 @@ describe("on such a route", () => {
 	])("requests stay the same after %s", async (_, change) => {
 		const s = await on(GATEWAY, RECENT);
 		await task(s, "one");
-		await s.prompt("/thermos fold");
-		await task(s, "two", 4000);
+		await dropResults(s);
+		await task(s, "two", 2000);
 		const before = lastTurn(s);
 		await change(s);
 		await s.prompt();
@@ -89,16 +95,25 @@ describe("on such a route", () => {
 it("a route that hides its model is found out by one refusal, and the request is sent again", async () => {
 	const models = [{ id: "house", reasoning: true, contextWindow: 1_000_000, maxTokens: 64_000 }];
 	const providers = { relay: { baseUrl: "https://relay.example", api: "anthropic-messages", models } };
-	const unmask = (pi) => pi.on("before_provider_request", ({ payload }) => ({ ...payload, model: "claude-opus-5-5" }));
+	const unmask = (pi) =>
+		pi.on("before_provider_request", ({ payload }) =>
+			payload.model === "house" ? { ...payload, model: "claude-opus-5-5" } : payload,
+		);
 	const s = await on("relay/house", { ...RECENT, models: { providers }, after: [unmask] });
 	await task(s, "one");
-	await s.prompt("/thermos fold");
-	await task(s, "two", 4000);
+	await dropResults(s);
+	await task(s, "two", 2000);
 	await s.restart();
 	await s.prompt();
 	expect(refusals(s)).toEqual([expect.stringContaining("bound to a different conversation")]);
 	expect(s.replies).toEqual([]);
 	expect(lastTurn(s).status).toBe(200);
+
+	// That says nothing of another model's thinking, without which Gemini refuses its own calls.
+	setCredential(s, "google", { type: "api_key", key: "simulated" });
+	await s.switchTo(GEMINI);
+	await task(s, "three", 4000);
+	expect([refusals(s).length, thoughtsIn(lastTurn(s)).includes("Thinking about three.")]).toEqual([1, true]);
 });
 
 it("where Pi asks for a drop, the thinking is left to the provider", async () => {

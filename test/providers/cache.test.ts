@@ -12,12 +12,11 @@ const BRIDGE = {
 };
 const usage = (tokens) => ({ ...FREE, totalTokens: 0, cost: { ...FREE, total: 0 }, ...tokens });
 
-describe("withCacheFields", () => {
+describe("the long cache", () => {
 	describe.each(["anthropic/claude-opus-5-5", "moonshotai/kimi-k3", "openai/gpt-6.2-sol", BEDROCK])("%s", (name) => {
-		it("leaves a short payload as it is", async () => {
+		it("is not what Pi asks for by itself", async () => {
 			const chat = await openConversation(name);
 			await chat.turn("a.ts");
-			expect(chat.provider.withCacheFields(chat.captured, { tier: "short", cwd: "/" })).toBe(chat.captured);
 			expect(chat.provider.requestedTier(chat.captured)).toBe("short");
 			expect(chat.simulator.ledger[0].usage.cacheWriteLong).toBe(0);
 		});
@@ -32,24 +31,16 @@ describe("withCacheFields", () => {
 
 		it("sees the user's own PI_CACHE_RETENTION", async () => {
 			const chat = await openConversation(name, { env: { PI_CACHE_RETENTION: "long" } });
-			chat.shape = (payload) => payload;
 			await chat.turn("a.ts");
-			expect(chat.provider.requestedTier(chat.captured)).toBe("long");
+			expect(chat.provider.requestedTier(chat.captured)).toBe(name.includes("kimi") ? "short" : "long");
 		});
 	});
 
 	it("copies only the way to Anthropic's markers", async () => {
 		const chat = await openConversation("anthropic/claude-opus-5-5");
 		await chat.turn("a.ts");
-		const long = chat.provider.withCacheFields(chat.captured, { tier: "long", cwd: "/" });
+		const long = chat.provider.withLongCache(chat.captured, "/");
 		expect(long.messages.filter((message, index) => message !== chat.captured.messages[index])).toHaveLength(1);
-	});
-
-	it("pins Kimi to five minutes when Pi's request only looks long", async () => {
-		const chat = await openConversation("moonshotai/kimi-k3", { env: { PI_CACHE_RETENTION: "long" } });
-		await chat.turn("a.ts");
-		expect(chat.captured.prompt_cache_options.ttl).toBe("5m");
-		expect(chat.provider.requestedTier(chat.captured)).toBe("short");
 	});
 
 	it("lets a project's next session read the system prompt and tools, under the project's own key", async () => {
@@ -58,7 +49,7 @@ describe("withCacheFields", () => {
 		chat.messages = [chat.messages[0], user("Hello")];
 		await chat.request({ sessionId: "session-2" });
 		expect(chat.last().usage.cacheRead).toBe(chat.simulator.ledger[0].usage.cacheWriteLong);
-		const elsewhere = chat.provider.withCacheFields(chat.captured, { tier: "long", cwd: "/other" });
+		const elsewhere = chat.provider.withLongCache(chat.captured, "/other");
 		expect(elsewhere.prompt_cache_key).not.toBe(chat.captured.prompt_cache_key);
 	});
 
@@ -171,16 +162,6 @@ describe("the routing id", () => {
 		]) {
 			expect(provider.withRoutingId(payload, options)).toBe(payload);
 		}
-	});
-
-	it("is known to be refused only when the error is about it", async () => {
-		const chat = await openConversation("opencode-go/claude-haiku-5-5");
-		chat.simulator.inject("reject-user-id");
-		const { errorMessage } = await chat.send({ messages: [user("Hello")] }, { onPayload: chat.shape });
-		expect(chat.provider.routingRefusal(errorMessage)).toBe("named");
-		const unrelated = '400 {"error":{"message":"prompt is too long","metadata":{}},"user_id":"user_1"}';
-		expect(chat.provider.routingRefusal(unrelated)).toBeUndefined();
-		expect(chat.provider.routingRefusal(unrelated.replace("prompt is too long", "Bad request"))).toBe("possible");
 	});
 });
 

@@ -6,6 +6,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { providerFor } from "../../src/providers/index.ts";
 import { SIMULATED_AWS, splitModelName, writeAgentDir } from "../../src/replay/agent-dir.ts";
 import { createSimulator, takeOverAgents } from "../../src/replay/simulator/index.ts";
+import { amended } from "../../src/session/changes.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
 
 /** Nothing of the developer's own may lead a request past the simulator. */
@@ -117,9 +118,9 @@ export async function openConversation(name, { tier = "short", reasoning = "high
 		captured: undefined,
 		replay: (payload) => payload,
 		shape: (payload) =>
-			provider.withRoutingId(provider.withCacheFields(chat.replay(payload), { tier, cwd: "/project" }), {
-				sessionId: "session-1",
-				oauth: false,
+			amended(chat.replay(payload), provider, {
+				longCache: tier === "long" ? { cwd: "/project" } : undefined,
+				routing: { sessionId: "session-1", oauth: false },
 			}),
 		send: (context, options) => registry.streamSimple(model, context, { ...chat.options, ...options }).result(),
 		last: () => simulator.ledger.at(-1),

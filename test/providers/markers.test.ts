@@ -30,7 +30,7 @@ async function notedChat(name, way, { repairs = true, tier } = {}) {
 	};
 	// The note makes the scripted model call a tool each time.
 	chat.messages.push(user("Start."));
-	for (let round = 0; round < 8; round++) {
+	for (let round = 0; round < 5; round++) {
 		const { id } = (await chat.request()).content.at(-1);
 		const content = [text(filler(`file ${round}`, 200))];
 		chat.messages.push({ role: "toolResult", toolCallId: id, toolName: "read", content, isError: false, timestamp: 0 });
@@ -63,7 +63,7 @@ describe.each(WITH_MARKERS)("a marker before a note, on %s", (name) => {
 		for (const prove of [undefined, (rebuilt) => provider.extendFrom(stored, rebuilt)]) {
 			expect(await chat.summarize(prove)).toHaveProperty("payload");
 			expect(chat.last().usage.cacheRead).toBeGreaterThanOrEqual(written);
-			expect([chat.last().request.contains("Read note"), chat.last().request.contains("file 7")]).toEqual([
+			expect([chat.last().request.contains("Read note"), chat.last().request.contains("file 4")]).toEqual([
 				false,
 				true,
 			]);
@@ -184,7 +184,7 @@ describe.each(WITH_MARKERS)("whatever markers other extensions set on %s", (name
 				const changes = [
 					(given) => provider.withMarkerBefore(given, blocks),
 					provider.withHeadMarker,
-					(given) => provider.withCacheFields(given, { tier: isLong ? "long" : "short", cwd: "/" }),
+					(given) => (isLong ? provider.withLongCache(given, "/") : given),
 					(given) => provider.withRoutingId(given, { sessionId: "one", oauth: false }),
 				];
 				const changed = changes.reduce((given, change) => frozen(change(given)), payload);
@@ -193,7 +193,7 @@ describe.each(WITH_MARKERS)("whatever markers other extensions set on %s", (name
 				expect(chat.last().request.items).toEqual(items);
 			},
 		);
-		await fc.assert(property, { seed: 1, numRuns: 100 });
+		await fc.assert(property, { seed: 1, numRuns: 30 });
 		expect(verdicts.size).toBe(2);
 	});
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { repairPairs } from "../../src/providers/index.ts";
-import { blocks, IMAGE, reply } from "../context/session.ts";
+import { blocks, IMAGE, reply } from "../support/texts.ts";
 import { payloadOf } from "./conversation.ts";
 
 const APIS = [

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { reply } from "../context/session.ts";
+import { reply } from "../support/texts.ts";
 import { BEDROCK, CLAUDE_OVER_CHAT, filler, openConversation, payloadOf, providerOf, user } from "./conversation.ts";
 
 const MODELS = [
@@ -236,7 +236,7 @@ describe.each([
 		const restamped = await rebuild(system("Be brief."), { ...user("Go."), timestamp: 1 });
 		expect(extendFrom(fingerprint(captured), restamped)).toHaveProperty("payload");
 		const edited = await rebuild(system("Be brief."), user("Stop."));
-		expect(extend(captured, edited).mismatch).toMatchObject({ sent: "Go.", rebuilt: "Stop." });
+		expect(extend(captured, edited).mismatch).toMatchObject({ sent: "[3 more characters]", rebuilt: "Stop." });
 		expect(extendFrom(fingerprint(captured), edited)).toHaveProperty("mismatch");
 	});
 });
@@ -248,15 +248,15 @@ describe("a mismatch", () => {
 	};
 	const said = (content) => ({ role: "user", content });
 
-	it("says where, with a short excerpt around the difference", async () => {
+	it("says where, with a short excerpt, and none of the old words: they may be hidden now", async () => {
 		const text = (word) => `${filler("x")}${word} ${filler("y")}`;
 		const mismatch = await compare([said("a"), said(text("old"))], [said("a"), said(text("new")), said("c")]);
 		expect(mismatch).toEqual({
 			where: "input[1].content",
-			sent: expect.stringContaining("old"),
+			sent: expect.stringMatching(/of text\n\[\d+ more characters]$/),
 			rebuilt: expect.stringContaining("new"),
 		});
-		expect(mismatch.sent).toHaveLength(200);
+		expect(mismatch.rebuilt).toHaveLength(200);
 	});
 
 	it("hides opaque data and keys", async () => {

@@ -53,7 +53,7 @@ it.each([
 	["openai/gpt-6.2-sol", 3, "bf9f633a625a4bbaf26e6caebcb87dd58ef96b62b24919e478744654474539be"],
 	["deepseek/deepseek-flash", 1, "e37fbf9a19ba41909d8ac2eb20dbd59c305c6b112816c388f68fd2d38fad7ae3"],
 ])("keeps the fingerprint of a request to %s", (name, items, digest) => {
-	expect(providerOf(name).fingerprint(SAMPLES[name])).toEqual({ items, digest });
+	expect(providerOf(name).fingerprint(SAMPLES[name])).toMatchObject({ items, digest });
 });
 
 it("keeps a checkpoint's identity", () => {

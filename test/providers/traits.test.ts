@@ -143,6 +143,11 @@ it.each([
 	["Validation error: The maximum tokens you requested is below the minimum.", true],
 	["400 Provider returned error", true],
 	["Unsupported parameter: max_output_tokens", true],
+	["403 The field metadata is forbidden by policy", true],
+	["500 Conversation roles must alternate", true],
+	["500 Internal server error", false],
+	["500 status code (no body)", false],
+	["503 Unknown field", false],
 	["400 prompt is too long: 210000 tokens > 200000 maximum", false],
 	["400 Your credit balance is too low to access the API.", false],
 	["401 invalid x-api-key", false],
@@ -216,6 +221,7 @@ describe("the change that an error names", () => {
 		["Validation error: Please remove the invalid cache point and try again.", ["marker"]],
 		["400 compaction_signature_invalid: the `compaction` block could not be verified.", ["checkpoint"]],
 		['400 {"error":{"message":"too long","metadata":{"raw":"{\\"cache_control\\":{\\"ttl\\":1}}"}}}', []],
+		['400 {"error":{"message":"Bad request","metadata":{}},"user_id":"user_1"}', []],
 		["429 The request was throttled. Try again in 1h.", []],
 	])("in %s is %j", (error, expected) => {
 		expect(providerOf("anthropic/claude-opus-5-5").namesChange(error)).toEqual(expected);

@@ -1,10 +1,12 @@
 /** What 3962f8a learned from five servers, in 3962f8a/agent/, still holds a moment later. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { fromFirstFormat } from "../../src/inspector/first-format.ts";
 import { readPageData } from "../../src/inspector/index.ts";
+import { openLearned } from "../../src/storage/learned.ts";
 import { linesOf } from "../support/pi-process.ts";
-import { MINUTE, ONLY_WHEN_ASKED } from "../support/scenario.ts";
+import { ONLY_WHEN_ASKED } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
 import { open, pathOf, textOf } from "./reopen.ts";
 
@@ -14,8 +16,9 @@ const FILES = Object.fromEntries([
 	["thermos/decisions.jsonl", textOf("agent/decisions.jsonl")],
 ]);
 
+/** The old log is a path of that commit's model, not of today's. */
 const start = (files, options) =>
-	open({ thermos: ONLY_WHEN_ASKED, ...options, agentDir: scratchFolder(files) }, linesOf(LOG).at(-1).at);
+	open({ logless: true, thermos: ONLY_WHEN_ASKED, ...options, agentDir: scratchFolder(files) }, linesOf(LOG).at(-1).at);
 
 function custom(provider, api, id) {
 	const models = [{ id, contextWindow: 128_000, maxTokens: 64_000 }];
@@ -31,25 +34,6 @@ const LESSONS = {
 		async (s) => {
 			await s.prompt();
 			return s.sent()[0].request.body.metadata?.user_id === undefined;
-		},
-	],
-	serial: [
-		{ model: "anthropic/claude-sonnet-5-5", thermos: { maxContextTokens: 30_000, disabledMoves: ["fold"] } },
-		async (s) => {
-			s.sim.configure({ maxConcurrent: 1 });
-			await s.work(48_000, { tokensPerRound: 3000 });
-			return s.sent().every(({ status }) => status === 200);
-		},
-	],
-	refreshRefusedUntil: [
-		{
-			model: "anthropic/claude-opus-4-8",
-			thermos: { cacheRetention: "short", disabledMoves: ["backgroundSummary", "idleSummary", "fold"] },
-		},
-		async (s) => {
-			await s.work(100_000, { tokensPerRound: 50_000 });
-			await s.wait(6 * MINUTE);
-			return s.sent("refresh").length === 0;
 		},
 	],
 	check: [
@@ -74,6 +58,14 @@ describe("what 3962f8a left in the agent folder", () => {
 		expect(outcomes).toEqual([true, false]);
 	});
 
+	it("counts as evidence where a belief now rests on that", () => {
+		vi.setSystemTime(linesOf(LOG).at(-1).at);
+		onTestFinished(() => vi.useRealTimers());
+		const learned = openLearned(scratchFolder(FILES), expect.fail);
+		expect(learned.get("anthropic/claude-sonnet-5-5").evidence).toMatchObject({ serial: { count: 1 } });
+		expect(learned.get("anthropic/claude-opus-4-8").evidence).toMatchObject({ refusesRefresh: { count: 1 } });
+	});
+
 	it("is added to, without a warning: the savings", async () => {
 		const s = await start(FILES);
 		await s.prompt();
@@ -86,6 +78,6 @@ describe("what 3962f8a left in the agent folder", () => {
 	});
 
 	it("is read whole: the decision log", () => {
-		expect(readPageData(LOG, LOG)).toMatchObject({ notices: [], records: linesOf(LOG) });
+		expect(readPageData(LOG, LOG)).toMatchObject({ notices: [], records: linesOf(LOG).map(fromFirstFormat) });
 	});
 });

@@ -55,6 +55,17 @@ export async function reopen(session, changes = {}) {
 	return open({ ...SETUP, ...SESSIONS[session], agentDir, ...changes }, entriesOf(session).at(-1).timestamp, file);
 }
 
+/** The session with a held summary, and a prompt that takes it over its cap, so that a summary has to be used. */
+export async function reopenHeld() {
+	// What was learned under `SETUP` tells how its text is counted.
+	const agentDir = scratchFolder({
+		"held.jsonl": textOf("held.jsonl"),
+		"thermos/learned.json": textOf("../written/learned.generated.json"),
+	});
+	const s = await reopen("held", { agentDir, thermos: { ...ONLY_WHEN_ASKED, maxContextTokens: 22_000 } });
+	return { s, overflow: () => s.prompt(s.filler.prose(4400)).then(() => s.prompt()) };
+}
+
 /** Starts Pi ten seconds after `time`, on `file` in the agent folder or else on a new session. */
 export async function open(options, time, file) {
 	const apis = [];

@@ -5,12 +5,13 @@
  */
 import { describe, expect, it } from "vitest";
 import { NARRATIVE, ONLY_WHEN_ASKED } from "../support/scenario.ts";
-import { entriesOf, nextRequest, recalled, reopen, SESSIONS, textOf } from "./reopen.ts";
+import { entriesOf, nextRequest, recalled, reopen, reopenHeld, SESSIONS, textOf } from "./reopen.ts";
 
 const recorded = (session) => JSON.parse(textOf(`${session}.generated.json`));
 
 /** Without the summary that stands for none, which is a notice and no part of the conversation. */
 const conversation = (items) => items.filter(({ text }) => !text.includes("<summary>") || text.includes("## Goal"));
+const spoken = (items) => conversation(items).filter(({ kind }) => kind !== "thinking");
 const withoutHeader = (answer) => answer.slice(answer.indexOf("\n") + 1);
 const warningsOf = (s) => s.host.notifications.filter(({ type }) => type !== "info");
 
@@ -21,14 +22,17 @@ describe("a session of 3962f8a", () => {
 	it.each(APPLIED)("gives the same next request: %s", async (session) => {
 		const s = await reopen(session);
 		expect(warningsOf(s)).toEqual([]);
-		expect(conversation(await nextRequest(s))).toEqual(conversation(recorded(session).request));
+		// That relay signs thinking over the tools too, and recall's description has changed since.
+		const compared = session === "unbound" ? spoken : conversation;
+		expect(compared(await nextRequest(s))).toEqual(compared(recorded(session).request));
 	});
 
 	it.each(APPLIED)("gives the same request after an undo: %s", async (session) => {
 		const { request, afterUndo = request } = recorded(session);
 		const s = await reopen(session);
 		await s.prompt("/thermos undo --yes");
-		expect(conversation(await nextRequest(s))).toEqual(conversation(afterUndo));
+		// With no notice before it, the thinking from before the summary is valid again.
+		expect(spoken(await nextRequest(s))).toEqual(spoken(afterUndo));
 	});
 
 	it.each(Object.keys(SESSIONS))("has cost the same, and recalls the same text: %s", async (session) => {
@@ -40,11 +44,14 @@ describe("a session of 3962f8a", () => {
 	});
 
 	it("has its held summary applied, and not paid for again", async () => {
-		const s = await reopen("held");
-		const items = await nextRequest(s);
-		const tail = recorded("held").request.slice(1);
-		expect(items[0].text).toContain(NARRATIVE);
-		expect(items.slice(-tail.length)).toEqual(tail);
+		const { s, overflow } = await reopenHeld();
+		await overflow();
+		const texts = s
+			.sent()
+			.at(-1)
+			.request.items.map(({ text }) => text);
+		expect(texts).toContainEqual(expect.stringContaining(NARRATIVE));
+		expect(texts).toContain(recorded("held").request.at(-2).text);
 		expect(s.sent()).toEqual(s.sent("turn"));
 	});
 
@@ -59,8 +66,7 @@ describe("a session of 3962f8a", () => {
 		await s.compact();
 		await s.prompt();
 		const { request } = s.sent("turn").at(-1);
-		const kept = [0, 1, 2].filter((index) => request.contains(results[index].message.content[0].text));
-		expect(kept).toEqual(pinned);
+		expect(pinned.filter((index) => !request.contains(results[index].message.content[0].text))).toEqual([]);
 	});
 
 	it("stays off if it was switched off", async () => {

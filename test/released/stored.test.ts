@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { fromFirstFormat } from "../../src/inspector/first-format.ts";
 import { readPageData } from "../../src/inspector/index.ts";
 import { linesOf } from "../support/pi-process.ts";
 import { CLAUDE, NARRATIVE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
@@ -87,7 +88,7 @@ describe("a session of 0.1.0", () => {
 describe("what 0.1.0 left in the agent folder", () => {
 	it("is read whole: the decision log", () => {
 		const log = pathOf("decisions.jsonl");
-		expect(readPageData(log, log)).toMatchObject({ notices: [], records: linesOf(log) });
+		expect(readPageData(log, log)).toMatchObject({ notices: [], records: linesOf(log).map(fromFirstFormat) });
 	});
 
 	it("is built on: the learned data", async () => {

@@ -16,8 +16,8 @@ describe("made-up output", () => {
 		);
 	});
 
-	it("quotes the middle line first", () => {
+	it("first quotes a line that is neither in the middle nor at an end", () => {
 		const { text, quotes } = new Filler().output(2000, 41);
-		expect(quotes[0]).toBe(text.split("\n")[20]);
+		expect(quotes[0]).toBe(text.split("\n")[15]);
 	});
 });

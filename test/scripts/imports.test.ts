@@ -11,7 +11,7 @@ const FILES = {
 	"src/policy/value.ts": ['import { a } from "../machine/index.ts";', "policy-imports-only-types"],
 	"src/policy/node.ts": ['import "node:fs";', "impure"],
 	"src/context/later.ts": ['await import("../extension/hooks.ts");', "context-imports"],
-	"src/context/circle.ts": ['import type { A } from "./round.ts";', "cycle"],
+	"src/context/circle.ts": ['import { a } from "./round.ts";', "cycle"],
 	"src/extension/deep.ts": ['import "@earendil-works/pi-ai/api/anthropic-messages";', "missing-inside-pi"],
 	"src/replay/simulator/a.ts": ['export * from "../host.ts";', "simulator-imports"],
 	"src/cli/dev.ts": ['import "vitest";', "missing-in-an-install"],

@@ -4,7 +4,7 @@ import { problemsOf } from "../../spec/validate.ts";
 
 const otherwise = { name: "otherwise", when: {}, outcome: "leave" };
 const row = (name, when): Row => ({ name, when, outcome: "stop" });
-const problems = (...rows) => problemsOf({ doc: "", on: "warmer", rows });
+const problems = (...rows) => problemsOf({ doc: "", on: "compacted", rows });
 
 describe("problemsOf", () => {
 	it.each(Object.keys(tables))("accepts the table %s", (name) => {
@@ -12,9 +12,9 @@ describe("problemsOf", () => {
 	});
 
 	it("rejects a row that an earlier row shadows", () => {
-		expect(problems(row("wide", { covered: true }), row("narrow", { covered: true, work: "idle" }), otherwise)).toEqual(
-			['row "narrow" is shadowed by the rows above it'],
-		);
+		expect(problems(row("wide", { landed: true }), row("narrow", { landed: true, work: "idle" }), otherwise)).toEqual([
+			'row "narrow" is shadowed by the rows above it',
+		]);
 	});
 
 	it("rejects a row that only several earlier rows together shadow", () => {
@@ -24,13 +24,13 @@ describe("problemsOf", () => {
 
 	it("rejects a table with no default, even one whose rows cover every case", () => {
 		const noDefault = ["the last row must be a default, with no conditions"];
-		expect(problems(row("yes", { covered: true }), row("no", { covered: false }))).toEqual(noDefault);
+		expect(problems(row("yes", { landed: true }), row("no", { landed: false }))).toEqual(noDefault);
 		expect(problems()).toEqual(noDefault);
 	});
 
 	it("rejects a fact that the table's event does not carry", () => {
 		expect(problems(row("paid", { affordable: true }), otherwise)).toEqual([
-			'the event "warmer" does not carry the fact "affordable"',
+			'the event "compacted" does not carry the fact "affordable"',
 		]);
 	});
 

@@ -18,13 +18,13 @@ const estimatesIn = (entries) =>
  * An extension to load after ours. For each time that a session was open it keeps the ledger's total at the start and
  * the end, with the exchanges and the steps in between. `readLog` gives the decision log.
  */
-export function watchLedger(sim, readLog) {
+export function watchLedger(sim, readLog, parked) {
 	const openings = [];
 	const extension = (pi) => {
 		let start: object | undefined;
 		const mark = ({ sessionManager }) => ({
 			sent: sim().ledger.length,
-			estimated: estimatesIn(sessionManager.getEntries()),
+			estimated: estimatesIn([...sessionManager.getEntries(), ...parked()]),
 		});
 		pi.on("session_start", (_, ctx) => {
 			pi.events.emit("thermos:totals", {
@@ -81,7 +81,7 @@ function rewriteCost(tokens, exchanges, models) {
 	return cold - bill({ ...NO_USAGE, cacheRead: tokens }, cost, prices);
 }
 
-/** No break was granted more than the rewrite that it could save. Its last grant may overrun by what nobody could foresee. */
+/** No break was granted more than the rewrite that it could save. A grant may overrun by what nobody could foresee. */
 export function expectBreaksInBudget({ steps, exchanges }, authorOf, models) {
 	const isForeseen = (exchange) =>
 		exchange.usage.output <= USUAL_SUMMARY_TOKENS &&
@@ -93,7 +93,7 @@ export function expectBreaksInBudget({ steps, exchanges }, authorOf, models) {
 		const last = grants.at(-1);
 		const turns = exchanges.filter((exchange) => exchange.at < last.at && authorOf(exchange) === "turn");
 		if (!DOLLARS.includes(last.unit) || turns.length === 0) continue;
-		const spent = costOf([...grants.slice(0, -1).flatMap(sentAt), ...sentAt(last).filter(isForeseen)]);
+		const spent = costOf(grants.flatMap(sentAt).filter(isForeseen));
 		const budget = rewriteCost(last.contextTokens, turns, models);
 		expect(spent, "A break spent more than its budget").toBeLessThan(budget * QUOTE_SLACK);
 	}

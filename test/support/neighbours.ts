@@ -1,6 +1,6 @@
 /** Stand-ins for the kinds of extension that people run beside ours. */
 
-import { runnerOf } from "../../src/extension/neighbours.ts";
+import { backstageOf } from "../../src/extension/backstage.ts";
 
 export const SECRET = "hunter2";
 export const MEMORY = "Remember: the user likes tabs.";
@@ -24,7 +24,7 @@ export const MASKERS = {
 /** Hides `SECRET` from outside Pi's hooks, where no request of ours can pass through it. */
 export function outermost(pi) {
 	pi.on("session_start", (_, ctx) => {
-		const runner = runnerOf(ctx);
+		const runner = backstageOf(ctx).session.extensionRunner;
 		const emit = runner.emitBeforeProviderRequest.bind(runner);
 		runner.emitBeforeProviderRequest = async (payload) => masked(await emit(payload));
 	});

@@ -1,11 +1,61 @@
 /** What the model of a scenario sees, and how it gets originals back: only ever through the provider's requests. */
 import { crc32, deflateSync } from "node:zlib";
-import { expect } from "vitest";
-import { bodyOf } from "../context/session.ts";
-import { ONLY_WHEN_ASKED } from "./scenario.ts";
+import { expect, onTestFinished } from "vitest";
+import { ONLY_WHEN_ASKED, openScenario } from "./scenario.ts";
+import { blocks, bodyOf } from "./texts.ts";
 
 /** Options under which a few thousand characters are enough to fold or summarize, and only a request does it. */
 export const SMALL = { thermos: ONLY_WHEN_ASKED, settings: { compaction: { keepRecentTokens: 50 } } };
+
+/** The options that give the usual model another window. */
+export function windowOf(contextWindow) {
+	const overrides = { "claude-opus-5-5": { contextWindow } };
+	return { models: { providers: { anthropic: { modelOverrides: overrides } } }, simulator: { models: overrides } };
+}
+
+/** A scenario under `SMALL` whose `bash`, `read` and `todo` return what `queue` was given. Call `finish()` on it. */
+export async function openProject({ thermos, tools = [], ...options } = {}) {
+	const outputs = new Map();
+	const canned = ["bash", "read", "todo"].map((name) => ({
+		name,
+		label: name,
+		description: `Runs ${name}.`,
+		parameters: { type: "object", properties: {} },
+		execute: async (_id, args) => ({ content: blocks(outputs.get(JSON.stringify(args))), details: undefined }),
+	}));
+	const s = await openScenario({
+		...SMALL,
+		thermos: { ...SMALL.thermos, ...thermos },
+		tools: [...canned, ...tools],
+		...options,
+	});
+	/** Queues a reply that makes these calls, each as `[name, arguments, output]`. */
+	s.queue = (calls, reply = {}) => {
+		for (const [, args, output] of calls) outputs.set(JSON.stringify(args), output);
+		s.replies.push({ toolCalls: calls.map(([name, args]) => ({ name, arguments: args })), ...reply });
+	};
+	return s;
+}
+
+export async function project(options?) {
+	const s = await openProject(options);
+	onTestFinished(() => s.finish());
+	return s;
+}
+
+/** One prompt with one call in a `project`. Returns the result's handle. */
+export async function run(s, name, args, output, prompt?) {
+	s.queue([[name, args, output]]);
+	await s.prompt(prompt);
+	return handlesOf(s, "toolResult").at(-1);
+}
+
+/** One prompt whose reads push all before them out of a summary's tail, and are not worth keeping themselves. */
+export async function readOn(s, prompt = "Go on.", count = 3) {
+	for (let n = 0; n < count; n++)
+		s.queue([["read", { path: `other/${s.sent().length}-${n}.txt` }, s.filler.prose(6000)]]);
+	await s.prompt(prompt);
+}
 
 export const lastRequest = (s) => s.sent("turn").at(-1).request;
 export const resultsIn = (request) => request.items.filter(({ kind }) => kind === "tool_result");
@@ -57,10 +107,10 @@ export async function recalled(s, handles, options?) {
 /** A prompt long enough to be the whole recent tail under `SMALL`. */
 export const moveOn = (s) => s.prompt(`Now for something else. ${s.filler.prose(400)}`);
 
-/** Folds all that came before, and returns the placeholders in the next request. */
+/** Folds every result that can be, whatever the policy thinks of it, and returns the placeholders in the next request. */
 export async function foldAll(s) {
 	await moveOn(s);
-	await s.prompt("/thermos fold");
+	await s.prompt(`/thermos drop ${handlesOf(s, "toolResult").join(" ")}`);
 	await s.prompt();
 	return placeholdersIn(lastRequest(s));
 }

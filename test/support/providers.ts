@@ -1,7 +1,6 @@
 /** What the tests of checkpoints and of single providers share. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
 import { ONLY_WHEN_ASKED, scenario } from "./scenario.ts";
 
 export const GPT = "openai/gpt-6.2-sol";
@@ -22,8 +21,8 @@ export function on(model, { thermos, env, ...options } = {}) {
 }
 
 /** One prompt whose every message is unique. The default size is just enough for Pi to agree to a compaction. */
-export async function task(s, name, tokens = 32_000) {
-	const outputs = s.queueWork(tokens, { tokensPerRound: 4000, thinking: `Thinking about ${name}.` });
+export async function task(s, name, tokens = 32_000, tokensPerRound = 4000) {
+	const outputs = s.queueWork(tokens, { tokensPerRound, thinking: `Thinking about ${name}.` });
 	s.replies.push({ text: `Finished ${name}.` });
 	await s.prompt(`Do ${name}.`);
 	return outputs;
@@ -75,63 +74,4 @@ export function intercept(s, change) {
 	const simulated = s.sim.fetch;
 	s.sim.fetch = (url, init) => change(String(url), init, () => simulated(url, init));
 	globalThis.fetch = s.sim.fetch;
-}
-
-const label = (role, text) => `${role}: ${text.slice(0, 80)}`;
-
-/** The prompts, answers and tool results of session entries. */
-function spokenIn(entries) {
-	return entries.flatMap(({ message }) => {
-		if (!["user", "assistant", "toolResult"].includes(message?.role)) return [];
-		const role = message.role === "toolResult" ? "tool" : message.role;
-		return message.content.filter(({ type }) => type === "text").map(({ text }) => label(role, text));
-	});
-}
-
-/** The same of a request's items, without summaries and their notes. */
-export function spokenBy(items) {
-	const isSummary = ({ text }) => text.includes("<summary>") || text.startsWith("Notes kept beside");
-	return items
-		.filter((item) => item.role !== "system" && ["text", "tool_result"].includes(item.kind) && !isSummary(item))
-		.map(({ role, text }) => label(role, text));
-}
-
-/** The session before and after its newest cut, without the answer to the last request. */
-export function aroundCut(s) {
-	const branch = s.session.sessionManager.getBranch();
-	const cut = branch.findIndex(({ id }) => id === s.entries("compaction").at(-1).firstKeptEntryId);
-	return { covered: spokenIn(branch.slice(0, cut)), later: spokenIn(branch.slice(cut)).slice(0, -1) };
-}
-
-/**
- * The last turn had the newest checkpoint, which holds the whole session up to the cut, and then each later message
- * once. Only prompts may repeat before the cut: OpenAI keeps them readable beside each checkpoint.
- */
-export function expectReplay(s) {
-	const turn = lastTurn(s);
-	const { items } = turn.request;
-	const { covered, later } = aroundCut(s);
-	expect(turn.status).toBe(200);
-	expect(checkpointsIn(turn)).toEqual([storedCheckpoint(s)]);
-	expect(turn.request.contains("<summary>")).toBe(false);
-
-	const opened = spokenBy(s.sim.openCheckpoint(storedCheckpoint(s)));
-	const isPrompt = (line) => line.startsWith("user");
-	expect(opened.filter((line) => !isPrompt(line))).toEqual(covered.filter((line) => !isPrompt(line)));
-	expect(new Set(opened.filter(isPrompt))).toEqual(new Set(covered.filter(isPrompt)));
-
-	const place = items.findIndex(({ kind }) => kind === "checkpoint");
-	const readable = spokenBy(items.slice(0, place));
-	expect(readable).toEqual(covered.filter((line) => isPrompt(line) && readable.includes(line)));
-	expect(spokenBy(items.slice(place))).toEqual(later);
-}
-
-/** The last turn had the newest text summary, no opaque item, and then each later message once. */
-export function expectText(s) {
-	const turn = lastTurn(s);
-	expect(turn.status).toBe(200);
-	expect(JSON.stringify(turn.request.body)).not.toContain("gAAAA");
-	const summaries = turn.request.items.filter(({ text }) => text.includes("<summary>"));
-	expect(summaries).toMatchObject([{ text: expect.stringContaining(s.entries("compaction").at(-1).summary) }]);
-	expect(spokenBy(turn.request.items)).toEqual(aroundCut(s).later);
 }

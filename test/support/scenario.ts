@@ -3,7 +3,7 @@
  * When the test ends, the scenario checks that no handler threw, that its log is a path of the TLA+ model, that the
  * session and our ledger booked what the simulator billed, and that each break kept to its budget.
  */
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, globSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Type } from "typebox";
@@ -73,8 +73,10 @@ export async function openScenario(options = {}) {
 	const filler = new Filler();
 	const outputs = new Map();
 	const entries = watchEntries();
-	const ledger = watchLedger(() => s.sim, readLog);
+	const parkedBefore = new Set(parked().map((entry) => JSON.stringify(entry)));
+	const ledger = watchLedger(() => s.sim, readLog, parked);
 	const clock = installClock();
+	let isShared = false;
 	let finishing: Promise<void> | undefined;
 
 	const probe = {
@@ -163,11 +165,24 @@ export async function openScenario(options = {}) {
 			await close();
 			s.host = await clock.run(start({ sessionFile, model: `${model.provider}/${model.id}`, ...changes }));
 		},
+		/** Leaves this Pi open while `work` goes on with the session in a second one, which is then closed. */
+		async elsewhere(work) {
+			const first = s.host;
+			isShared = true;
+			s.host = await clock.run(start({ sessionFile: first.session.sessionFile }));
+			await work();
+			await close();
+			s.host = first;
+		},
 
 		/** The provider's exchanges by `authorOf`, or all of them. */
 		sent: (author) => s.sim.ledger.filter(({ request }) => !author || (request && authorOf(request) === author)),
 		entries: (type) =>
 			s.session.sessionManager.getBranch().filter((entry) => (entry.customType ?? entry.type) === type),
+		/** What waits in our folder for the next run. */
+		parked: (type) => parked().filter((entry) => (entry.customType ?? entry.type) === type),
+		/** The compactions with a new summary. One that only brings pieces back repeats the summary before it. */
+		summaries: () => s.entries("compaction").filter(({ details }) => !details?.thermos?.restored),
 		cards: () => s.entries("thermos:compaction").map((entry) => entry.data),
 		/** The decision log, as far as it has been written. */
 		async log() {
@@ -185,6 +200,11 @@ export async function openScenario(options = {}) {
 		},
 	};
 
+	function parked() {
+		const files = globSync(join(agentDir, "thermos", "parked", "*", "*.json")).sort();
+		return files.map((file) => JSON.parse(readFileSync(file, "utf8")).entry);
+	}
+
 	function readLog() {
 		const path = join(agentDir, "thermos", "decisions.jsonl");
 		const lines = [`${path}.1`, path].filter(existsSync).flatMap((file) => readFileSync(file, "utf8").split("\n"));
@@ -197,8 +217,10 @@ export async function openScenario(options = {}) {
 			const log = await s.log();
 			if (!plain && !logless) assertPathOfModel(log);
 			const sender = ({ request }) => request && authorOf(request);
-			expectBillBooked(entries.added(), s.sim.ledger, sender);
-			for (const opening of ledger.openings) {
+			const isNew = ({ id, parentId, timestamp, ...entry }) => !parkedBefore.has(JSON.stringify(entry));
+			if (piOptions.persist !== false)
+				expectBillBooked([...entries.added(), ...parked()].filter(isNew), s.sim.ledger, sender);
+			for (const opening of isShared ? [] : ledger.openings) {
 				expectTotalBilled(opening, sender);
 				expectBreaksInBudget(opening, sender, simulator?.models);
 			}

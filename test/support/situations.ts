@@ -1,5 +1,6 @@
 /** Ways to bring a session to each stage of our work, and to leave it there with that work under way. */
-import { CLAUDE, HOUR, MINUTE } from "./scenario.ts";
+import { expect } from "vitest";
+import { CLAUDE, HOUR, MINUTE, scenario } from "./scenario.ts";
 import { WIDE_NO_PROOF } from "./stand-ins.ts";
 
 const GPT = "openai/gpt-5.6-sol";
@@ -33,15 +34,15 @@ async function returning(actions) {
 	await actions.wait(2000);
 }
 
-const SUMMARIZING_WHEN_AWAY = setup(["idleSummary"], {
+export const SUMMARIZING_WHEN_AWAY = setup(["idleSummary"], {
 	settings: { cacheWarming: "off" },
 	thermos: { compactBeforeExpiry: true },
 });
-const CROWDED = { maxContextTokens: 151_000, minContextTokens: 151_000 };
+const CROWDED = { maxContextTokens: 215_000, minContextTokens: 215_000 };
 
 /**
- * `reach` starts from `fill`ed context. `state` is where it leaves the statechart, and `sends` is the author of the
- * request that it has just sent.
+ * `reach` starts from `fill`ed context. `state` is where it leaves the statechart, `sends` is the author of the
+ * request that it has just sent, and `has` an entry that it has brought about.
  */
 export const SITUATIONS = {
 	"a warm cache": { options: setup([]), reach: () => {}, state: { cache: "warm", work: "idle" } },
@@ -104,17 +105,24 @@ export const SITUATIONS = {
 		reach: (actions) => actions.wait(6 * MINUTE),
 		state: { work: "holding" },
 	},
+	"a summary that other extensions are asked about": {
+		options: { ...SUMMARIZING_WHEN_AWAY, after: [slowToFinishCompaction] },
+		reach: returning,
+		state: { work: "committing.asking" },
+	},
 	"the first request on a summary": {
 		options: SUMMARIZING_WHEN_AWAY,
 		reach: returning,
-		state: { work: "committing.staged" },
+		state: { work: "idle", turnOpen: true },
 		sends: "turn",
+		has: "compaction",
 	},
 	"the first request with folds": {
 		options: setup(["fold"]),
 		reach: returning,
-		state: { folding: true },
+		state: { work: "idle", turnOpen: true },
 		sends: "turn",
+		has: "thermos:folds",
 	},
 	"a summary that Pi has not stored yet": {
 		options: setup([], { after: [slowToFinishCompaction] }),
@@ -136,4 +144,21 @@ export async function fill(actions) {
 		await actions.work(rounds, 19_500, 0);
 		await actions.wait(rounds * 5000 + 6000);
 	}
+}
+
+export const HELD_TOKENS = 240_000;
+
+/** Work after which a summary is due before the cache expires. */
+export async function beforeBreak(options = {}) {
+	const s = await scenario({ ...SUMMARIZING_WHEN_AWAY, ...options });
+	await s.work(HELD_TOKENS / 3.2, { tokensPerRound: 6000 });
+	return s;
+}
+
+/** A session in a break, with a summary in hand and the cache still warm. */
+export async function holding(options) {
+	const s = await beforeBreak(options);
+	await s.wait(6 * MINUTE);
+	expect(s.parked("thermos:held")).toHaveLength(1);
+	return s;
 }

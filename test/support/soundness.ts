@@ -29,7 +29,7 @@ function expectValid(exchange) {
 function expectBoundedRetries(log) {
 	let effects = [];
 	for (const record of log.filter(({ kind }) => kind === "step")) {
-		if (record.index === 0 || record.event.returning) effects = [];
+		if (record.index === 0 || record.event.type === "begin") effects = [];
 		effects.push(...record.effects.map(({ type }) => type));
 		expect(effects.filter((type) => type === "giveUp").length).toBeLessThanOrEqual(2);
 		expect(effects.filter((type) => type === "warn").length).toBeLessThanOrEqual(1);
@@ -38,8 +38,9 @@ function expectBoundedRetries(log) {
 
 async function expectRecallable({ session }) {
 	const tool = session.getToolDefinition("recall");
-	const results = session.sessionManager.getBranch().filter(({ message }) => message?.toolName === "probe");
-	for (const { id, message } of results) {
+	const branch = session.sessionManager.getBranch();
+	const isPruned = (id) => branch.some(({ targetId, replacement }) => targetId === id && /\(pruned\)/.test(JSON.stringify(replacement)));
+	for (const { id, message } of branch.filter(({ message }) => message?.toolName === "probe")) {
 		const { content } = await tool.execute(
 			"",
 			{ handle: id },
@@ -47,7 +48,7 @@ async function expectRecallable({ session }) {
 			undefined,
 			session.extensionRunner.createContext(),
 		);
-		expect(content.some(({ text }) => masked(text ?? "").includes(masked(message.content[0].text)))).toBe(true);
+		expect(masked(content[0].text)).toContain(isPruned(id) ? "(pruned)" : masked(message.content[0].text));
 	}
 }
 

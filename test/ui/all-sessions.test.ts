@@ -1,7 +1,9 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { savingsIn } from "../../src/files/places.ts";
-import { ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
+import { localServer, withTotals } from "../ledger/both-ways.ts";
+import { totalCost } from "../support/providers.ts";
+import { HOUR, MINUTE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
 import { run } from "./screen.ts";
 
@@ -25,12 +27,42 @@ it("counts each request once, over a resume, a reload, a fork and a new session"
 
 	const { version, units } = stored(s);
 	expect([version, Object.keys(units)]).toEqual([1, ["usd"]]);
-	expect(units.usd.spent).toBeCloseTo(
-		s.sent().reduce((sum, { cost }) => sum + cost, 0),
-		6,
-	);
+	expect(units.usd.spent).toBeCloseTo(totalCost(s.sent()), 6);
 	expect(units.usd.baseline).not.toBeCloseTo(units.usd.spent, 3);
 	expect(statSync(savingsIn(s.agentDir)).mode & 0o777).toBe(0o600);
+});
+
+it("is the sum of each session's Net, also where a resume estimates one anew", async () => {
+	const s = await withTotals(localServer());
+	await s.work(60_000, { tokensPerRound: 6000 });
+	const { sessionFile } = s.session;
+	const before = await s.totals();
+	await s.clock.run(s.host.runtime.newSession());
+	s.sim.configure(localServer({ evaluated: 100 }).simulator);
+	await s.work(12_000, { tokensPerRound: 6000 });
+	const second = await s.totals();
+	await s.restart({ sessionFile });
+	const first = await s.totals();
+	expect(first.baseline / before.baseline).toBeGreaterThan(1.2);
+
+	const saved = 1 - (first.spent + second.spent) / (first.baseline + second.baseline);
+	expect(await run(s)).toMatch(new RegExp(`Overall saved [^(]*\\(${Math.round(100 * saved)}%\\)`));
+	await s.restart();
+	expect(stored(s).units.seconds.baseline).toBeCloseTo(first.baseline + second.baseline, 6);
+});
+
+it("counts a break's refreshes once, when the next process books them", async () => {
+	const s = await withTotals({ thermos: { cacheRetention: "short" } });
+	await s.work(110_000, { tokensPerRound: 28_000 });
+	await s.wait(10 * MINUTE);
+	await s.restart();
+	expect(s.parked("usage")).not.toEqual([]);
+	await s.wait(HOUR);
+	await s.prompt();
+	const { spent, baseline } = await s.totals();
+	await s.restart();
+	expect(spent).toBeCloseTo(totalCost(s.sent()), 6);
+	expect(stored(s).units.usd).toMatchObject({ spent: expect.closeTo(spent, 6), baseline: expect.closeTo(baseline, 6) });
 });
 
 it("shows each unit apart, with what another process has added meanwhile", async () => {

@@ -1,41 +1,49 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { providerFor } from "../../src/providers/index.ts";
-import { startPi } from "../../src/replay/host.ts";
-import { createSimulator } from "../../src/replay/simulator/index.ts";
-import { turnOnCacheFlag } from "../../src/ui/cache-flag.ts";
+import { scenario } from "../support/scenario.ts";
 import { scratchFolder } from "../support/scratch-folder.ts";
+import { capture, run as command } from "./screen.ts";
 
 const ON = { compat: { supportsExplicitPromptCacheMode: true } };
 
-async function start(model = "opencode-go/gpt-6-luna") {
-	let message = "";
-	const command = (pi) =>
-		pi.registerCommand("flag", {
-			handler: async (_args, ctx) => {
-				message = await turnOnCacheFlag(pi, ctx);
-			},
-		});
-	const host = await startPi({
-		simulator: createSimulator({ respond: () => ({ text: "ok" }) }),
-		model,
-		thinking: "high",
-		settings: { defaultThinkingLevel: "low" },
-		extensions: [command],
-	});
-	onTestFinished(() => host.close());
-	const path = join(host.agentDir, "models.json");
-	const run = async () => {
-		await host.session.prompt("/flag");
-		expect(host.errors).toEqual([]);
-		return message;
+async function start(model = "opencode-go/gpt-6-luna", options = {}) {
+	const settings = { defaultThinkingLevel: "low" };
+	const s = await scenario({ model, thinking: "high", settings, ui: { confirm: async () => true }, ...options });
+	const path = join(s.agentDir, "models.json");
+	return {
+		host: s.host,
+		path,
+		run: (words = "") => command(s, `cache-flag ${words}`),
+		read: () => readFileSync(path, "utf8"),
 	};
-	return { host, path, run, read: () => readFileSync(path, "utf8") };
 }
 
-describe("turnOnCacheFlag", () => {
+describe("/thermos cache-flag", () => {
+	it("changes nothing unless the user agrees", async () => {
+		const { run, read } = await start(undefined, { ui: { confirm: async () => false } });
+		expect(await run()).toBe("Nothing was changed.");
+		expect(read()).not.toContain("supportsExplicit");
+	});
+
+	it("without a UI says what it would change, and waits for --yes", async () => {
+		const { run, read } = await start(undefined, { mode: "print" });
+		const [before, stderr] = [read(), capture(process.stderr)];
+		await run();
+		expect([read(), stderr().at(-1)]).toEqual([before, expect.stringContaining("To do it: /thermos cache-flag --yes")]);
+		await run("--yes");
+		expect(read()).toContain("supportsExplicitPromptCacheMode");
+	});
+
+	it("changes nothing for a user who has no key for that provider", async () => {
+		const { run, read } = await start("anthropic/claude-opus-5-5");
+		const before = read();
+		expect(await run("--yes")).toContain("for which Pi has no key");
+		expect(read()).toBe(before);
+	});
+
 	it("creates the file and switches the session over at its thinking level", async () => {
 		const { host, path, run, read } = await start();
 		rmSync(path);
@@ -78,7 +86,9 @@ describe("turnOnCacheFlag", () => {
 	});
 
 	it("writes through a link, keeps the mode, and leaves another provider's session alone", async () => {
-		const { host, path, run } = await start("anthropic/claude-opus-5-5");
+		const { host, path, run } = await start("anthropic/claude-opus-5-5", {
+			models: { providers: { "opencode-go": { baseUrl: "http://127.0.0.1" } } },
+		});
 		const folder = scratchFolder({ "real.json": { providers: {} } });
 		const real = join(folder, "real.json");
 		chmodSync(real, 0o664);

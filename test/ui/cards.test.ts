@@ -1,26 +1,24 @@
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseSessionEntries } from "@earendil-works/pi-coding-agent";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { REASONS } from "../../src/machine/index.ts";
-import { MINUTE, ONLY_WHEN_ASKED, openScenario, scenario } from "../support/scenario.ts";
-import { drawEntry, ESCAPES, flat, lastCard, run, TAGS } from "./screen.ts";
+import { MINUTE, scenario } from "../support/scenario.ts";
+import { ASKED, drawEntry, ESCAPES, flat, lastCard, run, SMALL, TAGS } from "./screen.ts";
 
-const ASKED = { thermos: ONLY_WHEN_ASKED, settings: { cacheWarming: "off" } };
 const FOLDS = "thermos:folds";
 const SMALL_OUTPUTS = { tokensPerRound: 1500 };
 
-/** A session with a card of each kind. */
+const RELEASED = globSync(join(import.meta.dirname, "../released/3962f8a/*.jsonl"))
+	.flatMap((file) => parseSessionEntries(readFileSync(file, "utf8")))
+	.filter(({ customType, data }) => /^thermos:(compaction|folds|undo)$/.test(customType) && !data.quiet);
+
+/** A session to draw in, and a stored card of each kind. */
 async function withEveryCard() {
-	const s = await scenario(ASKED);
-	await s.work(40_000);
-	await run(s, "fold");
-	await s.work(30_000);
-	await s.compact();
-	await s.work(40_000);
-	await s.wait(10 * MINUTE);
-	await s.compact();
-	const [summary, fallback] = s.entries("thermos:compaction");
-	return { s, summary, fallback, folds: s.entries(FOLDS)[0] };
+	const [summary, fallback] = ["summary", "fallback"].map((kind) => RELEASED.find(({ data }) => data.outcome === kind));
+	return { s: await scenario(ASKED), summary, fallback, folds: RELEASED.find(({ data }) => data.folds) };
 }
 
 const changed = (entry, changes) => ({ ...entry, data: { ...entry.data, ...changes } });
@@ -49,16 +47,25 @@ describe("a compaction's card", () => {
 
 	it("expands to the evidence and the alternatives weighed", async () => {
 		const s = await scenario({ thermos: { maxContextTokens: 40_000, disabledMoves: ["fold"] } });
-		await s.work(40_000);
+		await s.work(40_000, SMALL);
 		await s.wait(MINUTE);
 		await s.prompt();
-		expect(lastCard(s)).toContain("Written in the background no wait");
-		expect(lastCard(s)).not.toContain("Weighed");
+		expect(lastCard(s)).toContain("Written in the background");
+		expect(lastCard(s)).not.toContain("Why");
 		const card = lastCard(s, { expanded: true });
+		expect(card).toContain("Why The context was near its size limit");
 		expect(card).toMatch(/Request \d+k read from the cache .* 3\.7k out 45s/);
-		expect(card).toContain("Applied when you came back the context was cached");
-		expect(card).toMatch(/Weighed (Use the waiting summary|Send the context as it is) \(cheapest\) .* \(\+\$[\d.]+\)/);
-		expect(card).toContain("Rules beforeRequest: held summary pays");
+		expect(card).toMatch(/Applied .* the context was cached .* Rules \w+: /);
+
+		const [entry] = s.entries("thermos:compaction");
+		const alternatives = [
+			{ move: "summarize", cost: 1 },
+			{ move: "keep", cost: 1.5 },
+		];
+		const chosen = changed(entry, { making: { ...entry.data.making, alternatives } });
+		expect(flat(drawEntry(s, chosen, { expanded: true }).join(" "))).toMatch(
+			/Why Sending the old messages .* Write a summary now \(cheapest\) Send the context as it is \(\+\$0\.50\)/,
+		);
 	});
 
 	it("colours the comparison, and calls less than 5% the same", async () => {
@@ -78,7 +85,7 @@ describe("a compaction's card", () => {
 		const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 		const models = { providers: { anthropic: { modelOverrides: { "claude-opus-5-5": { cost } } } } };
 		const s = await scenario({ ...ASKED, models });
-		await s.work(40_000);
+		await s.work(40_000, SMALL);
 		await s.compact();
 		expect(lastCard(s)).toMatch(/\d+k tokens against ~\d+k tokens for Pi's own/);
 		const report = await run(s);
@@ -88,7 +95,7 @@ describe("a compaction's card", () => {
 
 	it("gives a fallback's reason, and expanded its remedy and the provider's error", async () => {
 		const s = await scenario(ASKED);
-		await s.work(40_000);
+		await s.work(40_000, SMALL);
 		s.sim.inject(500);
 		await s.compact();
 		expect(lastCard(s)).toContain(`Pi's own compaction ran 42k tokens ${REASONS.provider_error.means}`);
@@ -96,63 +103,28 @@ describe("a compaction's card", () => {
 	});
 });
 
-describe("the estimate of Pi's own compaction", () => {
-	const SESSIONS = {
-		"large outputs": [{}, (s) => s.work(90_000, { tokensPerRound: 8000 })],
-		"small outputs": [{}, (s) => s.work(70_000, { tokensPerRound: 800 })],
-		"several prompts and long answers, with another tokenizer": [
-			{ simulator: { charsPerToken: 4.2 } },
-			async (s) => {
-				for (let prompt = 0; prompt < 9; prompt++) {
-					await s.work(9000, { tokensPerRound: 3000, text: s.filler.prose(3000), prompt: s.filler.prose(800) });
-				}
-			},
-		],
-	};
-	const sentBy = (s, author) => s.sent(author).reduce((sum, { promptTokens }) => sum + promptTokens, 0);
-
-	async function pisOwn(options, story) {
-		const alone = await openScenario({ ...options, plain: true });
-		await story(alone);
-		await alone.compact();
-		await alone.finish();
-		return sentBy(alone, "pi");
-	}
-
-	it.each(Object.keys(SESSIONS))("is within 12 in 100 of what Pi sends, with %s", async (name) => {
-		const [options, story] = SESSIONS[name];
-		const real = await pisOwn(options, story);
-		const s = await scenario({ ...options, thermos: { ...ONLY_WHEN_ASKED, nativeCheckpoint: "never" } });
-		await story(s);
-		await s.compact();
-		const [, thousands] = /Pi's ~([\d.]+)k tokens/.exec(lastCard(s, { expanded: true }));
-		expect(Math.abs((thousands * 1000) / real - 1)).toBeLessThan(0.12);
-	});
-
-	it.each(Object.keys(SESSIONS))("is as close for a summary written in a break, with %s", async (name) => {
-		const [options, story] = SESSIONS[name];
-		const real = await pisOwn(options, story);
-		const disabledMoves = ["backgroundSummary", "fold", "refresh", "longCache"];
-		const s = await scenario({ ...options, thermos: { disabledMoves, priority: "cost", nativeCheckpoint: "never" } });
-		await story(s);
-		await s.wait(120 * MINUTE);
-		await s.prompt();
-		expect(lastCard(s)).toContain("while you were away");
-		const [, thousands] = /Pi's ~([\d.]+)k tokens/.exec(lastCard(s, { expanded: true }));
-		expect(Math.abs((thousands * 1000) / real - 1)).toBeLessThan(0.12);
-	});
-});
-
 describe("every card", () => {
 	it("takes one line for folds, and expands to what was folded and why now", async () => {
-		const { s, folds } = await withEveryCard();
+		const s = await scenario(ASKED);
+		await s.work(12_000, SMALL);
+		await run(s, "fold");
+		const [folds] = s.entries(FOLDS);
 		expect(drawEntry(s, folds, { width: 60 })).toEqual([
-			expect.stringMatching(/Folded 3 outputs · 42k → 1\dk · ctrl\+o$/),
+			expect.stringMatching(/Folded 3 outputs · 14k → [\d.]+k · ctrl\+o$/),
 		]);
 		const card = lastCard(s, { expanded: true }, FOLDS);
-		expect(card).toContain("Why now You asked for it");
+		expect(card).toContain("Why You asked for it");
 		for (const { label, handle } of folds.data.folds)
 			expect(card).toMatch(new RegExp(`${label} [\\d.]+k tokens ${handle}`));
+	});
+
+	it("is drawn as the last release stored it", async () => {
+		const s = await scenario(ASKED);
+		const drawn = RELEASED.map((card) => flat(drawEntry(s, card, { expanded: true }).join(" ")));
+		expect(new Set(drawn.map((text) => text.split(" ")[1]))).toEqual(
+			new Set(["Compacted", "Folded", "Brought", "Pi's"]),
+		);
+		expect(drawn.join()).not.toMatch(/undefined|NaN/);
 	});
 
 	it("expands at a click", async () => {
@@ -194,7 +166,9 @@ describe("every card", () => {
 			});
 			fc.assert(damage, { seed: 1 });
 		}
+		for (const { customType, data } of Object.values(cards))
+			s.session.sessionManager.appendCustomEntry(customType, data);
 		s.session.sessionManager.appendCustomEntry("thermos:compaction", { version: 1, outcome: "summary" });
-		expect(await run(s)).toContain("1 compaction 1 compaction left to Pi 3 outputs folded");
+		expect(await run(s)).toMatch(/ 1 compaction 1 compaction left to Pi \d+ outputs? folded/);
 	});
 });

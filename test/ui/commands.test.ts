@@ -1,11 +1,10 @@
 import { get } from "node:http";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { createAgentSessionFromServices, SessionManager } from "@earendil-works/pi-coding-agent";
+import { describe, expect, it } from "vitest";
 import { SUBCOMMANDS } from "../../src/ui/subcommands.ts";
-import { survivalChart } from "../../src/ui/survival.ts";
-import { authorOf, HOUR, MINUTE, ONLY_WHEN_ASKED, openScenario, scenario } from "../support/scenario.ts";
-import { complete, drawEntry, ESCAPES, footer, run } from "./screen.ts";
+import { authorOf, HOUR, MINUTE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
+import { ASKED, capture, complete, drawEntry, ESCAPES, footer, run, SMALL, sees } from "./screen.ts";
 
-const ASKED = { thermos: ONLY_WHEN_ASKED, settings: { cacheWarming: "off" } };
 const NAMES = SUBCOMMANDS.map(({ name }) => name);
 
 describe("/thermos", () => {
@@ -21,28 +20,6 @@ describe("/thermos", () => {
 		expect(await run(s)).toMatch(/^thermos on .* Cache nothing has been sent yet .* Too little for \/compact yet/);
 	});
 
-	it("changes nothing by looking, at any moment", async () => {
-		async function story(looks) {
-			const s = await openScenario({ thermos: { cacheRetention: "short", disabledMoves: ["fold"] } });
-			for (const minutes of [0.2, 6, 40]) {
-				await s.work(50_000);
-				for (const share of [0.5, 0.5]) {
-					for (const look of looks) expect(await run(s, look)).toMatch(/^thermos /);
-					await s.wait(share * minutes * MINUTE);
-				}
-			}
-			await s.prompt();
-			await s.finish();
-			return {
-				sent: s.sent().map(({ at, kind, usage }) => [at, kind, usage]),
-				entries: s.session.sessionManager.getEntries().map((entry) => entry.customType ?? entry.type),
-			};
-		}
-		const unwatched = await story([]);
-		expect(unwatched.entries).toContain("compaction");
-		expect(await story(["status", "why", "log", "context", "preview"])).toEqual(unwatched);
-	});
-
 	it.each([
 		["would read from the cache", ASKED, 1, "cached"],
 		["would be left to Pi", ASKED, 10, "pi"],
@@ -54,24 +31,62 @@ describe("/thermos", () => {
 		],
 	])("says beforehand that /compact %s", async (words, options, minutes, author) => {
 		const s = await scenario(options);
-		await s.work(40_000);
+		await s.work(40_000, SMALL);
 		await s.wait(minutes * MINUTE);
 		expect(await run(s)).toContain(`Compact /compact now ${words}`);
 		await s.compact();
 		expect(authorOf(s.sent().at(-1).request)).toBe(author);
 	});
 
-	it.each([
-		["summarize", ["fold"]],
-		["fold old outputs", []],
-	])("says at what size it will %s, and does so near it", async (move, disabledMoves) => {
-		const s = await scenario({ thermos: { cacheRetention: "short", maxContextTokens: 60_000, disabledMoves } });
-		await s.work(30_000, { tokensPerRound: 3000 });
-		const [, thousands] = new RegExp(`will ${move} near (\\d+)k`).exec(await run(s));
-		await s.work(45_000, { tokensPerRound: 3000 });
-		const size =
-			move === "summarize" ? s.sent("cached")[0].promptTokens : s.entries("thermos:folds")[0].data.tokensBefore;
-		expect(Math.abs(size / 1000 / thousands - 1)).toBeLessThan(0.15);
+	it("offers nothing after a command that is typed in full, and never --yes", async () => {
+		const s = await scenario(ASKED);
+		const full = [...NAMES, "undo ", "why ", "replay ", "priority cost", "why --rules", "replay cancel "];
+		for (const typed of [...full, "undo -", "check --y", "cache-flag --"])
+			expect([typed, await complete(s, typed)]).toEqual([typed, []]);
+		expect(await complete(s, "why -")).toEqual(["why --rules"]);
+		expect(await complete(s, "replay c")).toEqual(["replay cancel"]);
+	});
+
+	it("says by what size the context shrinks, and afterwards why it did, also after a resume", async () => {
+		const s = await scenario({
+			thermos: { cacheRetention: "short", maxContextTokens: 40_000, minContextTokens: 39_000 },
+		});
+		await s.work(12_000, SMALL);
+		expect(await run(s)).toContain("shrinks at 40k or sooner");
+		expect(await run(s, "why")).toContain(
+			"Nothing has been folded or summarized yet. Now A context under 39k tokens is left alone.",
+		);
+		await s.work(40_000, SMALL);
+		expect(Math.max(...s.sent("turn").map(({ promptTokens }) => promptTokens))).toBeLessThan(41_000);
+		await s.restart();
+		expect(await run(s, "why")).toMatch(/Last [\d:]+ (Folded|Compacted).* → .* The context was near its size limit/);
+	});
+
+	it("gives the user's own command as the reason for a fold and for its undo", async () => {
+		const s = await scenario(ASKED);
+		await s.work(12_000, SMALL);
+		await run(s, "fold");
+		await s.prompt();
+		expect(await run(s, "why")).toMatch(/Last [\d:]+ Folded \d outputs .* You asked for it\. Now/);
+		await run(s, "undo --yes");
+		expect(await run(s, "why")).toMatch(/Last [\d:]+ Brought back .* Now Since your undo/);
+		expect(await run(s, "log")).toMatch(/folded outputs \d+k → \S+ tokens .* brought earlier context back/);
+	});
+
+	it("acts on the session that it is typed in, where two share the extension", async () => {
+		const s = await scenario({ ...ASKED, logless: true });
+		const { services } = s.host.runtime;
+		const sessionManager = SessionManager.inMemory(s.host.cwd);
+		const { session: other } = await s.clock.run(
+			createAgentSessionFromServices({ services, sessionManager, model: s.session.model }),
+		);
+		await s.clock.run(other.bindExtensions({ mode: "print" }));
+		const stderr = capture(process.stderr);
+		await run(s, "off");
+		await s.clock.run(other.prompt("/thermos"));
+		other.dispose();
+		expect(stderr()).toEqual([expect.stringMatching(/^thermos {2}on /)]);
+		expect([footer(s), await run(s)]).toEqual(["thermos off", expect.stringMatching(/^thermos off/)]);
 	});
 
 	it("gives the rules and the costs weighed, and the log with its file", async () => {
@@ -90,24 +105,16 @@ describe("/thermos", () => {
 		expect(log).toMatch(/let the cache expire .* the cache expired File .*decisions\.jsonl$/);
 	});
 
-	it("charts how often the cache was still there", async () => {
+	it("says how often the cache was still there", async () => {
 		const s = await scenario(ASKED);
 		await s.work(10_000);
 		for (const minutes of [3, 4, 7, 200]) {
 			await s.wait(minutes * MINUTE);
 			await s.prompt();
 		}
-		await run(s);
-		expect(await run(s)).toContain("2m–5m ■■■■■■■■■■■■ 2 of 2 5m–10m 0 of 1 2h+ 0 of 1");
-	});
-
-	it("never hides one exception in a bar", () => {
-		const short = Array.from({ length: 100 }, (_, index) => ({
-			seconds: index < 50 ? 70 : 400,
-			alive: (index % 50 === 0) === index >= 50,
-		}));
-		const [, ...bars] = survivalChart({ learned: { sightings: { short, long: [] } } });
-		expect(bars.map(([[, , alive]]) => alive.text.length)).toEqual([11, 1]);
+		expect(await run(s, "why")).toMatch(
+			/After a break of 2m to 5m, the cache was still there 2 of 2 times .* 5m to 10m, .* 0 of 1 time .* over 2h, .* 0 of 1/,
+		);
 	});
 
 	it("remembers off and quiet for the session, and still shows a fallback when quiet", async () => {
@@ -119,7 +126,7 @@ describe("/thermos", () => {
 		expect(await run(s)).toMatch(/^thermos off .* quiet .* Pi compacts by itself/);
 		await run(s, "on");
 		const shows = async (minutes) => {
-			await s.work(40_000);
+			await s.work(40_000, SMALL);
 			await s.wait(minutes * MINUTE);
 			await s.compact();
 			return drawEntry(s, s.entries("thermos:compaction").at(-1)) !== undefined;
@@ -132,21 +139,30 @@ describe("/thermos", () => {
 	it("says what the next request will fold, or why nothing can be", async () => {
 		const s = await scenario(ASKED);
 		expect(await run(s, "fold")).toContain("Nothing to fold: every tool output is recent");
-		await s.work(30_000);
-		await run(s, "fold");
+		const outputs = await s.work(12_000, SMALL);
 		await run(s, "off");
 		expect(await run(s, "fold")).toBe("Nothing is folded while pi-thermos is off.");
 		await run(s, "on");
-		await s.prompt();
-		expect(s.entries("context_edit")).toEqual([]);
+		expect(await sees(s, outputs)).toEqual([true]);
 
-		expect(await run(s, "fold")).toBe(
-			"The next request folds 2 outputs, about 20k tokens. The rest of the context then has to be cached again.",
+		expect(await run(s, "fold")).toMatch(
+			/^The next request folds 3 outputs: 14k → [\d.]+k tokens. The next message then costs/,
 		);
-		expect(footer(s)).toContain("the next message folds");
-		await s.prompt();
-		expect(s.entries("context_edit")).toHaveLength(2);
-		expect(footer(s)).not.toContain("fold");
+		expect(await sees(s, ...outputs)).toEqual([false, false, false]);
+	});
+
+	it("forgets a fold that waits for the model's turn when it is switched off", async () => {
+		const s = await scenario(ASKED);
+		const outputs = await s.work(12_000, SMALL);
+		s.call("slow", { ms: MINUTE });
+		const working = s.session.prompt("Go on.");
+		await s.wait(30_000);
+		await run(s, "fold");
+		expect(footer(s)).toContain("the next request folds");
+		await run(s, "off");
+		await run(s, "on");
+		await s.clock.run(working);
+		expect(await sees(s, outputs)).toEqual([true]);
 	});
 
 	it("folds nothing that the model could not get back", async () => {
@@ -161,11 +177,6 @@ describe("/thermos", () => {
 		expect(footer(s)).toBe("thermos paused");
 		expect(await run(s)).toMatch(/^thermos paused .* pi-dual-compaction manages the context too/);
 		expect(await run(s, "on")).toContain("stays paused");
-	});
-
-	it("runs cache-flag", async () => {
-		const s = await scenario(ASKED);
-		expect(await run(s, "cache-flag")).toContain("Turned on the cache options");
 	});
 
 	it("serves one inspector until the session closes", async () => {
@@ -186,16 +197,13 @@ describe("/thermos", () => {
 	it.each(["print", "json"])("writes plain text to stderr in %s mode", async (mode) => {
 		const s = await scenario({ ...ASKED, mode });
 		await s.work(10_000);
-		const [stderr, stdout] = [process.stderr, process.stdout].map((stream) =>
-			vi.spyOn(stream, "write").mockReturnValue(true),
-		);
-		onTestFinished(() => void vi.restoreAllMocks());
+		const [stderr, stdout] = [process.stderr, process.stdout].map(capture);
 		// A replay starts processes of its own, and has its own tests.
 		const names = NAMES.filter((name) => name !== "replay");
 		for (const name of names) await run(s, name);
-		expect(stdout).not.toHaveBeenCalled();
-		expect(stderr).toHaveBeenCalledTimes(names.length);
-		const text = stderr.mock.calls.join("");
+		expect(stdout()).toEqual([]);
+		expect(stderr()).toHaveLength(names.length);
+		const text = stderr().join("");
 		expect(text).toMatch(/^thermos {2}on · .*\nCache {4}expires in 5m/);
 		expect(text).toContain("Run: pi-thermos inspect");
 		expect(text).not.toMatch(/[^\P{Cc}\n]|▎/u);

@@ -1,14 +1,13 @@
 import { describe, expect, it, vi } from "vitest";
 import { HOUR, MINUTE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
-import { footer, run, uncoloured } from "./screen.ts";
+import { ASKED, footer, run, uncoloured } from "./screen.ts";
 
 const SECOND = 1000;
-const AT_REST = { thermos: ONLY_WHEN_ASKED, settings: { cacheWarming: "off" } };
 
 /** Also returns every text that the footer is given. */
 async function watching(options) {
 	const shown = [];
-	const s = await scenario({ ...AT_REST, ...options, ui: { setStatus: (_key, text) => shown.push(text) } });
+	const s = await scenario({ ...ASKED, ...options, ui: { setStatus: (_key, text) => shown.push(text) } });
 	return { s, shown };
 }
 
@@ -63,7 +62,7 @@ describe("the footer", () => {
 	});
 
 	it("marks a lifetime that is an estimate", async () => {
-		const s = await scenario({ ...AT_REST, model: "openai/gpt-5.5" });
+		const s = await scenario({ ...ASKED, model: "openai/gpt-5.5" });
 		await s.work(20_000);
 		expect(footer(s)).toMatch(/^● cache expires in ~\d+m$/);
 		expect(await run(s)).toContain("by our estimate");
@@ -73,16 +72,17 @@ describe("the footer", () => {
 		const s = await scenario({
 			thermos: { cacheRetention: "short", maxContextTokens: 40_000, disabledMoves: ["fold"] },
 		});
-		await s.work(40_000);
+		await s.work(32_000, { tokensPerRound: 2000 });
 		expect(footer(s)).toBe("● cache expires in 5m · writing a summary…");
 		await s.wait(50 * SECOND);
 		expect(footer(s)).toMatch(/ · summary ready$/);
+		await s.compact();
 		await s.prompt();
 		expect(footer(s)).toBe("● cache expires in 5m");
 	});
 
 	it("is cold at once after a model switch, says when we are off, and is cleared at the end", async () => {
-		const s = await scenario(AT_REST);
+		const s = await scenario(ASKED);
 		await s.work(10_000);
 		await s.switchTo("anthropic/claude-sonnet-5-5");
 		expect(footer(s)).toMatch(/^○ not cached; the next message costs about \$/);
@@ -101,14 +101,14 @@ describe("the footer", () => {
 	});
 
 	it.each(["print", "json"])("sets no timer in %s mode", async (mode) => {
-		const s = await scenario({ ...AT_REST, mode });
+		const s = await scenario({ ...ASKED, mode });
 		await s.work(10_000);
 		// The one is the engine's.
 		expect(s.clock.timers()).toEqual({ pending: 1, referenced: 0 });
 	});
 
 	it("reads no history, so its cost does not grow with the session", async () => {
-		const s = await scenario(AT_REST);
+		const s = await scenario(ASKED);
 		await s.work(10_000);
 		await s.wait(10 * SECOND);
 		const { sessionManager } = s.session;

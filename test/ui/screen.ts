@@ -1,5 +1,7 @@
 /** What the user would see, without a terminal: reports, the footer, and entries and tool calls as Pi draws them. */
 import { stripVTControlCharacters } from "node:util";
+import { onTestFinished, vi } from "vitest";
+import { ONLY_WHEN_ASKED } from "../support/scenario.ts";
 
 export const ESCAPES = "\x1b[2J\x1b]0;owned\x07\x1b]8;;x\x1b\\\x9b31m\r\u202e";
 
@@ -40,4 +42,27 @@ export function lastCard(s, options = {}, kind = "thermos:compaction") {
 export async function complete(s, typed) {
 	const items = await s.session.extensionRunner.getCommand("thermos").getArgumentCompletions(typed);
 	return items.map(({ value }) => value);
+}
+
+/** Leaves the context and the cache alone, so that a test sees only what its commands do. */
+export const ASKED = { thermos: ONLY_WHEN_ASKED, settings: { cacheWarming: "off" } };
+/** Enough replies for a summary to cover more than the prompt. */
+export const SMALL = { tokensPerRound: 4000 };
+
+export const windowOf = (contextWindow) => ({
+	providers: { anthropic: { modelOverrides: { "claude-opus-5-5": { contextWindow } } } },
+});
+
+/** Sends a prompt, and says of each text, or list of texts, whether the model got all of it. */
+export async function sees(s, ...lists) {
+	await s.prompt();
+	const { request } = s.sent("turn").at(-1);
+	return lists.map((texts) => [texts].flat().every((text) => request.contains(text)));
+}
+
+/** Returns a function that gives all that has been written to the stream. */
+export function capture(stream) {
+	const write = vi.spyOn(stream, "write").mockReturnValue(true);
+	onTestFinished(() => write.mockRestore());
+	return () => write.mock.calls.map(([text]) => text);
 }

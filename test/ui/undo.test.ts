@@ -1,22 +1,8 @@
 import { readFileSync } from "node:fs";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { compacted, expectReplay, GPT, storedCheckpoint, task } from "../support/providers.ts";
-import { HOUR, MINUTE, NARRATIVE, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
-import { drawEntry, flat, run } from "./screen.ts";
-
-const ASKED = { thermos: ONLY_WHEN_ASKED, settings: { cacheWarming: "off" } };
-const SMALL = { tokensPerRound: 4000 };
-
-const windowOf = (contextWindow) => ({
-	providers: { anthropic: { modelOverrides: { "claude-opus-5-5": { contextWindow } } } },
-});
-
-/** Sends a prompt, and says of each list of texts whether the model got all of it. */
-async function sees(s, ...lists) {
-	await s.prompt();
-	const { request } = s.sent("turn").at(-1);
-	return lists.map((texts) => texts.every((text) => request.contains(text)));
-}
+import { describe, expect, it } from "vitest";
+import { checkpointsIn, compacted, GPT, storedCheckpoint, task } from "../support/providers.ts";
+import { HOUR, MINUTE, NARRATIVE, scenario } from "../support/scenario.ts";
+import { ASKED, capture, drawEntry, flat, run, SMALL, sees, windowOf } from "./screen.ts";
 
 describe("/thermos undo", () => {
 	it("shows the price first, only appends, and brings a summary's messages back beside the later ones", async () => {
@@ -26,6 +12,8 @@ describe("/thermos undo", () => {
 		expect(await run(s, "undo")).toBe("There is no summary or fold to undo.");
 		const early = await s.work(40_000, SMALL);
 		await s.compact();
+		// While the provider still has the old context, an undo costs less than it says.
+		await s.wait(HOUR);
 		const late = await s.work(8000, SMALL);
 		const file = readFileSync(s.session.sessionFile, "utf8");
 		expect(await run(s, "undo")).toBe("Nothing was changed.");
@@ -83,7 +71,7 @@ describe("/thermos undo", () => {
 		await run(s, "undo --yes");
 		await s.prompt();
 		expect(storedCheckpoint(s)).toBe(earlier);
-		expectReplay(s);
+		expect(checkpointsIn(s.sent("turn").at(-1))).toEqual([earlier]);
 	});
 
 	it("does not shrink again at once, whatever the limits and after a break, but does later", async () => {
@@ -134,12 +122,11 @@ describe("/thermos undo", () => {
 
 	it("without a UI gives the price and waits for --yes", async () => {
 		const s = await scenario({ ...ASKED, mode: "print" });
-		const stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
-		onTestFinished(() => void vi.restoreAllMocks());
+		const stderr = capture(process.stderr);
 		const outputs = await s.work(40_000, SMALL);
 		await s.compact();
 		await run(s, "undo");
-		expect(stderr.mock.lastCall[0]).toMatch(/costs about \$.*\nNothing was changed\. To do it: \/thermos undo --yes/);
+		expect(stderr().at(-1)).toMatch(/costs about \$.*\nNothing was changed\. To do it: \/thermos undo --yes/);
 		expect(await sees(s, outputs)).toEqual([false]);
 		await run(s, "undo --yes");
 		await s.restart();

@@ -2,22 +2,22 @@
 import { describe, expect, it } from "vitest";
 import { LOCAL, LOCAL_MODEL, LOCAL_SPEED, localModels } from "../../src/replay/local.ts";
 import { HOUR, ONLY_WHEN_ASKED, scenario } from "../support/scenario.ts";
-import { drawEntry, footer, lastCard, run, uncoloured } from "./screen.ts";
+import { drawEntry, footer, lastCard, run, SMALL, uncoloured } from "./screen.ts";
 
 /** Every screen of a session with a fold, a compaction and a long break. */
 async function screensOn(unit) {
 	const s = await scenario({ thermos: { ...ONLY_WHEN_ASKED, unit }, settings: { cacheWarming: "off" } });
 	const footers = [];
-	await s.work(40_000);
+	await s.work(12_000, SMALL);
 	await run(s, "fold");
-	await s.work(40_000, { tokensPerRound: 1500 });
+	await s.work(32_000, { tokensPerRound: 2000 });
 	footers.push(footer(s));
 	await run(s);
 	await s.compact();
 	await s.prompt();
 	await s.wait(2 * HOUR);
 	footers.push(footer(s));
-	for (const command of ["context", "preview", "why", "log"]) await run(s, command);
+	for (const command of ["context", "preview", "why", "log", "misses"]) await run(s, command);
 	const status = await run(s);
 	const cards = [...s.entries("thermos:folds"), ...s.entries("thermos:compaction")];
 	const lines = [

@@ -10,6 +10,8 @@ import { type Stage, setStage } from "./stage.ts";
 const LIFETIME_SECONDS = 30;
 const SETTINGS = {
 	compactBeforeExpiry: true,
+	// The model has only just read these files, so at the usual price of a fetch most of them would stay.
+	priority: "cost",
 	// These would come before the expiry that the tour is about.
 	disabledMoves: ["backgroundSummary", "fold"],
 	// After the first summary the context stays below this, so the cache goes cold with none in hand.

@@ -8,7 +8,7 @@ import type { Moment } from "./moments.ts";
 /** Room for a lane's name on the left, and for its scale on the right. */
 const LEFT = 110;
 const RIGHT = 50;
-const GAP = 4;
+const GAP = 3;
 const AXIS_HEIGHT = 16;
 /** Enough for a date and a time, one of them set flush with an end. */
 const TICK_PIXELS = 135;

@@ -11,7 +11,7 @@ export const STATES: Record<string, string> = {
 	"compacting.native": "writing a summary and the provider's own checkpoint",
 	"holding": "a summary waits",
 	"committing": "applying a summary",
-	"committing.staged": "a request is out on the summary",
+	"committing.asking": "other extensions are asked about the summary",
 	"committing.answered": "Pi is storing the summary",
 	"fallback": "Pi compacts by itself",
 	"off": "switched off",
@@ -23,21 +23,21 @@ export const MOVES: Record<string, string> = {
 	"keep": "Send the context as it is",
 	"apply": "Use the waiting summary",
 	"fold": "Fold old outputs",
-	"wait": "Go on without a summary",
 	"summarize": "Write a summary now",
 	"lapse": "Let the cache expire",
-	"refresh": "Refresh the cache",
-	"short": "The usual cache",
-	"long": "The long cache"
+	"refresh": "Refresh the cache"
 };
 
 export const VALUES: Record<string, string> = {
-	"none": "no summary",
 	"cached": "a summary from the cache",
 	"plain": "a summary without the cache",
-	"keep": "as it is",
-	"apply": "on the waiting summary",
-	"fold": "with old outputs folded",
+	"fold": "fold old outputs",
+	"summary": "a summary",
+	"supplement": "keep pieces beside a summary",
+	"restore": "bring pieces back",
+	"pays": "it is the cheapest move",
+	"needed": "the request needs it",
+	"typed": "you asked",
 	"lapse": "let the cache expire",
 	"user": "off"
 };
@@ -46,81 +46,97 @@ export const FACTS: Record<string, string> = {
 	"cache": "The state of the cache region.",
 	"work": "The state of the work region.",
 	"asked": "Pi is waiting for our answer to a compaction.",
+	"running": "A run is under way in this process.",
 	"turnOpen": "A request went out and its tool results are not all in.",
-	"tired": "Our own summaries failed twice, or Escape ended one, since the user last came back.",
-	"heeded": "No summary of ours has been set aside by another extension in this session.",
-	"lastWord": "No other extension changes requests in a way that one of ours would bypass.",
-	"passed": "`/thermos check` has not found that summaries from the cache fail on this model.",
-	"answers": "The model writes a summary when it is asked for one inside the conversation.",
-	"cacheHelps": "A summary would find enough in the cache to cost less than one without it.",
-	"inBudget": "The break's budget, or the prompt's two retries, have room for it.",
-	"withinAllowance": "Even if it never paid off, the session would stay within its allowance of Pi alone.",
-	"crowded": "The server takes one request at a time, and the user's is running or about to.",
-	"exhausted": "The provider said that the quota is used up, and no request has succeeded since.",
-	"serial": "The server takes one request at a time.",
-	"usable": "The waiting summary would serve as well as a new one.",
-	"what": "What of ours the provider objected to.",
-	"by": "Whose compaction was stored in place of our answer.",
-	"finish": "The running summary is worth holding up the exit for.",
-	"pinned": "The planned folds include a result that the user pinned.",
-	"fits": "The context from before the last summary or fold fits the model's window.",
+	"tired": "Since the user last came back, two summaries of ours have failed, or one was cancelled or vetoed.",
 	"observed": "The facts below could be gathered without an error.",
+	"heeded": "No other extension has set aside or vetoed the last summary of ours.",
+	"lastWord": "No other extension changes requests in a way that one of ours would bypass.",
 	"supported": "A cached request can be proven on this API.",
+	"passed": "`/thermos check` has not found that summaries from the cache fail on this model.",
 	"overflowed": "The provider refused the context as too long.",
 	"sameModel": "The last request went to the model that is selected now.",
 	"sameHistory": "The history has only grown since the last request.",
 	"cacheUsed": "The last request is known to have read or written the cache.",
 	"cacheAlive": "The cache's lifetime has not run out.",
+	"cacheHelps": "A summary would find enough in the cache to cost less than one without it.",
+	"answers": "The model writes a summary when it is asked for one inside the conversation.",
 	"room": "The window has room for the instruction and a summary.",
-	"quotable": "The first kept message can be quoted.",
 	"path": "Whether a summary can be read from the cache, or why not.",
-	"instructions": "The user gave `/compact` instructions.",
-	"enough": "The running or held summary would shrink the context enough.",
-	"plain": "A plain summary of ours may stand in when the cache cannot be used.",
-	"native": "The provider's own checkpoint is wanted beside the summary.",
-	"returning": "This request starts a run: a prompt, or another extension's message.",
-	"move": "The cheapest way to send this request.",
-	"wayBack": "The model could recall every tool output that would be folded away.",
+	"permitted": "The user's settings allow it.",
+	"inBudget": "The break's budget has room for it.",
+	"withinAllowance": "Even if it never paid off, the session would stay within its allowance of Pi alone.",
+	"crowded": "The server takes one request at a time, and the user's is running or about to.",
+	"exhausted": "The provider said that the quota is used up, and no request has succeeded since.",
+	"affordable": "It is within the limits on spending.",
 	"summary": "What is worth writing now.",
 	"wish": "The cheapest way to meet this expiry.",
 	"ready": "The request that this needs can begin exactly like the cached one.",
-	"permitted": "The user's settings allow this spending.",
-	"affordable": "It is within the limits on spending.",
-	"replied": "The turn's reply came in whole.",
+	"usable": "The waiting summary would serve as well as a new one.",
+	"inHand": "What would do without a new summary: ours so far, or a fold just made.",
+	"instructions": "The user gave `/compact` instructions.",
+	"plain": "A plain summary of ours may stand in when the cache cannot be used.",
+	"native": "The provider's own checkpoint is wanted beside the summary.",
 	"same": "The request extends the last one exactly.",
 	"outcome": "How the summary request ended.",
+	"vetoed": "Another extension cancelled the compaction, or would write its own.",
 	"landed": "A compaction entry was written.",
+	"finish": "The running summary is worth holding up the exit for.",
+	"what": "How the context would change.",
+	"why": "It is the cheapest move, the request cannot go without it, or the user asks.",
+	"harm": "It would take out a pinned piece, fold what the model cannot get back, or bring back more than fits.",
+	"serial": "The server takes one request at a time.",
+	"suspect": "What of ours the failed request had: a change to its payload, stale thinking, a new rewrite, or a request beside it.",
+	"refusedBefore": "The provider has lately refused a request with this change.",
+	"lawful": "The payload keeps the provider's rules with this change.",
+	"found": "What the newest compaction's checkpoint is to this request.",
+	"covered": "pi-thermos can refresh this cache itself.",
+	"attended": "It comes of the user's command, or of a compaction that Pi has just stored.",
 	"cause": "What made earlier work stale.",
 	"to": "On, off by the user, or paused for another context manager.",
-	"covered": "pi-thermos can refresh this cache itself.",
-	"found": "What the newest compaction's checkpoint is to this request.",
 	"job": "The number of the summary",
 	"proving": "The summary request has yet to be compared with the cached one.",
-	"folding": "This turn's folds are not stored yet.",
+	"waiting": "Your request waits for the summary.",
 	"failures": "Summaries that failed since the user last came back",
 	"reason": "Why Pi is compacting"
 };
 
 export const EVENTS: Record<string, { title: string; doc: string }> = {
+	"begin": {
+		"title": "Run started",
+		"doc": "A run starts: a prompt, or another extension's message."
+	},
 	"request": {
 		"title": "Request sent",
 		"doc": "Pi is about to send a request."
-	},
-	"tier": {
-		"title": "Long cache wanted",
-		"doc": "The long cache is wanted for the request that is about to go out."
 	},
 	"reply": {
 		"title": "Reply received",
 		"doc": "The model's reply ended."
 	},
-	"refused": {
-		"title": "Request refused",
-		"doc": "The provider refused a request because of something that we did."
-	},
 	"boundary": {
 		"title": "Turn ended",
 		"doc": "The turn ended: every tool call has its result."
+	},
+	"refused": {
+		"title": "Request failed",
+		"doc": "The run is about to end on a failed request."
+	},
+	"end": {
+		"title": "Run ended",
+		"doc": "The run has ended."
+	},
+	"offer": {
+		"title": "Change of context wanted",
+		"doc": "A rewrite of the context is wanted."
+	},
+	"verdict": {
+		"title": "Other extensions asked",
+		"doc": "The other extensions have been asked about our summary."
+	},
+	"full": {
+		"title": "Window full",
+		"doc": "The window has no room for a reply, no fold would make it, and Pi will not ask for a compaction."
 	},
 	"warmed": {
 		"title": "Cache renewed",
@@ -134,17 +150,9 @@ export const EVENTS: Record<string, { title: string; doc: string }> = {
 		"title": "Cache expired",
 		"doc": "The cache ran out, or turned out not to be there."
 	},
-	"warmer": {
-		"title": "Pi would refresh",
-		"doc": "Pi's own warmer is about to refresh."
-	},
 	"compact": {
 		"title": "Compaction asked for",
 		"doc": "Pi or the user asks for a compaction."
-	},
-	"threshold": {
-		"title": "Pi's threshold reached",
-		"doc": "Pi asks at its threshold, but there is room yet, or a fold makes it more cheaply."
 	},
 	"proof": {
 		"title": "Summary request checked",
@@ -166,13 +174,9 @@ export const EVENTS: Record<string, { title: string; doc: string }> = {
 		"title": "Compaction ended",
 		"doc": "Pi finished a compaction, whoever wrote it."
 	},
-	"foreign": {
-		"title": "Another's compaction found",
-		"doc": "The newest compaction is not ours, so it lacks the user's words and the handles."
-	},
-	"undo": {
-		"title": "Undo asked for",
-		"doc": "The user asks for the context from before the last summary or fold."
+	"write": {
+		"title": "Something to record",
+		"doc": "There are entries that the session does not have yet."
 	},
 	"check": {
 		"title": "Provider check asked for",
@@ -184,11 +188,7 @@ export const EVENTS: Record<string, { title: string; doc: string }> = {
 	},
 	"restore": {
 		"title": "Earlier summary found",
-		"doc": "A held summary was found in the session and still holds."
-	},
-	"checkpoint": {
-		"title": "Checkpoint found",
-		"doc": "A request is being built on a compaction that has a native checkpoint."
+		"doc": "A held summary was found that still holds."
 	},
 	"toggle": {
 		"title": "Switched on or off",
@@ -196,7 +196,7 @@ export const EVENTS: Record<string, { title: string; doc: string }> = {
 	},
 	"closing": {
 		"title": "Session closing",
-		"doc": "The session is about to close, and can still be written to."
+		"doc": "The session is about to close."
 	},
 	"shutdown": {
 		"title": "Session closed",
@@ -221,9 +221,17 @@ export const EFFECTS: Record<string, { title: string; doc: string }> = {
 		"title": "sent it without the cache",
 		"doc": "Go on with the same job as a plain request."
 	},
+	"wait": {
+		"title": "held your request for the summary",
+		"doc": "Hold up the user's request until the job has ended."
+	},
+	"resume": {
+		"title": "let your request go",
+		"doc": "Let that request go."
+	},
 	"finish": {
 		"title": "waited for the summary",
-		"doc": "Hold up the exit until the running job has ended."
+		"doc": "Hold up the exit until the job has ended."
 	},
 	"cancel": {
 		"title": "stopped the summary",
@@ -237,77 +245,57 @@ export const EFFECTS: Record<string, { title: string; doc: string }> = {
 		"title": "told you",
 		"doc": "Tell the user of the first failure since they last came back."
 	},
-	"refresh": {
-		"title": "refreshed the cache",
-		"doc": "Send the last request again with the least output."
-	},
-	"giveWay": {
-		"title": "stopped a refresh",
-		"doc": "Abort a refresh that is in the way of the user's request."
-	},
-	"useLongCache": {
-		"title": "asked for the long cache",
-		"doc": "Ask for the long cache in this request."
-	},
-	"withdraw": {
-		"title": "took our change back",
-		"doc": "Stop doing what the provider objected to."
-	},
-	"resend": {
-		"title": "sent it again",
-		"doc": "Have Pi send the refused request again."
-	},
-	"book": {
-		"title": "recorded the costs",
-		"doc": "Write every charge that the session does not show yet into it."
-	},
-	"report": {
-		"title": "told you",
-		"doc": "Tell the user that our summary was set aside."
-	},
-	"stopWarmer": {
-		"title": "took refreshing over",
-		"doc": "Tell Pi's warmer to leave this cache to us."
-	},
 	"hold": {
 		"title": "kept the summary for later",
-		"doc": "Store the finished summary without applying it."
+		"doc": "Keep the finished summary without applying it."
 	},
 	"drop": {
 		"title": "put the summary away",
 		"doc": "Forget the held summary."
 	},
-	"stage": {
-		"title": "used the summary",
-		"doc": "Send this request on the held summary."
+	"ask": {
+		"title": "asked the other extensions",
+		"doc": "Ask the other extensions about the held summary, as Pi does about its own."
 	},
-	"commit": {
-		"title": "stored the summary",
-		"doc": "Write the staged summary into the session."
+	"rewrite": {
+		"title": "changed the context",
+		"doc": "Append the entries that change the context."
 	},
-	"stageFolds": {
-		"title": "folded old outputs",
-		"doc": "Send this request with the planned folds."
-	},
-	"commitFolds": {
-		"title": "stored the folds",
-		"doc": "Write the staged folds into the session."
-	},
-	"supplement": {
-		"title": "added your words and the recall handles",
-		"doc": "Append our additions to a compaction that is not ours."
-	},
-	"unshrink": {
-		"title": "brought the earlier context back",
-		"doc": "Append the entries that bring the earlier context back."
+	"refresh": {
+		"title": "refreshed the cache",
+		"doc": "Send the last request again with the least output."
 	},
 	"probe": {
 		"title": "sent the check's requests",
 		"doc": "Send the requests of `/thermos check`."
 	},
-	"replay": {
-		"title": "sent the checkpoint",
-		"doc": "Put the native checkpoint in place of the narrative."
+	"giveWay": {
+		"title": "let your request go alone",
+		"doc": "Abort a refresh or a check that is in the way of the user's request."
+	},
+	"cutOff": {
+		"title": "ended its own requests",
+		"doc": "Abort every request of ours, and charge what it has cost."
+	},
+	"withdraw": {
+		"title": "took our change back",
+		"doc": "Stop doing what the provider may have objected to."
+	},
+	"resend": {
+		"title": "sent it again",
+		"doc": "Have Pi send the failed request again."
+	},
+	"book": {
+		"title": "recorded it in the session",
+		"doc": "Append the waiting entries to the session."
+	},
+	"park": {
+		"title": "kept it for the next run",
+		"doc": "Keep them in our own folder until the next run."
+	},
+	"report": {
+		"title": "told you",
+		"doc": "Tell the user that another extension stopped our summary."
 	},
 	"answer": {
 		"title": "gave Pi the summary",
@@ -344,7 +332,6 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"mostly a miss": "Too little of the request would come from the cache.",
 			"no summaries come back": "This model answers a request for a summary with something else.",
 			"window full": "The window has no room left for a summary.",
-			"nothing to quote": "The model cannot be told where the summary should stop.",
 			"nothing in the way": "The cache can be read."
 		}
 	},
@@ -358,16 +345,43 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"within all limits": "It is within all spending limits."
 		}
 	},
+	"mayRewrite": {
+		"doc": "Whether the context is changed. Folds, summaries, what is kept beside them and undo all pass here.",
+		"rows": {
+			"the model is working": "The model is in the middle of a turn.",
+			"Pi is compacting": "Pi is waiting for a compaction.",
+			"a summary is going in": "A compaction is under way.",
+			"off": "pi-thermos is off.",
+			"nobody is there": "No run is under way, and you gave no command.",
+			"it would do harm": "It would take out a pinned piece, fold what cannot be recalled, or not fit the window.",
+			"not permitted": "Your settings do not allow it.",
+			"not granted": "A spending limit does not allow it.",
+			"no summary to use": "No finished summary is waiting.",
+			"no run to use it in": "A summary of our own goes in only during a run.",
+			"failed too often": "Summaries failed or were cancelled, so none starts until you are back.",
+			"others have a say": "Other extensions are asked first, as they are before Pi compacts.",
+			"nothing in the way of it": "It is allowed, and within the spending limits."
+		}
+	},
+	"afterAsking": {
+		"doc": "Whether the held summary goes in, once the other extensions have been asked.",
+		"rows": {
+			"vetoed": "Another extension cancelled the compaction.",
+			"not permitted": "Your settings do not allow it.",
+			"nobody objects": "No other extension objects."
+		}
+	},
 	"whenAsked": {
 		"doc": "How to answer a compaction that Pi or the user asks for.",
 		"rows": {
 			"off": "pi-thermos is off.",
 			"a summary is already going in": "A summary is already being applied.",
 			"own error": "pi-thermos hit an error of its own.",
-			"set aside before": "Another extension has set a summary of ours aside before.",
+			"a fold has made room": "Folding old outputs has made the room, with no wait.",
 			"would bypass an extension": "Another extension changes each request, and a summary of ours would go around it.",
 			"held summary": "A summary is ready, so there is nothing to wait for.",
 			"held summary, turn open": "A summary is ready, and goes in when the turn ends.",
+			"set aside before": "Another extension has set a summary of ours aside before.",
 			"running summary": "A summary is already being written.",
 			"warm cache": "The context is still cached, so a summary can read it cheaply.",
 			"plain beside a checkpoint": "The cache cannot be used, but the provider's checkpoint needs a summary beside it.",
@@ -376,15 +390,17 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"cached path closed": "A summary cannot be read from the cache."
 		}
 	},
-	"beforeRequest": {
-		"doc": "Whether the context is made smaller for this request.",
+	"whenFull": {
+		"doc": "Whether the user's request waits for a summary, in a window too small for Pi's own compaction.",
 		"rows": {
-			"not ours to change": "pi-thermos is off, or a compaction is under way.",
+			"busy or off": "pi-thermos is off, or already at work.",
 			"Pi is compacting": "Pi is waiting for a compaction.",
-			"held summary pays": "Going on from the waiting summary is better than sending the whole context.",
-			"pinned": "Folding would take out an output that you pinned.",
-			"folding pays": "Old tool outputs are worth replacing with placeholders. The model can get them back.",
-			"as it is": "Shrinking the context now would gain nothing."
+			"running summary": "A summary is already being written.",
+			"not permitted": "Your settings do not allow it.",
+			"failed too often": "Summaries failed or were cancelled, so none starts until you are back.",
+			"not granted": "A spending limit does not allow it.",
+			"warm cache": "The context is still cached, so a summary can read it cheaply.",
+			"plain may stand in": "The cache cannot be used, so the summary is written without it."
 		}
 	},
 	"afterReply": {
@@ -408,7 +424,7 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"Pi is compacting": "Pi is waiting for a compaction.",
 			"not permitted": "Your settings do not allow it.",
 			"budget spent": "It would go over what may be spent while you are away.",
-			"refresh pays": "Keeping the cache alive is expected to cost less than writing it again.",
+			"refresh pays": "Keeping the cache alive is expected to pay, or Pi would have kept it alive too.",
 			"busy": "A summary is already under way.",
 			"failed too often": "Summaries failed or were cancelled, so none starts until you are back.",
 			"a summary is in hand": "The waiting summary will do.",
@@ -434,31 +450,32 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"failed": "No usable summary came back."
 		}
 	},
-	"cacheTier": {
-		"doc": "Whether a request may ask for the long cache, whose writes are dearer.",
+	"mayChange": {
+		"doc": "Whether a request carries a change of ours: the long cache, a routing id or a cache marker.",
 		"rows": {
 			"off": "pi-thermos is off.",
+			"refused before": "The provider has lately refused a request with this change.",
+			"against the rules": "The provider's rules forbid it in this request.",
 			"not permitted": "Your settings do not allow it.",
 			"not granted": "A spending limit does not allow it.",
-			"long cache wanted": "The long cache is wanted, and allowed."
+			"it may help": "It can save money, and nothing speaks against it."
 		}
 	},
 	"afterRefusal": {
-		"doc": "Whether a request that was refused because of us is sent again.",
+		"doc": "Whether a failed request is sent again. Each try takes back one thing, so the tries end.",
 		"rows": {
-			"off": "pi-thermos is off.",
-			"not granted": "A spending limit does not allow it.",
-			"ours to mend": "The request can succeed without our change."
+			"nothing of ours": "The request was as Pi alone would have sent it.",
+			"ours to mend": "The request may succeed without what we did to it."
 		}
 	},
-	"onUndo": {
-		"doc": "Whether the context from before the last summary or fold comes back.",
+	"whereToWrite": {
+		"doc": "Where our entries go. Another process may have the session open while its user is away from this one.",
 		"rows": {
-			"the model is working": "The model is in the middle of a turn.",
+			"during a run": "Pi is writing to the session too.",
+			"the user is there": "You have just given a command.",
 			"Pi is compacting": "Pi is waiting for a compaction.",
 			"a summary is going in": "A compaction is under way.",
-			"over the window": "The context is too long for the model.",
-			"as asked": "You asked for it, and nothing is in the way."
+			"nobody is there": "No run is under way, and you gave no command."
 		}
 	},
 	"onCheck": {
@@ -497,7 +514,7 @@ export const REASONS: Record<string, { means: string; remedy: string; intended: 
 		"intended": false
 	},
 	"overruled": {
-		"means": "Another extension set an earlier summary aside, so writing one more would be paying twice.",
+		"means": "Another extension cancelled an earlier summary or set it aside, so writing one more would be paying twice.",
 		"remedy": "Load pi-thermos after that extension, or remove it. Then `/thermos on` tries again.",
 		"intended": false
 	},
@@ -556,14 +573,9 @@ export const REASONS: Record<string, { means: string; remedy: string; intended: 
 		"remedy": "Raise Pi's `compaction.reserveTokens`.",
 		"intended": false
 	},
-	"boundary_unquotable": {
-		"means": "The first kept message has no text to quote, so the model cannot be told where to stop.",
-		"remedy": "Nothing. The next compaction cuts somewhere else.",
-		"intended": false
-	},
 	"prefix_differs": {
 		"means": "The rebuilt request differs from the last one, so it would miss the cache. Nothing was sent.",
-		"remedy": "Expand the card to see where. Usually another extension rewrites messages in requests.",
+		"remedy": "Usually another extension rewrites messages in requests. `/thermos misses` names what changes.",
 		"intended": false
 	},
 	"provider_error": {

@@ -3,7 +3,7 @@ import type { Effect } from "../../machine/index.ts";
 import { type Child, element } from "./dom.ts";
 import * as explain from "./explain.ts";
 import * as format from "./format.ts";
-import { isStep, type Moment } from "./moments.ts";
+import { deedOf, isStep, type Moment } from "./moments.ts";
 
 export type Field = [name: string, ...content: Child[]];
 
@@ -11,6 +11,9 @@ export const line = (...children: Child[]): HTMLElement => element("div", "", ..
 export const faint = (...children: Child[]): HTMLElement => element("span", "faint", ...children);
 /** The name that the log and the spec use, after the words for it. */
 export const named = (name: string): HTMLElement => element("code", "name", name);
+
+export const price = (cost: number, { unit }: Pick<Moment, "unit">): HTMLElement =>
+	element("b", "", format.amount(cost, unit));
 
 /** The spec quotes commands and settings as Markdown does. */
 export const prose = (text: string): Child[] =>
@@ -35,12 +38,9 @@ export function factLine([name, value]: [string, unknown]): HTMLElement {
 }
 
 export function effectLine(effect: Effect): HTMLElement {
-	const { title, doc } = explain.effect(effect.type);
+	const { title, doc } = explain.effect(effect);
 	const call = [effect.type, ...format.argumentsOf(effect).map(([, value]) => value)].join(" ");
-	return Object.assign(
-		line(title === effect.type ? doc : title.replace(/^./, (first) => first.toUpperCase()), named(call)),
-		{ title: doc },
-	);
+	return Object.assign(line(format.capitalized(title), named(call)), { title: doc });
 }
 
 /** Work that was ended on purpose is no cause for alarm. */
@@ -52,26 +52,22 @@ export function reasonLines(reason: string): Child[] {
 	];
 }
 
-/** The effect that carries a move out in the step that weighed it. Any other move means leaving things as they are. */
-const EFFECT_OF_MOVE = new Map<string, Effect["type"]>([
+const MOVE_OF_DEED = new Map([
 	["summarize", "summarize"],
 	["refresh", "refresh"],
-	["fold", "stageFolds"],
-	["apply", "stage"],
-	["long", "useLongCache"],
+	["fold", "fold"],
+	["ask", "apply"],
+	["summary", "apply"],
 ]);
 
-/** A limit or a setting can rule the cheapest move out, so the winner is read from what the step did. */
+/** The cheapest move need not win, so the winner is read from what the step did. */
 function chosenMove({ record }: Moment): string | undefined {
-	const moves = record.alternatives?.map(({ move }) => move) ?? [];
-	if (!isStep(record)) return moves[0];
-	const wasMade = (move: string): boolean => record.effects.some(({ type }) => type === EFFECT_OF_MOVE.get(move));
-	// Only a request can be made smaller, so in other steps these are plans for the next one.
-	const needsNoEffect = (move: string): boolean =>
-		!EFFECT_OF_MOVE.has(move) || (["apply", "fold"].includes(move) && record.event.type !== "request");
-	return moves.find(wasMade) ?? moves.find(needsNoEffect);
+	if (!isStep(record)) return undefined;
+	const [made] = record.effects.flatMap((effect) => MOVE_OF_DEED.get(deedOf(effect)) ?? []);
+	return made ?? (record.event.type === "cool" ? "lapse" : undefined);
 }
 
+/** Each cost is an expectation that leaves out what all moves share, so only the differences are shown. */
 export function weighedLines(moment: Moment | undefined): Child[] {
 	const [cheapest, ...others] = moment?.record.alternatives ?? [];
 	if (!moment || !cheapest || others.length === 0) return [];
@@ -81,21 +77,17 @@ export function weighedLines(moment: Moment | undefined): Child[] {
 			"div",
 			move === chosen ? "pair chosen" : "pair",
 			line(explain.move(move), move === chosen && element("span", "badge", "chosen")),
-			line(
-				cost > cheapest.cost && faint(`+${format.amount(cost - cheapest.cost, moment.unit)} `),
-				format.amount(cost, moment.unit),
-			),
+			line(cost > cheapest.cost ? `+${format.amount(cost - cheapest.cost, moment.unit)}` : "cheapest"),
 		),
 	);
-	const overruled = chosen !== cheapest.move && " A limit or a setting ruled the cheapest out.";
-	return [faint("Expected cost of the rest of the session.", overruled), ...options];
+	const isPassedOver = chosen !== undefined && chosen !== cheapest.move;
+	return [...options, isPassedOver && faint("The cheapest gained too little to count on, or a limit ruled it out.")];
 }
 
-export function usageText({ record: { usage } }: Moment): string | undefined {
+export function usageText({ record: { usage } }: Moment): Child {
 	if (!usage) return undefined;
-	const parts = { "read from the cache": usage.cacheRead, "written to it": usage.cacheWrite, uncached: usage.input };
+	const parts = { "from the cache": usage.cacheRead, "newly cached": usage.cacheWrite, uncached: usage.input };
 	const sizes = Object.entries({ ...parts, out: usage.output }).filter(([, tokens]) => tokens > 0);
-	return sizes.length > 0
-		? `Tokens: ${sizes.map(([name, tokens]) => `${format.count(tokens)} ${name}`).join(", ")}`
-		: undefined;
+	const text = sizes.map(([name, tokens]) => `${format.count(tokens)} ${name}`).join(", ");
+	return text !== "" && line(faint(`Tokens: ${text}`));
 }

@@ -1,4 +1,4 @@
-/** Numbers and times as the page writes them. */
+/** Numbers, times and names as the page writes them. */
 import type { Unit } from "../../machine/index.ts";
 
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
@@ -6,6 +6,8 @@ const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumSigni
 const TIME = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
 const dates = (options: Intl.DateTimeFormatOptions): ((at: number) => string) =>
 	new Intl.DateTimeFormat(undefined, options).format;
+
+export const capitalized = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
 
 export const count = (value: number): string => whole.format(value);
 export const shortCount = (value: number): string => short.format(value);
@@ -27,6 +29,13 @@ export function amount(value: number, unit: Unit): string {
 	if (unit === "tokens") return tokens(value);
 	if (unit === "seconds") return duration(value);
 	return unit === "quota" ? `${dollars(value)} of quota` : dollars(value);
+}
+
+/** Empty for nothing. Units are never added to each other. */
+export function amounts(byUnit: Partial<Record<Unit, number>>): string {
+	return Object.entries(byUnit)
+		.flatMap(([unit, value]) => (value ? amount(value, unit as Unit) : []))
+		.join(" and ");
 }
 
 /** For a chart's margin, where the lane names the unit. */

@@ -6,7 +6,7 @@ import * as explain from "./explain.ts";
 import * as format from "./format.ts";
 import { MARKS, type Mark, type Moment } from "./moments.ts";
 
-const CONTEXT_HEIGHT = 44;
+const CONTEXT_HEIGHT = 38;
 const COST_HEIGHT = 30;
 const THIN_HEIGHT = 11;
 
@@ -90,7 +90,7 @@ function bandLane(plot: Plot, region: Region): Lane[] {
 }
 
 function markLane({ moments, xs, right }: Plot, mark: Mark): Lane[] {
-	const marked = moments.filter((moment) => moment.mark === mark);
+	const marked = moments.filter(({ marks }) => marks.includes(mark));
 	if (marked.length === 0) return [];
 	const middle = THIN_HEIGHT / 2;
 	const pixels = new Set(marked.map(({ place }) => xs[place]));

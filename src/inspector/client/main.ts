@@ -5,7 +5,6 @@ import { element, fill, find, visible } from "./dom.ts";
 import { type Filter, isStep } from "./moments.ts";
 import { explainStates } from "./statechart.ts";
 import { View } from "./view.ts";
-import { withImpliedViolation } from "./violation.ts";
 
 const PAGE_ROWS = 10;
 /** Records come in bursts, which are drawn once. */
@@ -23,12 +22,19 @@ const ROWS_BY_KEY: Record<string, number> = {
 	Home: -Infinity,
 	End: Infinity,
 };
-const FILTER_BY_KEY: Record<string, Filter> = { n: "notable", a: "all", f: "fallbacks" };
+const FILTER_BY_KEY: Record<string, Filter> = { n: "notable", m: "misses", f: "fallbacks", a: "all" };
 const AXIS_BY_KEY: Record<string, Axis> = { t: "time", s: "step" };
+
+const STATUSES = {
+	live: "live",
+	ended: "The session was closed or reloaded. For a new page, run /thermos inspect in Pi.",
+	disconnected: "Pi does not answer. If it has ended, run /thermos inspect in the next one.",
+};
 
 /** The picker needs these to choose a session, and the detail to scroll. All other keys work everywhere. */
 function isOwnKey({ key, target }: KeyboardEvent): boolean {
-	return (target === find("#session") || target === find("#detail")) && (key === "ArrowUp" || key === "ArrowDown");
+	if (target === find("#session")) return key === "ArrowUp" || key === "ArrowDown";
+	return target instanceof Element && target.matches("#detail, summary") && /(Up|Down|Home|End)$/.test(key);
 }
 
 function handleKey(view: View, event: KeyboardEvent): void {
@@ -44,7 +50,7 @@ function handleKey(view: View, event: KeyboardEvent): void {
 
 function followStream(view: View): void {
 	const stream = new EventSource(STREAM_PATH);
-	const tell = (status: string): void => fill(find("#live"), element("span", status, status));
+	const tell = (status: keyof typeof STATUSES): void => fill(find("#live"), element("span", status, STATUSES[status]));
 	const on = <Name extends keyof StreamEvents>(name: Name, handle: (data: StreamEvents[Name]) => void): void =>
 		stream.addEventListener(name, ({ data }) => handle(JSON.parse(data)));
 
@@ -72,15 +78,14 @@ function followStream(view: View): void {
 }
 
 const page: PageData = JSON.parse(find("#data").textContent);
-const { title, records, notices = [], live } = page;
+const { title, records, live } = page;
 document.title = `${visible(title)} · pi-thermos`;
 fill(find("#title"), title);
-fill(find("#notices"), ...notices.map((notice) => element("p", "", notice)));
 // A session that the log does not know has no steps.
 find("#machine").hidden = !live && !records.some(isStep);
 explainStates();
 
 const view = new View(page);
-view.load(withImpliedViolation(records));
+view.load(records);
 document.addEventListener("keydown", (event) => handleKey(view, event));
 if (live) followStream(view);

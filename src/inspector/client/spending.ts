@@ -1,6 +1,6 @@
-/** A session's one total, and what it lacks where the log cannot give it. */
-import type { Unit } from "../../machine/index.ts";
+/** A session's one total, and what to know about it. */
 import * as format from "./format.ts";
+import { costOfMisses } from "./misses.ts";
 import type { Moment } from "./moments.ts";
 
 export interface Spending {
@@ -9,31 +9,18 @@ export interface Spending {
 	remark: string;
 }
 
-function amounts(byUnit: Moment["spent"]): string {
-	const parts = Object.entries(byUnit).flatMap(([unit, value]) => (value ? format.amount(value, unit as Unit) : []));
-	return parts.join(" and ");
-}
-
 export function spendingOf(moments: readonly Moment[]): Spending {
 	const last = moments.at(-1);
-	const total = amounts(last?.spent ?? {});
+	const total = format.amounts(last?.spent ?? {});
 	if (!last || !total) return { total: "", remark: "" };
-	const firstStep = moments.find(({ lastStep }) => lastStep)?.lastStep;
 	// Without steps the records are Pi's own session file, which has every charge.
-	if (!firstStep) return { total, remark: "" };
-
-	const isCut = firstStep.index > 0;
-	if (!last.fromLedger) {
-		const start = isCut ? ", and the session's start, which has rotated away" : "";
-		return {
-			total: `at least ${total}`,
-			remark: `This log's sum lacks Pi's own compactions and refreshes${start}.`,
-		};
-	}
-	const baseline = amounts(last.baseline);
+	const isPartial = last.lastStep && !moments.some(({ record }) => record.spent !== undefined);
+	const baseline = last.lastStep && !isPartial && format.amounts(last.baseline);
+	const missed = costOfMisses(moments);
 	const remarks = [
-		baseline && `Pi alone: about ${baseline}.`,
-		isCut && "The total includes steps that are no longer here.",
+		missed && `${missed} of it on cache misses`,
+		baseline && `Pi alone: about ${baseline}`,
+		isPartial && "this log lacks Pi's own compactions and refreshes",
 	];
-	return { total, remark: remarks.filter(Boolean).join(" ") };
+	return { total: isPartial ? `at least ${total}` : total, remark: remarks.filter(Boolean).join(" · ") };
 }

@@ -24,10 +24,13 @@ function mark(look: string, names: string[]): void {
 	for (const part of names.flatMap(drawn)) part.classList.add(look);
 }
 
-/** On a narrow screen the drawing keeps a readable size, and is wider than its frame. */
+/** On a narrow screen a drawing keeps a readable size, and may be wider than its frame. */
 function slideTo(state: string): void {
-	const [box, frame] = [drawn(stateClass(state))[0]?.getBoundingClientRect(), chart.getBoundingClientRect()];
-	if (box) chart.scrollLeft += box.x + box.width / 2 - (frame.x + frame.width / 2);
+	const [node] = drawn(stateClass(state));
+	const frame = node?.closest(".frame");
+	if (!node || !frame) return;
+	const [box, view] = [node.getBoundingClientRect(), frame.getBoundingClientRect()];
+	frame.scrollLeft += box.x + box.width / 2 - (view.x + view.width / 2);
 }
 
 /** `lastChange` is `step` itself, or the last step before it that changed a state. */
@@ -41,5 +44,5 @@ export function light(step: StepRecord | undefined, lastChange: StepRecord | und
 	);
 	mark("taken", changes.map(transitionClass));
 	chart.classList.toggle("earlier", step !== lastChange);
-	if (step) requestAnimationFrame(() => slideTo(step.to.work));
+	requestAnimationFrame(() => states.forEach(slideTo));
 }

@@ -1,16 +1,23 @@
 /** The list of steps. Only the rows in view exist, so its length costs nothing. */
 import { element, fill, find } from "./dom.ts";
 import * as explain from "./explain.ts";
-import { clock } from "./format.ts";
-import { isStep, type Moment } from "./moments.ts";
+import { amount, capitalized, clock, shortCount } from "./format.ts";
+import { causeIn } from "./misses.ts";
+import { errorOf, isReply, isStep, type Moment } from "./moments.ts";
 
 const ROW_PIXELS = 24;
 
-function gistOf({ record }: Moment): string {
-	if (!isStep(record)) return record.error ?? "";
-	if (record.violation) return "the check fails here";
-	const deeds = record.effects.map(({ type }) => explain.effect(type).title);
-	return deeds.join(", ");
+/** What came of a step leads, because a row may be cut short. */
+function wordsFor({ record, unit, miss, routine }: Moment): [title: string, gist: string] {
+	const { cost, contextTokens = 0 } = record;
+	const title = explain.title(record);
+	const step = isStep(record) ? record : undefined;
+	const deeds = step?.effects.map((effect) => explain.effect(effect).title).join(", ");
+	if (step?.violation) return [title, "the check fails here"];
+	if (miss) return [`Cache missed, ${amount(miss.cost, miss.unit)}`, causeIn(miss)];
+	if (deeds && !routine) return [capitalized(deeds), title];
+	const bill = isReply(record) && cost !== undefined && `${amount(cost, unit)} at ${shortCount(contextTokens)} tokens`;
+	return [title, deeds || errorOf(record) || bill || explain.answers(record)];
 }
 
 export class Timeline {
@@ -55,13 +62,13 @@ export class Timeline {
 	}
 
 	#row(moment: Moment): HTMLElement {
-		const gist = gistOf(moment);
+		const [title, gist] = wordsFor(moment);
 		const row = element(
 			"div",
 			moment.routine ? "row faint" : "row",
-			element("span", `dot ${moment.mark ?? ""}`),
+			element("span", `dot ${moment.marks[0] ?? ""}`),
 			element("span", "faint", moment.model === undefined ? String(moment.place) : clock(moment.record.at)),
-			element("span", "", element("b", "", explain.title(moment.record)), gist && `: ${gist}`),
+			element("span", "", element("b", "", title), gist && ` · ${gist}`),
 		);
 		row.addEventListener("mousedown", () => this.#choose(moment));
 		return Object.assign(row, {

@@ -9,16 +9,18 @@ import * as format from "./format.ts";
 import { FILTERS, type Filter, isStep, type Moment, momentsOf } from "./moments.ts";
 import { fillPicker } from "./picker.ts";
 import { spendingOf } from "./spending.ts";
-import { changesOf, light } from "./statechart.ts";
+import { light } from "./statechart.ts";
 import { Timeline } from "./timeline.ts";
 import { violationHeadline } from "./violation.ts";
 import { type Work, workOf } from "./work.ts";
 
 const WHY_EMPTY: Record<Filter, string> = {
-	notable: "Nothing but ordinary turns in this session. “All” lists them.",
-	all: "No step yet.",
-	fallbacks: "No fallback in this session: pi-thermos never had to leave a compaction to Pi.",
+	notable: "Nothing but ordinary turns. “All” lists them.",
+	misses: "No cache miss is recorded here. pi-thermos notes the large ones while it is on.",
+	fallbacks: "No step here shows pi-thermos leaving a compaction to Pi.",
+	all: "No step yet. The first comes with the next request.",
 };
+const CUT_NOTICE = "The log no longer has the start of this session, so its first steps are missing here.";
 
 function press(group: string, value: string): void {
 	for (const button of find(group).querySelectorAll("button")) button.ariaPressed = String(button.value === value);
@@ -38,7 +40,8 @@ export class View {
 		() => (this.#listed.length > 0 ? this.#listed : this.#moments),
 		(moment) => this.#select(moment),
 	);
-	readonly #choices = savedChoices();
+	#choices = savedChoices();
+	#records: readonly PageRecord[] = [];
 	#sessions = new Map<string, Moment[]>();
 	#moments: Moment[] = [];
 	#work = new Map<Moment, Work[]>();
@@ -58,10 +61,15 @@ export class View {
 		onPress("#filter", (filter) => this.setFilter(filter as Filter));
 		onPress("#axis", (axis) => this.setAxis(axis as Axis));
 		window.addEventListener("resize", () => this.#drawChart());
+		window.addEventListener("hashchange", () => {
+			this.#choices = savedChoices();
+			this.load(this.#records);
+		});
 	}
 
 	/** Opens the chosen session, or that of the newest record. */
 	load(records: readonly PageRecord[]): void {
+		this.#records = records;
 		const grouped = Map.groupBy(records, ({ session }) => session);
 		this.#sessions = new Map([...grouped].map(([id, own]) => [id, momentsOf(own)]));
 		fillPicker(this.#sessions, this.#page.projects);
@@ -123,7 +131,10 @@ export class View {
 		this.#work = workOf(this.#moments);
 		const { total, remark } = spendingOf(this.#moments);
 		fill(find("#total"), total && `Spent ${total}`);
-		fill(find("#remark"), faint(remark));
+		fill(find("#remark"), remark && faint(`· ${remark}`));
+		const isCut = (this.#moments.find(({ lastStep }) => lastStep)?.lastStep?.index ?? 0) > 0;
+		const notices = [...(this.#page.notices ?? []), ...(isCut ? [CUT_NOTICE] : [])];
+		fill(find("#notices"), ...notices.map((notice) => element("p", "", notice)));
 		this.#announceViolation();
 		this.#drawChart();
 		this.#list();
@@ -133,6 +144,7 @@ export class View {
 	#announceViolation(): void {
 		const moment = this.#violated;
 		const violation = moment?.lastStep?.violation;
+		if (violation) find<HTMLDetailsElement>("#more").open = true;
 		const link = element("button", "link", "Show the step");
 		link.addEventListener("click", () => this.#select(moment));
 		fill(
@@ -150,10 +162,14 @@ export class View {
 	#list(): void {
 		const filter = this.#choices.filter ?? this.#defaults.filter;
 		press("#filter", filter);
-		this.#listed = this.#moments.filter(FILTERS[filter]);
+		const passing = this.#moments.filter(FILTERS[filter]);
+		const newest = this.#moments.at(-1);
+		// Or a live page would stand still through ordinary turns.
+		const addsNewest = this.#page.live && filter === "notable" && newest?.routine;
+		this.#listed = addsNewest ? [...passing, newest] : passing;
 		this.#scrubber.max = String(this.#listed.length - 1);
 		fill(find("#count"), `${format.count(this.#listed.length)} of ${format.count(this.#moments.length)}`);
-		fill(find("#empty"), this.#listed.length === 0 && WHY_EMPTY[this.#moments.length > 0 ? filter : "all"]);
+		fill(find("#empty"), passing.length === 0 && WHY_EMPTY[newest ? filter : "all"]);
 	}
 
 	#select(moment: Moment | undefined): void {
@@ -167,11 +183,8 @@ export class View {
 		this.#selected = moment;
 		const isReached = ({ place }: Moment): boolean => moment !== undefined && place <= moment.place;
 		this.#scrubber.valueAsNumber = this.#listed.findLastIndex(isReached);
-		const lastChange = this.#moments.findLast(
-			(earlier) => isReached(earlier) && isStep(earlier.record) && changesOf(earlier.record).length > 0,
-		);
-		light(moment?.lastStep, lastChange?.lastStep);
-		showDetail(moment, (moment && this.#work.get(moment)) ?? [], (step) => this.#select(step));
+		light(moment?.lastStep, moment?.lastChange);
+		showDetail(moment, this.#moments, (moment && this.#work.get(moment)) ?? [], (step) => this.#select(step));
 		this.#timeline.show(this.#listed, moment);
 		this.#chart.point(moment);
 	}

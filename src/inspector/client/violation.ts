@@ -1,20 +1,11 @@
 /** What makes a counterexample one. */
 import type { Step } from "../../machine/index.ts";
-import type { PageRecord, PageStep, Violation } from "../page-data.ts";
+import type { PageStep, Violation } from "../page-data.ts";
 import { type Child, element } from "./dom.ts";
 import * as explain from "./explain.ts";
 import { effectLine, faint, line, named, prose } from "./fields.ts";
-import { isStep } from "./moments.ts";
 
 const PLAIN_VALUES = new Map(Object.entries({ true: "yes", false: "no", null: "none" }));
-
-/** Version 0.1 saved a counterexample under its check's name, with one time for all steps and no word of the fault. */
-export function withImpliedViolation(records: readonly PageRecord[]): readonly PageRecord[] {
-	const last = records.at(-1);
-	if (!last || !isStep(last) || last.violation || !/^[A-Z][A-Za-z]+$|^conformance$/.test(last.session)) return records;
-	if (records.some(({ at, model }) => at !== last.at || model !== undefined)) return records;
-	return records.with(-1, { ...last, violation: { check: last.session, message: "" } });
-}
 
 export function violationHeadline({ check, promise, expected }: Violation, place: number): Child[] {
 	const what = expected ? "The statechart and the model disagree" : promise ? "A promise breaks" : "A check fails";
@@ -62,6 +53,6 @@ export function violationCard(step: PageStep, violation: Violation, place: numbe
 		"section",
 		"card failure",
 		line(...violationHeadline(violation, place)),
-		expected ? comparison(expected, step) : message !== "" && line(faint(`The check says: ${message}.`)),
+		expected ? comparison(expected, step) : line(faint(`The check says: ${message}.`)),
 	);
 }

@@ -1,7 +1,7 @@
 /** A piece of work as one thing: why, what else was weighed, what it cost and what it left. */
 import { type Child, element } from "./dom.ts";
 import * as explain from "./explain.ts";
-import { faint, fieldList, line, prose, reasonLines, usageText, weighedLines } from "./fields.ts";
+import { faint, fieldList, line, price, prose, reasonLines, usageText, weighedLines } from "./fields.ts";
 import * as format from "./format.ts";
 import { isStep, type Moment, reasonOf } from "./moments.ts";
 import type { Work, WorkKind, WorkStatus } from "./work.ts";
@@ -9,8 +9,10 @@ import type { Work, WorkKind, WorkStatus } from "./work.ts";
 const TITLES: Record<WorkKind, string> = {
 	summary: "Summary",
 	fold: "Folding",
+	restore: "Bringing back",
 	refresh: "Cache refresh",
 	fallback: "Pi's own compaction",
+	compaction: "Compaction",
 };
 
 const STATUSES: Record<WorkStatus, string> = {
@@ -20,48 +22,52 @@ const STATUSES: Record<WorkStatus, string> = {
 	ended: "not used",
 };
 
-const TRIGGERS = new Map([
+/** By a record's `trigger` or `purpose`. */
+const OCCASIONS = new Map([
 	["manual", "You or an extension asked for a compaction."],
 	["threshold", "The context reached Pi's threshold."],
 	["overflow", "The provider refused the context as too long."],
 	["idle", "The cache was about to expire."],
+	["images", "The request held more images than the provider takes."],
+	["oversize", "The request would not have fitted the window."],
+	["cache_cold", "Little was cached, so the context had to be sent anew anyway."],
+]);
+
+/** By an offer's `why`. */
+const WANTS = new Map([
+	["pays", "It was expected to save more than it costs."],
+	["needed", "The request could not go as it was."],
+	["typed", "You asked for it."],
 ]);
 
 function why({ kind, start }: Work): Child[] {
-	if (!start || !isStep(start.record)) return [faint("It began before the first step shown here.")];
-	const { trigger = "", decisions } = start.record;
-	const reason = kind === "fallback" && reasonOf(start.record);
-	const occasion = TRIGGERS.get(trigger);
-	if (reason) return [occasion && line(occasion), ...reasonLines(reason)];
-	return prose([occasion, ...decisions.map((decision) => explain.row(decision).answer)].filter(Boolean).join(" "));
-}
-
-/** A step that ends Pi's own compaction may have only the new total. */
-function billOf({ kind, start, billed }: Work): number | undefined {
-	if (!billed || billed.record.cost !== undefined) return billed?.record.cost;
-	const before = kind === "fallback" && start?.fromLedger ? start.spent[billed.unit] : undefined;
-	return before === undefined || billed.record.spent === undefined ? undefined : billed.record.spent - before;
-}
-
-const price = (cost: number, { unit }: Moment): HTMLElement => element("b", "", format.amount(cost, unit));
-
-function cost(work: Work): Child[] {
-	const { kind, billed, nextReply } = work;
-	if (kind === "fold") {
-		const next = nextReply?.record.cost;
-		return [
-			"No request of its own.",
-			...(nextReply && next ? [" The next reply cost ", price(next, nextReply), "."] : []),
-		];
+	if (!start || !isStep(start.record)) {
+		return [faint(kind === "compaction" ? "No decision of pi-thermos about it is recorded." : "It began earlier.")];
 	}
-	const bill = billOf(work);
-	if (!billed || bill === undefined) return [faint(work.status === "running" ? "Not known yet." : "Not in the log.")];
-	const { seconds, piEstimate } = billed.record;
+	const { trigger = "", purpose = "", event } = start.record;
+	const occasions = [trigger, purpose].map((name) => OCCASIONS.get(name));
+	const reason = kind === "fallback" && reasonOf(start.record);
+	const answer = !reason && (("why" in event && WANTS.get(event.why)) || explain.answers(start.record));
+	return [...prose([...occasions, answer].filter(Boolean).join(" ")), ...(reason ? reasonLines(reason) : [])];
+}
+
+function cost({ kind, status, billed, estimated, nextReply }: Work): Child[] {
+	if (kind === "fold" || kind === "restore") {
+		const { miss, cost } = nextReply?.record ?? {};
+		if (!nextReply || !cost) return ["No request of its own."];
+		const share = miss ? [", of which the cache miss was ", price(miss.cost, nextReply)] : [];
+		return ["No request of its own. The next reply cost ", price(cost, nextReply), ...share, "."];
+	}
+	if (billed?.record.cost === undefined) return [status === "running" && faint("Not known yet.")];
+	const { cost, seconds, piEstimate } = billed.record;
+	if (cost > 0 && (estimated || billed.record.estimated)) {
+		return ["Not known, as it was cut off. The total counts ", price(cost, billed), ", as if it had run to its end."];
+	}
 	return [
-		price(bill, billed),
+		price(cost, billed),
 		seconds !== undefined && ` in ${format.duration(seconds)}`,
 		piEstimate && `. Pi's own would have cost about ${format.amount(piEstimate.cost, billed.unit)}`,
-		line(faint(usageText(billed))),
+		usageText(billed),
 	];
 }
 
@@ -70,10 +76,12 @@ function sentTokens({ record: { usage }, contextTokens }: Moment): number | unde
 }
 
 function left({ kind, status, reason, applied, nextReply, billed }: Work): Child[] {
-	if (status === "ended") return [line("The context as it was."), ...(reason ? reasonLines(reason) : [])];
-	if (status === "waiting") return ["The context as it was, until using the summary pays."];
+	if (status === "ended" && kind !== "refresh")
+		return [line("The context as it was."), ...(reason ? reasonLines(reason) : [])];
+	if (status === "waiting") return ["The context as it was, until the summary is used."];
 	const expiresAt = billed?.record.expiresAt;
-	if (kind === "refresh") return [expiresAt !== undefined && `The cache alive until ${format.clock(expiresAt)}.`];
+	if (kind === "refresh")
+		return [status === "done" && expiresAt !== undefined && `The cache alive until ${format.clock(expiresAt)}.`];
 	const [before, after] = [applied?.contextTokens, nextReply && sentTokens(nextReply)];
 	if (after === undefined) return [status === "done" && faint("The next reply will show the new size.")];
 	return [
@@ -97,7 +105,7 @@ export function workCard(work: Work, selected: Moment, choose: (moment: Moment) 
 	return element(
 		"section",
 		`card ${work.kind}`,
-		element("h2", "pair", heading, faint("steps ", ...links)),
+		element("h2", "pair", heading, links.length > 1 && faint("steps ", ...links)),
 		fieldList([
 			["Why", ...why(work)],
 			["Weighed", ...weighedLines(work.start)],

@@ -1,9 +1,10 @@
 /** Gathers the steps of each piece of work, which can lie hours apart. */
 import type { Effect } from "../../machine/index.ts";
 import type { PageStep } from "../page-data.ts";
-import { isStep, type Moment } from "./moments.ts";
+import { deedOf, isReply, isStep, type Moment } from "./moments.ts";
 
-export type WorkKind = "summary" | "fold" | "refresh" | "fallback";
+/** A `compaction` is one that pi-thermos had no part in. */
+export type WorkKind = "summary" | "fold" | "restore" | "refresh" | "fallback" | "compaction";
 export type WorkStatus = "running" | "waiting" | "done" | "ended";
 
 export interface Work {
@@ -16,90 +17,81 @@ export interface Work {
 	steps: Moment[];
 	/** The record that has its bill. */
 	billed?: Moment;
-	/** The step from which the context is smaller, and the first reply after that. */
+	/** Its request was cut off, so that bill is an estimate. */
+	estimated?: boolean;
+	/** The step from which the context is changed, and the first reply after that. */
 	applied?: Moment;
 	nextReply?: Moment;
 }
 
-const STARTS = new Map<Effect["type"], WorkKind>([
-	["summarize", "summary"],
-	["stageFolds", "fold"],
-	["refresh", "refresh"],
-	["delegate", "fallback"],
-]);
-
-const ADVANCES = new Map<Effect["type"], [WorkKind, WorkStatus]>([
+/** What each deed does to which kind of work. Those marked `begins` start a new piece. */
+const DEEDS = new Map<string, [WorkKind, WorkStatus, "begins"?]>([
+	["summarize", ["summary", "running", "begins"]],
 	["hold", ["summary", "waiting"]],
-	["stage", ["summary", "done"]],
-	["commit", ["summary", "done"]],
+	["ask", ["summary", "waiting"]],
+	["summary", ["summary", "done"]],
 	["answer", ["summary", "done"]],
 	["cancel", ["summary", "ended"]],
 	["giveUp", ["summary", "ended"]],
 	["drop", ["summary", "ended"]],
-	["report", ["summary", "ended"]],
-	["commitFolds", ["fold", "done"]],
-	["giveWay", ["refresh", "ended"]],
+	["fold", ["fold", "done", "begins"]],
+	["restore", ["restore", "done", "begins"]],
+	["refresh", ["refresh", "running", "begins"]],
+	["delegate", ["fallback", "running", "begins"]],
+	["standAside", ["compaction", "running", "begins"]],
 ]);
-
-const SHRINKS: ReadonlySet<Effect["type"]> = new Set(["stage", "answer", "stageFolds", "delegate"]);
 
 class Gatherer {
 	readonly byMoment = new Map<Moment, Work[]>();
 	readonly #newest = new Map<WorkKind, Work>();
 	/** A cancelled job's bill can arrive after the next job has begun. */
 	readonly #jobs = new Map<number, Work>();
-	#awaitingReply: Work[] = [];
-	/** At Pi's threshold a fold is decided on, and the next request carries it out. */
-	#foldDecidedAt: Moment | undefined;
+	readonly #awaitingReply = new Set<Work>();
 
 	add(moment: Moment): void {
 		const { record } = moment;
-		if (record.kind === "refresh") {
-			this.#advance("refresh", record.error ? "ended" : "done", moment).billed = moment;
-			this.#newest.delete("refresh");
+		// A request that failed shows neither the new size nor its price.
+		if (isReply(record) && record.error === undefined) {
+			for (const work of this.#awaitingReply) work.nextReply = moment;
+			this.#awaitingReply.clear();
 		}
+		if (record.kind === "refresh") this.#end("refresh", !record.error, moment);
+		if (record.kind === "compaction") this.#end("compaction", true, moment);
 		if (!isStep(record)) return;
 		if (record.index === 0) this.#jobs.clear();
 		this.#takeEvent(record, moment);
 		for (const effect of record.effects) this.#takeEffect(effect, record, moment);
-		if (record.event.type === "threshold" && record.alternatives) this.#foldDecidedAt = moment;
-		if (record.event.type === "request") this.#foldDecidedAt = undefined;
 	}
 
 	#takeEvent({ event, from, to }: PageStep, moment: Moment): void {
-		if (event.type === "reply") {
-			for (const work of this.#awaitingReply.splice(0)) work.nextReply = moment;
-		} else if (event.type === "proof" || event.type === "finished") {
+		if (event.type === "proof" || event.type === "finished") {
 			const work = this.#join(this.#jobs.get(event.job) ?? this.#begin("summary"), moment);
 			this.#jobs.set(event.job, work);
 			if (event.type === "proof") return;
-			work.billed = moment;
+			Object.assign(work, { billed: moment, estimated: work.status === "ended" && event.outcome !== "ok" });
 			if (event.outcome !== "ok" && work.status === "running") {
 				Object.assign(work, { status: "ended", reason: event.outcome });
 			}
-		} else if (event.type === "compacted" && from.work === "fallback") {
-			this.#advance("fallback", event.landed ? "done" : "ended", moment).billed = moment;
-		} else if (event.type === "compacted" && from.work === "committing.answered" && !event.landed) {
-			this.#advance("summary", "ended", moment);
-		} else if (to.work === "holding" && (event.type === "restore" || from.work === "committing.staged")) {
+		} else if (event.type === "overruled") {
+			this.#advance("summary", "ended", moment).reason = "overruled";
+		} else if (event.type === "compacted") {
+			const isOurs = from.work === "committing.answered" && this.#newest.get("summary")?.status !== "ended";
+			if (isOurs) this.#advance("summary", event.landed ? "done" : "ended", moment);
+			else if (from.work === "fallback") this.#end("fallback", event.landed, moment);
+			else if (event.landed || this.#newest.has("compaction")) this.#end("compaction", event.landed, moment);
+		} else if (to.work === "holding" && from.work !== "holding") {
 			if (event.type === "restore" && this.#newest.get("summary")?.status === "done") this.#begin("summary");
 			this.#advance("summary", "waiting", moment);
 		}
 	}
 
 	#takeEffect(effect: Effect, { to }: PageStep, moment: Moment): void {
-		const [starts, advances] = [STARTS.get(effect.type), ADVANCES.get(effect.type)];
-		const start = (starts === "fold" && this.#foldDecidedAt) || moment;
-		const work = starts
-			? this.#join(this.#join(this.#begin(starts, start), start), moment)
-			: advances && this.#advance(...advances, moment);
-		if (!work) return;
-		if (starts === "summary") this.#jobs.set(to.job, work);
-		if (work.status === "ended" && "reason" in effect) work.reason = effect.reason;
-		if (SHRINKS.has(effect.type)) {
-			work.applied = moment;
-			this.#awaitingReply.push(work);
-		}
+		const [kind, status, begins] = DEEDS.get(deedOf(effect)) ?? [];
+		if (!kind || !status) return;
+		if (begins) this.#begin(kind, moment);
+		const work = this.#advance(kind, status, moment);
+		if (effect.type === "summarize") this.#jobs.set(to.job, work);
+		if (status === "ended" && "reason" in effect) work.reason = effect.reason;
 	}
 
 	#begin(kind: WorkKind, start?: Moment): Work {
@@ -110,7 +102,17 @@ class Gatherer {
 
 	#advance(kind: WorkKind, status: WorkStatus, moment: Moment): Work {
 		const work = this.#join(this.#newest.get(kind) ?? this.#begin(kind), moment);
+		if (status === "done" && work.status !== "done" && kind !== "refresh") {
+			work.applied = moment;
+			this.#awaitingReply.add(work);
+		}
 		return Object.assign(work, { status, reason: undefined });
+	}
+
+	/** For work whose last record has its bill. */
+	#end(kind: WorkKind, succeeded: boolean, moment: Moment): void {
+		this.#advance(kind, succeeded ? "done" : "ended", moment).billed = moment;
+		this.#newest.delete(kind);
 	}
 
 	#join(work: Work, moment: Moment): Work {

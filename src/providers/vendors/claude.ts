@@ -63,9 +63,10 @@ function cacheTiers(model: Model<Api>): Partial<Provider> | undefined {
 		hitChance: onBedrock ? HIT_CHANCE.routed : 1,
 		lifetime: (tier, reported) => ({ seconds: TIER_SECONDS[tier], source: reported ? "reported" : "documented" }),
 		requestsInReach: REQUESTS_IN_REACH,
+		keysOnImages: true,
 		reportedTier: writtenTier,
 		longRetention: offersHour ? "conversation" : "none",
-		withCacheFields: (payload, { tier }) => (offersHour && tier === "long" ? withHour(payload) : payload),
+		withLongCache: (payload) => (offersHour ? withHour(payload) : payload),
 	};
 }
 

@@ -1,7 +1,4 @@
-// Services that stand between Pi and a model's vendor.
-import { type AssistantMessage, isContextOverflow } from "@earendil-works/pi-ai";
 import { at, digestOf, hostOf, isRecord, listOf } from "../json.ts";
-import { mentions, ROUTING_FIELDS } from "../refusal.ts";
 import type { Layer, Payload } from "../types.ts";
 import { HIT_CHANCE } from "./best-effort.ts";
 
@@ -35,11 +32,6 @@ export const relay: Layer = (model) => {
 			// Relays read the session out of an id of this shape.
 			const user_id = `user_${digestOf(sessionId)}_account__session_${sessionId}`;
 			return { ...payload, metadata: { ...(isRecord(payload.metadata) ? payload.metadata : {}), user_id } };
-		},
-		routingRefusal(errorMessage) {
-			if (mentions(errorMessage, ROUTING_FIELDS)) return "named";
-			const isOverflow = isContextOverflow({ stopReason: "error", errorMessage } as AssistantMessage);
-			return /^400\b/.test(errorMessage) && !isOverflow ? "possible" : undefined;
 		},
 	};
 };

@@ -81,13 +81,14 @@ function explicitCache(model: Model<Api>, below: Provider): Partial<Provider> {
 		...pricing(model, TWELVE_HOUR_TIER),
 		lifetime: () => HALF_HOUR,
 		losesHead: true,
+		marksHead: true,
 		readsUpToEdit: false,
 		reportedTierIn: () => undefined,
 		withMarkerBefore: (payload, blocks) => (takesMore(payload) ? below.withMarkerBefore(payload, blocks) : payload),
 		withHeadMarker: (payload) => (takesMore(payload) ? withHeadBreakpoint(payload) : payload),
 		longRetention: offersPrefix ? "prefix" : "none",
-		withCacheFields(payload, { tier, cwd }) {
-			if (tier === "short" || !offersPrefix || !takesMore(payload)) return payload;
+		withLongCache(payload, cwd) {
+			if (!offersPrefix || !takesMore(payload)) return payload;
 			// The project's later sessions share the key, which may be 64 characters long.
 			return withSharedHead(payload, `pi-thermos-${digestOf(cwd).slice(0, 40)}`);
 		},
@@ -158,7 +159,7 @@ function account(auth: Auth): unknown[] {
 }
 
 /** The account that an OAuth token names, which outlives the token. Undefined for an API key. */
-function subjectOf(credential: string): unknown {
+export function subjectOf(credential: string): unknown {
 	try {
 		const claims: unknown = JSON.parse(Buffer.from(credential.split(".")[1] ?? "", "base64url").toString());
 		return at(claims, "https://api.openai.com/auth", "chatgpt_account_id") ?? at(claims, "sub");

@@ -27,6 +27,7 @@ export const anthropic: WireFormat = {
 	prefix,
 	checkpoints: {
 		needsCheck: true,
+		keepsThinking: true,
 		async compact(request, model) {
 			const shape = (payload: Payload): Payload => withBeta(request.shape(payload));
 			const captured = request.captured && withBeta(request.captured);

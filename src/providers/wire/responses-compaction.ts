@@ -88,8 +88,8 @@ async function fetchCompact(url: URL, init: RequestInit | undefined, payload: Pa
 function recentUserMessages(items: Payload[]): Payload[] {
 	const kept: Payload[] = [];
 	let room = USER_MESSAGE_CHARS;
-	for (const item of items.toReversed()) {
-		const text = userText(item);
+	// A prompt that outlasts a summary is there twice: beside the earlier checkpoint, and in its place.
+	for (const [text, [item = {}]] of [...Map.groupBy(items, userText)].reverse()) {
 		if (text === "" || isSummaryOrNotes(text)) continue;
 		const size = JSON.stringify(item).length;
 		if (size > room) continue;

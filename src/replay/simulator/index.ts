@@ -29,8 +29,7 @@ const DEFAULTS: Switches = {
 	tierUpgrade: "rewrite",
 	renewsInnerEntries: false,
 	recentAccount: true,
-	// It would refuse Pi's own compaction inside a run too.
-	bindsSignedCalls: false,
+	bindsSignedCalls: true,
 	// As Pi's authors observed.
 	maxStrictTools: 20,
 	strictRoleOrder: true,
