@@ -6,7 +6,7 @@ import type { Features } from "../../src/context/need.ts";
 import { samplesIn, scriptOfSample } from "../corpus.ts";
 import { markdown } from "../tables.ts";
 import { examplesIn } from "./examples.ts";
-import { fit, judge } from "./logistic.ts";
+import { fitWeights, judge } from "./logistic.ts";
 
 const HELP = `Usage: npm run bench:need -- <corpus folder> [--write]
 
@@ -32,7 +32,7 @@ async function main(): Promise<number> {
 	const [fitted = [], checked = []] = ["odd", "even"].map((wanted) =>
 		samples.filter(({ half }) => half === wanted).flatMap((sample) => examplesIn(scriptOfSample(sample))),
 	);
-	const weights = fit(fitted);
+	const weights = fitWeights(fitted);
 	const rows = Object.entries({ fitted, checked }).map(([half, examples]) => {
 		const { auc, calibration } = judge(weights, examples);
 		return [half, `${examples.length}`, auc.toFixed(3), calibration.toFixed(2)];

@@ -12,7 +12,7 @@ const ROUNDS = 12;
 /** Keeps the weight of a feature that never goes with a need from growing without end. */
 const RIDGE = 5;
 
-export function fit(examples: readonly Example[]): Features {
+export function fitWeights(examples: readonly Example[]): Features {
 	const names = Object.keys(examples[0]?.features ?? {});
 	const named = (column: Matrix): Features => Object.fromEntries(names.map((name, at) => [name, column.get(at, 0)]));
 	const features = new Matrix(examples.map((example) => Object.values(example.features)));

@@ -49,8 +49,9 @@ function mean(values: number[]): number {
 	return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
-function addedHookMs({ alone, ours }: Pair, average: (values: number[]) => number): number {
-	return average(ours.hookMs) - average(alone.hookMs);
+/** The system counts a thread's time in ticks of some milliseconds, so only a mean says anything. */
+function addedHookMs({ alone, ours }: Pair): number {
+	return mean(ours.hookMs) - mean(alone.hookMs);
 }
 
 function growth(what: string, fewMs: number, manyMs: number, limit: number): Figure {
@@ -66,7 +67,7 @@ async function compare(size: SessionSize): Promise<Record<"aloneMs" | "cpuRatio"
 	return {
 		aloneMs: median(pairs.map(({ alone }) => alone.cpuMsPerRequest)),
 		cpuRatio: median(pairs.map(({ alone, ours }) => ours.cpuMsPerRequest / alone.cpuMsPerRequest)),
-		hookMs: median(pairs.map((pair) => addedHookMs(pair, median))),
+		hookMs: median(pairs.map(addedHookMs)),
 		addedBytes: median(pairs.map(({ alone, ours }) => ours.memoryBytes - alone.memoryBytes)),
 	};
 }
@@ -95,7 +96,7 @@ async function entries(): Promise<Figure[]> {
 	];
 }
 
-/** One session grows and shrinks, on both sides within 200k. A shrink is rare and large, so these figures are means. */
+/** One session grows and shrinks, on both sides within 200k. */
 async function shrinking(): Promise<Figure[]> {
 	const sessionFile = sessionOf({ tokens: ROUND_CHARS }, folder);
 	const thermos = { maxContextTokens: LIVE_TOKENS };
@@ -106,7 +107,7 @@ async function shrinking(): Promise<Figure[]> {
 		ends.map((to) => ({ from: to - 300, to })),
 	);
 	if (pairs.some(({ ours }) => ours.shrinks === 0)) throw new Error("The extension shrank nothing");
-	const [early = 0, late = 0] = pairs.map((pair) => addedHookMs(pair, mean));
+	const [early = 0, late = 0] = pairs.map(addedHookMs);
 	const each = pairs.map(({ alone, ours }, index) => ({
 		what: `CPU time added to a request of a session that shrinks, at ${ends[index]} replies`,
 		// It has no limit, because the two send different contexts.
@@ -125,7 +126,7 @@ async function masked(): Promise<Figure[]> {
 		const neighbours = [join(import.meta.dirname, "../neighbours/mask.ts")];
 		const trial = { sessionFile, cwd: folder, resultChars, thermos: SAME_CONTEXT, neighbours };
 		const [pair] = await measurePair(trial, [{ from: 10, to: 40 }]);
-		return addedHookMs(pair as Pair, median);
+		return addedHookMs(pair as Pair);
 	};
 	const what = "Time in our hooks beside a mask, 2,000 against 200 results";
 	return [growth(what, await hookMsWith(200), await hookMsWith(2000), 12)];

@@ -54,6 +54,8 @@ export class BranchReader {
 	#announced = new Map<string, PieceState>();
 	#expectedFetches = 0;
 	#usesRead = 0;
+	/** Undefined from a `read` until it is asked for. */
+	#context: Context | undefined;
 
 	/** `changes` are those before a jump to this branch. */
 	constructor(changes: readonly Change[] = []) {
@@ -66,6 +68,7 @@ export class BranchReader {
 
 	read(entry: SessionEntry): void {
 		const at = this.#places.size;
+		this.#context = undefined;
 		this.#places.set(entry.id, at);
 		this.#now.leafId = entry.id;
 		for (const message of entry.type === "compaction" ? [] : sessionEntryToContextMessages(entry))
@@ -78,8 +81,8 @@ export class BranchReader {
 	/** Valid until the next `read`. Reading uses takes time, so opening a session does without. */
 	context(withUses = true): Context {
 		const view = this.#currentView();
-		if (withUses) this.#readUses();
-		return {
+		if (withUses && this.#usesRead < this.#pieces.length) this.#readUses();
+		this.#context ??= {
 			...this.#now,
 			...this.#summary,
 			...view,
@@ -96,6 +99,7 @@ export class BranchReader {
 			unbound: this.#unbound,
 			aliases: this.#aliases,
 		};
+		return this.#context;
 	}
 
 	#currentView(): View {
@@ -271,6 +275,7 @@ export class BranchReader {
 	#readUses(): void {
 		const unread = this.#pieces.slice(this.#usesRead);
 		this.#usesRead = this.#pieces.length;
+		this.#context = undefined;
 		let after = sum(unread, ({ size }) => size);
 		for (const piece of unread) {
 			after -= piece.size;

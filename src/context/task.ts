@@ -30,6 +30,12 @@ const OPENING_CHARS = 24;
 /** The latest commands show how the work stands. Their outputs may be folded. */
 const COMMANDS = 1500;
 
+/**
+ * No window holds so many replies, so Pi alone has lost what is older. It also walks every entry since the oldest that
+ * stays, at each request. Only the user's last prompt outlasts this.
+ */
+const OLDEST_REPLIES = 2000;
+
 /** Pi's tools for the project's files and shell, and ours. What they return can be had again. */
 const WORKSPACE_TOOLS = new Set([
 	"read",
@@ -65,7 +71,10 @@ interface Saying {
 export function markTask(pieces: readonly Weighed[], room: number): void {
 	const exchanges = [...Map.groupBy(pieces, ({ piece }) => piece.exchange).values()].reverse();
 	const sayings = exchanges.flatMap((exchange, index) => sayingsIn(exchange, exchanges[index - 1]));
-	const voices = Map.groupBy(sayings, ({ voice }) => voice);
+	const since = (pieces.at(-1)?.piece.replies ?? 0) - OLDEST_REPLIES;
+	const prompt = sayings.find(({ voice }) => voice === "user");
+	const current = sayings.filter((saying) => saying === prompt || (saying.own[0]?.piece.replies ?? 0) >= since);
+	const voices = Map.groupBy(current, ({ voice }) => voice);
 	let left = room;
 	const keep = (chosen: readonly Pick<Saying, "own" | "exchange">[]): void => {
 		for (const saying of chosen) {

@@ -25,6 +25,7 @@ import {
 import type { Unwritten } from "../storage/stored.ts";
 
 type Emitters = Pick<ExtensionRunner, "emitContext" | "emitBeforeProviderRequest">;
+const EMITTERS = ["emitContext", "emitBeforeProviderRequest"];
 
 /** Our steps around every other extension's. Each is given the function that runs theirs. */
 export interface Surround {
@@ -72,8 +73,9 @@ export class Backstage {
 	constructor(session: AgentSession) {
 		this.session = session;
 		this.#runner = session.extensionRunner;
-		const { emitContext, emitBeforeProviderRequest } = this.#runner;
-		this.#theirs = { emitContext, emitBeforeProviderRequest };
+		// An extension may wrap these on the runner's class, and later than we do on the runner.
+		const own = Object.entries(this.#runner).filter(([name]) => EMITTERS.includes(name));
+		this.#theirs = Object.setPrototypeOf(Object.fromEntries(own), Object.getPrototypeOf(this.#runner));
 	}
 
 	surround(steps: Surround): void {
@@ -96,7 +98,9 @@ export class Backstage {
 
 	close(): void {
 		this.#unsubscribe?.();
-		if (this.lastWord()) Object.assign(this.#runner, this.#theirs);
+		if (!this.lastWord()) return;
+		for (const name of EMITTERS) Reflect.deleteProperty(this.#runner, name);
+		Object.assign(this.#runner, this.#theirs);
 	}
 
 	/** Whether we see each request after everyone else. */

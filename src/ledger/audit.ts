@@ -59,11 +59,14 @@ const [USUAL_NAME, OWN_NAME] = RECALL_TOOL_NAMES;
 /** A miss for one of these would have met Pi alone too. */
 const SHARED_CAUSES = ["account", "tools", "system", "message", "tail", "provider"];
 
+const NEW_BOOKS: Books = { totals: NO_TOTALS, baseline: NEW_BASELINE, tier: "short", recallName: USUAL_NAME };
+
 export class Audit {
 	readonly #sources: AuditSources;
-	#books: Books = { totals: NO_TOTALS, baseline: NEW_BASELINE, tier: "short", recallName: USUAL_NAME };
-	/** After a tree jump, Pi alone has the context that it had at that entry. */
-	readonly #contextAt = new Map<string | null, PiContext>();
+	readonly #entries: SessionEntry[] = [];
+	#books = NEW_BOOKS;
+	/** After a tree jump, Pi alone has the context that it had at that entry. Only those of such entries are kept. */
+	readonly #contextAt = new Map<string | null, PiContext | undefined>();
 
 	constructor(sources: AuditSources) {
 		this.#sources = sources;
@@ -71,6 +74,20 @@ export class Audit {
 
 	/** Takes the entries of every branch, in the order in which they were written: an abandoned one was paid for too. */
 	read(entries: readonly SessionEntry[]): void {
+		let from = this.#entries.length;
+		for (const entry of entries) {
+			const isJump = entry.parentId !== (this.#entries.at(-1)?.id ?? null);
+			this.#entries.push(entry);
+			if (!isJump || this.#contextAt.has(entry.parentId)) continue;
+			this.#contextAt.set(entry.parentId, undefined);
+			from = 0;
+		}
+		if (from === 0) this.#books = NEW_BOOKS;
+		this.#book(from);
+	}
+
+	#book(from: number): void {
+		const entries = this.#entries.slice(from);
 		const known = new Map<string, Terms | undefined>();
 		const termsOf = (key: string): Terms | undefined =>
 			known.get(key) ?? known.set(key, this.#sources.termsOf(key)).get(key);
@@ -78,12 +95,13 @@ export class Audit {
 		const cards = entries.map(cardIn);
 		const staged = sentOnStaged(entries, cards);
 		for (const [index, entry] of entries.entries()) {
-			const context = this.#contextAt.get(entry.parentId) ?? EMPTY_CONTEXT;
+			const isFork = this.#contextAt.has(entry.parentId);
+			const context = isFork ? (this.#contextAt.get(entry.parentId) ?? EMPTY_CONTEXT) : this.#books.baseline.context;
 			const here = { ...this.#books, baseline: { ...this.#books.baseline, context } };
 			const books = staged.has(entry) ? afterRewrite(here) : here;
 			const card = cards[index];
 			this.#books = card ? afterCard(books, card, entry) : afterEntry(books, entry, sources);
-			this.#contextAt.set(entry.id, this.#books.baseline.context);
+			if (this.#contextAt.has(entry.id)) this.#contextAt.set(entry.id, this.#books.baseline.context);
 		}
 	}
 

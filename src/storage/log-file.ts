@@ -47,7 +47,7 @@ export function openLog(options: { agentDir: string; warn: (message: string) => 
 /** Returns the size that it left. While the file has that size, it is known to end with a whole line. */
 async function appendText(path: string, text: string, knownSize: number): Promise<number> {
 	let size = sizeOf(path);
-	if (size === 0) await makeFolderFor(path);
+	if (size === 0) makeFolderFor(path);
 	if (size >= MAX_LOG_BYTES) {
 		// Checked again under the lock: a second rotation would replace the old file with an almost empty one.
 		await withLock(path, () => sizeOf(path) >= MAX_LOG_BYTES && renameSync(path, rotated(path)));

@@ -1,7 +1,7 @@
 /** What our files in Pi's agent folder share: how they are written, their lock and how they fail. */
 import { randomUUID } from "node:crypto";
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 export const PRIVATE_FILE_MODE = 0o600;
@@ -15,8 +15,8 @@ const LOCK_RETRIES = 40;
 const FIRST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 100;
 
-export async function makeFolderFor(path: string): Promise<void> {
-	await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
+export function makeFolderFor(path: string): void {
+	mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
 }
 
 /**
@@ -24,7 +24,7 @@ export async function makeFolderFor(path: string): Promise<void> {
  * not followed.
  */
 export async function writePrivateFile(path: string, data: string | Uint8Array): Promise<void> {
-	await makeFolderFor(path);
+	makeFolderFor(path);
 	const draft = draftFor(path);
 	try {
 		await writeFile(draft, data, { mode: PRIVATE_FILE_MODE, flag: "wx" });
@@ -36,7 +36,7 @@ export async function writePrivateFile(path: string, data: string | Uint8Array):
 
 /** As `writePrivateFile`, for work under a lock or at an exit. */
 export function writePrivateFileSync(path: string, data: string | Uint8Array): void {
-	mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
+	makeFolderFor(path);
 	const draft = draftFor(path);
 	try {
 		writeFileSync(draft, data, { mode: PRIVATE_FILE_MODE, flag: "wx" });
@@ -49,11 +49,11 @@ export function writePrivateFileSync(path: string, data: string | Uint8Array): v
 const draftFor = (path: string): string => join(dirname(path), `.${randomUUID()}`);
 
 /** Waits only for a lock that is held. The library's own retries would also wait out a read-only or full disk. */
-async function lock(path: string, retry = 0): Promise<() => Promise<void>> {
+async function lock(path: string, retry = 0): Promise<() => void> {
 	const { default: lockfile } = await import("proper-lockfile");
 	try {
-		// By default a lost lock throws from a timer, which would end Pi. This way its release rejects instead.
-		return await lockfile.lock(path, { realpath: false, stale: STALE_LOCK_MS, onCompromised: () => {} });
+		// By default a lost lock throws from a timer, which would end Pi. This way its release throws instead.
+		return lockfile.lockSync(path, { realpath: false, stale: STALE_LOCK_MS, onCompromised: () => {} });
 	} catch (error) {
 		if ((error as NodeJS.ErrnoException).code !== "ELOCKED" || retry === LOCK_RETRIES) throw error;
 		await new Promise((resolve) => setTimeout(resolve, Math.min(FIRST_PAUSE_MS * 2 ** retry, LONGEST_PAUSE_MS)));
@@ -67,7 +67,7 @@ export async function withLock(path: string, work: () => void): Promise<void> {
 	try {
 		work();
 	} finally {
-		await release();
+		release();
 	}
 }
 

@@ -67,7 +67,7 @@ export function openSharedStore<T>(options: StoreFile<T>): SharedStore<T> {
 	async function save(): Promise<void> {
 		if (unsaved.length === 0) return;
 		try {
-			await makeFolderFor(path);
+			makeFolderFor(path);
 			await withLock(path, () => {
 				const merged = merge();
 				writeValues(options, merged);

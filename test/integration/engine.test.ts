@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { beforeBreak, HELD_TOKENS, holding } from "../support/situations.ts";
 import { asksForSummary, CLAUDE, HOUR, MINUTE, scenario } from "../support/scenario.ts";
+import { beforeBreak, HELD_TOKENS, holding } from "../support/situations.ts";
 
 const SHORT = { cacheRetention: "short" };
 const cost = (exchanges) => exchanges.reduce((sum, exchange) => sum + exchange.cost, 0);

@@ -22,7 +22,11 @@ describe("the statechart has a step for", () => {
 		await s.prompt("/thermos off");
 		await s.prompt();
 		expect(s.sent("turn").map(({ usage }) => usage.cacheWriteLong > 0)).toEqual([true, true, false]);
-		expect((await s.log()).flatMap(({ changes }) => changes?.longCache?.outcome ?? [])).toEqual(["change", "change", "leave"]);
+		expect((await s.log()).flatMap(({ changes }) => changes?.longCache?.outcome ?? [])).toEqual([
+			"change",
+			"change",
+			"leave",
+		]);
 	});
 });
 

@@ -39,7 +39,8 @@ function expectBoundedRetries(log) {
 async function expectRecallable({ session }) {
 	const tool = session.getToolDefinition("recall");
 	const branch = session.sessionManager.getBranch();
-	const isPruned = (id) => branch.some(({ targetId, replacement }) => targetId === id && /\(pruned\)/.test(JSON.stringify(replacement)));
+	const isPruned = (id) =>
+		branch.some(({ targetId, replacement }) => targetId === id && /\(pruned\)/.test(JSON.stringify(replacement)));
 	for (const { id, message } of branch.filter(({ message }) => message?.toolName === "probe")) {
 		const { content } = await tool.execute(
 			"",
