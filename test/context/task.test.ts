@@ -78,6 +78,13 @@ describe("the task", () => {
 		expect([first, later[0], later[29]].map((id) => keptOf(session).includes(id))).toEqual([true, false, true]);
 	});
 
+	it("lets go of what is older than any window, but for the user's last prompt", () => {
+		const session = createSession();
+		const prompts = [session.user("Never push."), session.user("Port the parser.")];
+		for (let n = 0; n < 2001; n++) session.read("a.ts", "x");
+		expect(prompts.map((id) => keptOf(session).includes(id))).toEqual([false, true]);
+	});
+
 	it("holds a skill once that was read twice, and no file or command's output", () => {
 		const session = createSession();
 		const handles = [

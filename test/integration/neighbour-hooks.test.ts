@@ -1,6 +1,6 @@
 import { Type } from "typebox";
-import { describe, expect, it } from "vitest";
-import { MASKERS, MEMORY, outermost, readGuard, remembering, SECRET, stamping } from "../support/neighbours.ts";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { MASKERS, MEMORY, masked, outermost, readGuard, remembering, SECRET, stamping } from "../support/neighbours.ts";
 import {
 	expectToExtend,
 	foldAll,
@@ -117,6 +117,21 @@ describe("what another extension hides", () => {
 			true,
 			false,
 		]);
+	});
+
+	it("by wrapping the class of Pi's runner, later than we wrap the runner, stays hidden", async () => {
+		const s = await scenario(SMALL);
+		const runners = Object.getPrototypeOf(s.session.extensionRunner);
+		const { emitContext } = runners;
+		onTestFinished(() => Object.assign(runners, { emitContext }));
+		runners.emitContext = async function (messages) {
+			return masked(await emitContext.call(this, messages));
+		};
+		s.call(ENV);
+		await s.work(30_000);
+		await summarizeAll(s);
+		expect(s.sent("turn").some(({ request }) => request?.contains("token=[hidden]"))).toBe(true);
+		expect(leaks(s)).toBe(0);
 	});
 
 	it("out of our reach stops our own requests, and that is said once", async () => {

@@ -24,8 +24,8 @@ function filesOf(part: string): string[] {
 	return ["index", "state", "errors", "test"].map((name) => `${part}/${name}.ts`);
 }
 
-function read(...parts: string[]): Reply {
-	return { toolCalls: parts.flatMap(filesOf).map((path) => ({ name: "read", arguments: { path } })) };
+function read(...paths: string[]): Reply {
+	return { toolCalls: paths.map((path) => ({ name: "read", arguments: { path } })) };
 }
 
 export function writeProject(folder: string): void {
@@ -42,12 +42,13 @@ export function writeProject(folder: string): void {
 /** Whatever is typed, it works through the project. `pace` scales how long it takes. */
 export function scriptedModel(pace: number): (request: SimRequest) => Reply {
 	const first: Reply[] = [
-		...FIRST_PARTS.map((part) => read(part)),
+		// One at a time, since a summary leaves the latest replies alone.
+		...FIRST_PARTS.flatMap(filesOf).map((path) => read(path)),
 		{ text: "The parser flushes its buffer before the final check." },
 	];
 	const later: Reply[] = [
 		// In one turn, so that the card after it stays on screen.
-		read(...LATER_PARTS),
+		read(...LATER_PARTS.flatMap(filesOf)),
 		{ toolCalls: [{ name: "recall", arguments: { grep: "TODO" } }] },
 		{ text: "Nothing else depends on that order, so the flush can move." },
 	];
@@ -58,6 +59,6 @@ export function scriptedModel(pace: number): (request: SimRequest) => Reply {
 			/## (Goal|Original Request)/.test(lastUserText) && !lastUserText.trimEnd().endsWith("</summary>");
 		if (asksForSummary) return { text: SUMMARY, outputTokens: 1800, latencyMs: 5000 * pace };
 		const index = replies++;
-		return { ...(first[index] ?? later[(index - first.length) % later.length]), latencyMs: 300 * pace };
+		return { ...(first[index] ?? later[(index - first.length) % later.length]), latencyMs: 100 * pace };
 	};
 }
