@@ -17,7 +17,7 @@ import { scratchFolder } from "../support/scratch-folder.ts";
 /** npm may have to download all of Pi and the build tools. */
 export const INSTALLING = { timeout: 600_000 };
 
-const VERDICT = /Over 1 session, pi-thermos would have (saved|lost)/;
+const VERDICT = /^It makes no difference: over 1 session, pi-thermos would have (saved|lost)/m;
 
 const PI = join(ROOT, "node_modules/.bin/pi");
 const SUMMARY = "## Goal\nReview the six reports.\n\n## Progress\nThe first reports are reviewed.";
