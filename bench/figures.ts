@@ -18,6 +18,8 @@ export interface Figures {
 	losing: number;
 	/** In 100 replies. */
 	fetches: number;
+	/** The median of the sessions' own rates. */
+	medianFetches: number;
 	/** The share of the edits. */
 	blind: number;
 	/** The cost as a multiple of the best threshold's at no more fetches. */
@@ -49,6 +51,7 @@ export function figuresOf({ policies, sessions }: Comparison, policyId: string):
 		.sort((a, b) => a.ratio - b.ratio);
 	const [median, worst] = [ratios[ratios.length >> 1], ratios.at(-1)];
 	if (!totals || !pi || !median || !worst) return undefined;
+	const rates = sessions.flatMap(({ outcomes }) => outcomes[policyId] ?? []).map(fetchRate);
 	const rivals = RIVALS.flatMap(({ id }) => pooled(id) ?? []);
 	return {
 		totals,
@@ -58,6 +61,7 @@ export function figuresOf({ policies, sessions }: Comparison, policyId: string):
 		worst,
 		losing: ratios.filter(({ ratio }) => ratio > LOSING_RATIO).length / ratios.length,
 		fetches: fetchRate(totals),
+		medianFetches: rates.sort((a, b) => a - b)[rates.length >> 1] ?? 0,
 		blind: totals.blindEdits / Math.max(totals.edits, 1),
 		toThreshold: totals.cost / costAtFetches(rivals, fetchRate(totals)),
 	};

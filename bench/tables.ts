@@ -25,13 +25,15 @@ export const FIGURE_TITLES = [
 	"Sessions that lose",
 	"Worst session",
 	"Fetches in 100 replies",
+	"The same, median session",
 	"Blind edits",
 	"In view",
 	"Waited",
 	"To the best threshold",
 ];
 
-export function figureCells({ totals, total, median, losing, worst, fetches, blind, toThreshold }: Figures): string[] {
+export function figureCells(figures: Figures): string[] {
+	const { totals, total, median, losing, worst, fetches, medianFetches, blind, toThreshold } = figures;
 	return [
 		dollars(totals.cost),
 		times(total),
@@ -39,6 +41,7 @@ export function figureCells({ totals, total, median, losing, worst, fetches, bli
 		fine(losing),
 		`${times(worst.ratio)} (${worst.id})`,
 		fetches.toFixed(2),
+		medianFetches.toFixed(2),
 		fine(blind),
 		fine(inView(totals)),
 		seconds(totals.waitedMs),
