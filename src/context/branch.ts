@@ -11,7 +11,7 @@ import {
 import { cardIn, wasStaged } from "../storage/card-data.ts";
 import { detailsOf, type Stored, storedIn } from "../storage/stored.ts";
 import { Copies, replace } from "./copies.ts";
-import { redact, setState, stateAfter } from "./edits.ts";
+import { redact, setGone, setState, stateAfter } from "./edits.ts";
 import { addMask, type Mask, masked, maskOf, shownFor, textsIn, WITHHELD } from "./masks.ts";
 import { isSent, sizeOf, sum, textOf } from "./messages.ts";
 import { type Change, type Context, isEditable, type Piece, type PieceState, piecesOf, type Shrink } from "./piece.ts";
@@ -34,6 +34,8 @@ export class BranchReader {
 	readonly #uses = new Uses();
 	readonly #copies = new Copies();
 	readonly #masks = new Map<number, Map<string, string>>();
+	/** By the digest of a hidden placeholder: the masks that its original had before. */
+	readonly #behind = new Map<string, Mask[]>();
 	readonly #unbound = new Map<string, number>();
 	readonly #aliases = new Map<string, string>();
 	/** Undefined from an edit or a compaction until it is asked for. */
@@ -149,6 +151,7 @@ export class BranchReader {
 		const isNew = ours?.cut !== undefined || entry.firstKeptEntryId !== this.#summary.compaction?.firstKeptEntryId;
 		if (isNew && !ours?.restored) this.#shrink(entry.id, "summary");
 		for (const piece of ours ? this.#currentView().shown : []) if (piece.at < keptFrom) piece.outAt ??= at;
+		for (const entryId of ours?.gone ?? []) setGone(this.#byEntry.get(entryId) ?? [], at);
 		this.#summary = { compaction: entry, keptFrom, summarizedAt: at, kept: ours?.kept ?? [] };
 		this.#system = [];
 		this.#now.fixed = 0;
@@ -245,7 +248,11 @@ export class BranchReader {
 	#mask(masks: readonly Mask[]): void {
 		const added = new Map<number, Map<string, string>>();
 		for (const mask of masks) for (const known of [added, this.#masks]) addMask(known, mask);
-		let left = masks.length;
+		for (const { digest } of masks.filter(({ shown }) => shown === undefined)) {
+			for (const behind of this.#behind.get(digest) ?? []) addMask(this.#masks, behind);
+			this.#behind.delete(digest);
+		}
+		let left = masks.filter(({ shown }) => shown !== undefined).length;
 		for (let index = this.#pieces.length - 1; index >= 0 && left > 0; index--) {
 			const piece = this.#pieces[index] as Piece;
 			if (piece.kind === "call") continue;
@@ -255,9 +262,16 @@ export class BranchReader {
 			left -= found + Number(placeholder !== undefined);
 			// The hook never sees the original. It may mask some words in all results, and then it masks them in a recall too.
 			const hidesOriginal = placeholder !== undefined && (piece.kind !== "result" || !isPlaceholder(placeholder));
-			for (const text of hidesOriginal ? texts : []) addMask(this.#masks, maskOf(text, WITHHELD));
+			if (hidesOriginal) this.#hideBehind(piece.placeholder ?? "", texts);
 			if (found > 0 || hidesOriginal) this.#withhold(piece, piece.message, masked(piece.message, this.#masks));
 		}
+	}
+
+	#hideBehind(placeholder: string, texts: readonly string[]): void {
+		const { digest } = maskOf(placeholder);
+		const before = texts.map((text) => maskOf(text, shownFor(text, this.#masks)));
+		this.#behind.set(digest, this.#behind.get(digest) ?? before);
+		for (const text of texts) addMask(this.#masks, maskOf(text, WITHHELD));
 	}
 
 	#withhold(piece: Piece, before: AgentMessage, after: AgentMessage): void {

@@ -3,7 +3,7 @@
  * text out of the context, the same has to go from them.
  */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { textsIn, WITHHELD } from "./masks.ts";
+import { type Masks, shownFor, textsIn, WITHHELD } from "./masks.ts";
 import { contentOf, sizeOf, stringsIn, textOf } from "./messages.ts";
 import { type Context, type Piece, sentFor, textIn } from "./piece.ts";
 import { mentionsIn } from "./recall/access.ts";
@@ -54,14 +54,14 @@ export class Copies {
 		branch: Pick<Context, "pieces" | "masks">,
 	): Piece[] {
 		const at = sources[0]?.at ?? Infinity;
-		const summaries = this.#summaries.filter(({ piece }) => piece.at > at);
+		const summaries = this.#summaries.filter(({ piece }) => piece.at > at && !isLeftOut(piece, branch.masks));
 		if (summaries.length === 0 && !this.#recalls.keys().some((piece) => piece.at > at)) return [];
 		const left = new Set(textsIn([after]));
 		if (textsIn([before]).every((text) => left.has(text))) return [];
 
 		const words = wordsLost(before, after);
 		const handles = new Set(sources.flatMap(({ id }) => [id, `${id}.1`]));
-		const recalls = this.#withholdRecalls(handles, words, at);
+		const recalls = this.#withholdRecalls(handles, words, at, branch.masks);
 		for (const handle of handles) this.#handles.add(handle);
 		const copied = words.filter((word) => summaries.some(({ piece }) => saidIn(piece.message).includes(word)));
 		for (const word of nowhereElse(copied, branch)) this.#words.add(word);
@@ -73,14 +73,14 @@ export class Copies {
 	}
 
 	/** `handles` gains theirs, since a recall can be recalled. */
-	#withholdRecalls(handles: Set<string>, words: readonly string[], since: number): Piece[] {
+	#withholdRecalls(handles: Set<string>, words: readonly string[], since: number, masks: Masks): Piece[] {
 		const withheld: Piece[] = [];
 		for (const [piece, shown] of this.#recalls) {
 			const isCopy =
 				shown === "any"
 					? words.some((word) => saidIn(piece.message).includes(word))
 					: shown.some((handle) => handles.has(handle));
-			if (piece.at < since || !isCopy) continue;
+			if (piece.at < since || !isCopy || isLeftOut(piece, masks)) continue;
 			replace(piece, { ...piece.message, content: [{ type: "text", text: WITHHELD }] } as AgentMessage);
 			Object.assign(piece, { imageBytes: 0, redacted: true, placeholder: piece.placeholder && WITHHELD });
 			this.#recalls.delete(piece);
@@ -107,6 +107,11 @@ export class Copies {
 export function replace(piece: Piece, message: AgentMessage): void {
 	if (piece.edited !== "gone" && !piece.hidden) piece.stored ??= sentFor(piece);
 	Object.assign(piece, { message, size: sizeOf(message) });
+}
+
+/** A hook that takes out the copy too may be trimming one request, and then both come back. */
+function isLeftOut({ message }: Piece, masks: Masks): boolean {
+	return textsIn([message]).every((text) => shownFor(text, masks) === WITHHELD);
 }
 
 function saidIn(message: AgentMessage): string {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { ContextEditEntry } from "@earendil-works/pi-coding-agent";
 import { contentOf, textOf } from "./messages.ts";
-import { isEditable, isFoldable, type Piece, type PieceState, piecesOf } from "./piece.ts";
+import { isEditable, isFoldable, type Piece, type PieceState, piecesOf, sentFor } from "./piece.ts";
 import { isPlaceholder, zipHandleIn } from "./placeholder.ts";
 
 type Replacement = ContextEditEntry["replacement"];
@@ -30,6 +30,15 @@ export function setState(pieces: readonly Piece[], state: PieceState, at: number
 		piece.stored = piece.edited && !isEditable(piece) ? piece.message : undefined;
 		if (piece.edited) piece.outAt ??= at;
 	}
+}
+
+/** Takes an entry out ahead of its edit. Until that comes, Pi's projection still has it. */
+export function setGone(pieces: readonly Piece[], at: number): void {
+	const [first] = pieces;
+	if (!first || first.hidden) return;
+	const stored = first.stored ?? sentFor(first);
+	setState(pieces, "gone", at);
+	first.stored = stored;
 }
 
 /** `pieces` are those of the edited entry, and `results` those that answer its calls. */

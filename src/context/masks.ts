@@ -6,11 +6,11 @@ import { hash } from "node:crypto";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { type Content, contentOf, isRecord, stringsIn } from "./messages.ts";
 
-/** A text, by its length and digest, and what was sent in its place. */
+/** A text, by its length and digest, and what was sent in its place. Without that, the text is sent again as it is. */
 export interface Mask {
 	chars: number;
 	digest: string;
-	shown: string;
+	shown?: string;
 }
 
 /** By length and then by digest, so that most texts need no hashing. */
@@ -25,12 +25,18 @@ export function shownFor(text: string, masks: Masks): string | undefined {
 	return masks.get(text.length)?.get(digestOf(text));
 }
 
-export function maskOf(text: string, shown: string): Mask {
+export function maskOf(text: string, shown?: string): Mask {
 	return { chars: text.length, digest: digestOf(text), shown };
 }
 
 export function addMask(masks: Map<number, Map<string, string>>, { chars, digest, shown }: Mask): void {
-	masks.set(chars, (masks.get(chars) ?? new Map()).set(digest, shown));
+	if (shown !== undefined) masks.set(chars, (masks.get(chars) ?? new Map()).set(digest, shown));
+	else if (masks.get(chars)?.delete(digest) && masks.get(chars)?.size === 0) masks.delete(chars);
+}
+
+/** A hook may leave history out of some requests only. What it has redacted in place stays so, even if one model may see it. */
+export function liftedBy(sent: readonly string[], masks: Masks): Mask[] {
+	return [...new Set(sent.filter((text) => shownFor(text, masks) === WITHHELD))].map((text) => maskOf(text));
 }
 
 /** The message as the model was shown it. */

@@ -142,6 +142,8 @@ export interface Context {
 	masks: Masks;
 	/** The pieces that Pi's projection has in another form, or has at all against our record. */
 	strays: readonly Piece[];
+	/** We have taken pieces out from between those in view. */
+	hasGaps: boolean;
 	/** For each model that refused stale thinking, the replies whose thinking it is no longer sent. */
 	unbound: ReadonlyMap<string, number>;
 	/** What earlier releases added to a compaction that was not ours. */

@@ -26,7 +26,7 @@ export const NO_SUMMARY = "(No summary yet.)";
 type Edit = Extract<SessionBoundaryDraft, { type: "context_edit" }>;
 
 /** The first entry that a summary leaves in the context. */
-export function firstKept(context: Context, { states }: Rewrite): Piece | undefined {
+function firstKept(context: Context, { states }: Rewrite): Piece | undefined {
 	return context.pieces.find(
 		(piece) => piece.kind !== "summary" && (states.get(piece.entryId) ?? piece.state) !== "gone",
 	);
@@ -65,7 +65,7 @@ export function draftsOf(
 			type: "compaction",
 			summary: summary.text,
 			firstKeptEntryId: first?.entryId ?? null,
-			details: summary.details,
+			details: { ...summary.details, thermos: { ...summary.details.thermos, gone: record.gone } },
 			tokensBefore: Math.round(rewrite.tokensBefore),
 		} as const);
 	return [...(compaction ? [compaction] : []), draftOf("thermos:rewrite", record), ...removals.reverse(), ...others];

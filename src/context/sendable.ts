@@ -29,7 +29,7 @@ export function sendable(messages: AgentMessage[], context: Context, manners: Ma
 	return steps.reduce((result, step) => step(result, context, manners), messages);
 }
 
-function withoutStrays(messages: AgentMessage[], { strays }: Context): AgentMessage[] {
+export function withoutStrays(messages: AgentMessage[], { strays }: Context): AgentMessage[] {
 	if (strays.length === 0) return messages;
 	const left = Map.groupBy(strays, ({ message }) => identityOf(message));
 	return messages.flatMap((message) => {
@@ -96,9 +96,8 @@ export function withoutThinking(reply: AssistantMessage): AssistantMessage {
 }
 
 /** What outlasts a summary may put a prompt after a tool result, or a reply after an answer. Some servers refuse those. */
-function withSeams(messages: AgentMessage[], { compaction }: Context, manners: Manners): AgentMessage[] {
-	const details = compaction && detailsOf(compaction);
-	if (!details?.cut && !details?.restored) return messages;
+function withSeams(messages: AgentMessage[], { hasGaps }: Context, manners: Manners): AgentMessage[] {
+	if (!hasGaps) return messages;
 	let last: AgentMessage | undefined;
 	return messages.flatMap((message) => {
 		if (message.role === "system" || !isSent(message)) return message;

@@ -5,6 +5,7 @@ import type { Piece } from "./piece.ts";
 export class View {
 	readonly shown: Piece[] = [];
 	readonly strays: Piece[] = [];
+	hasGaps = false;
 	size = 0;
 	staleThinking = 0;
 	imageBytes = 0;
@@ -22,6 +23,7 @@ export class View {
 	add(piece: Piece): void {
 		piece.state = piece.hidden ? "gone" : (piece.edited ?? "whole");
 		if (piece.stored) this.strays.push(piece);
+		this.hasGaps ||= piece.edited === "gone";
 		if (piece.state === "gone") return;
 		const isFolded = piece.state === "folded";
 		this.shown.push(piece);

@@ -6,6 +6,7 @@ import type {
 	SessionBeforeCompactResult,
 } from "@earendil-works/pi-coding-agent";
 import { recall } from "../context/recall/recall.ts";
+import { withoutStrays } from "../context/sendable.ts";
 import { packageFile } from "../files/package.ts";
 import { roomForRecall } from "../session/preview.ts";
 import { isWithPi, type State } from "../session/state.ts";
@@ -111,6 +112,7 @@ function isSecondCopy(pi: ExtensionAPI): boolean {
 }
 
 function withBranch(opened: Opened | undefined, type: "switched" | "jumped"): void {
+	if (type === "jumped") opened?.run.forgetMasks();
 	opened?.open.dispatch({ type, branch: branchOf(opened.open) });
 }
 
@@ -139,6 +141,10 @@ async function askForCompaction(
 	const { reason, preparation, signal, customInstructions } = event;
 	await open?.models.lookAtIdentity(open.follower.context()).catch((error) => open.report(error));
 	if (!open || open.closed) return undefined;
+	// Should Pi write the summary, even while we are off, it is to read what the model was shown.
+	for (const part of ["messagesToSummarize", "turnPrefixMessages"] as const)
+		preparation[part] =
+			open.guarded(() => withoutStrays(preparation[part], open.follower.context())) ?? preparation[part];
 	const answer = open.effects.answerTo(id);
 	open.dispatch({ type: "compact", id, reason, preparation, focus: customInstructions?.trim() || undefined });
 	const abort = (): void => void open.dispatch({ type: "aborted", id });

@@ -8,7 +8,7 @@ import type {
 	TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
 import { estimateTokens } from "@earendil-works/pi-coding-agent";
-import { type Mask, MaskFinder, textsIn } from "../context/masks.ts";
+import { liftedBy, type Mask, MaskFinder, textsIn } from "../context/masks.ts";
 import { bytesOf, stringsIn, sum } from "../context/messages.ts";
 import type { Payload } from "../providers/index.ts";
 import { serverReportIn } from "../providers/self-hosted.ts";
@@ -20,9 +20,11 @@ import type { OpenSession } from "./open-session.ts";
 import { extensionName, findOtherManagers } from "./other-managers.ts";
 import { recallNameIn } from "./recall-tool.ts";
 
+const newFinders = () => ({ messages: new MaskFinder(), payloads: new MaskFinder() });
+
 export class Run implements Surround {
 	readonly #open: OpenSession;
-	readonly #finders = { messages: new MaskFinder(), payloads: new MaskFinder() };
+	#finders = newFinders();
 	#metering: Metering = {};
 	/** Pi's warmer has been let go, and then the time at which its refresh went out. */
 	#pisRefresh: "expected" | number | undefined;
@@ -71,8 +73,15 @@ export class Run implements Surround {
 					open.follower.context().masks,
 				),
 			);
-		if (masks?.length) open.dispatch({ type: "hooked", masks });
+		const lifted = (!isPisRefresh && open.guarded(() => this.#lifted(before && payload))) || [];
+		if (lifted.length > 0) this.forgetMasks();
+		if (masks?.length || lifted.length) open.dispatch({ type: "hooked", masks: [...lifted, ...(masks ?? [])] });
 		return open.dispatch({ type: "payload", payload, isPisRefresh }).payload ?? payload;
+	}
+
+	/** The finders report each change once, so they start over when the branch no longer has all that they reported. */
+	forgetMasks(): void {
+		this.#finders = newFinders();
 	}
 
 	/** Pi finds nothing to compact in fewer tokens than it keeps. Without our work there would be more. */
@@ -233,6 +242,14 @@ export class Run implements Surround {
 		);
 		if (handed && isUntouched) backstage.append(handed.drafts);
 		await effects.announce();
+	}
+
+	/** `hooked` is the payload, if any hook has seen it. */
+	#lifted(hooked: Payload | undefined): Mask[] {
+		const { follower, state } = this.#open;
+		const { masks } = follower.context();
+		if (masks.size === 0) return [];
+		return liftedBy(hooked ? stringsIn(hooked) : textsIn(state.cache.last?.messages ?? []), masks);
 	}
 
 	#hasHooks(...events: string[]): boolean {

@@ -1,10 +1,10 @@
 /** Compactions that Pi or the user asks for. */
 
-import type { CompactionResult } from "@earendil-works/pi-coding-agent";
+import type { CompactionEntryDraft, CompactionResult } from "@earendil-works/pi-coding-agent";
 import { sum } from "../context/messages.ts";
 import type { Weighed } from "../context/piece.ts";
 import { namedIn } from "../context/pins.ts";
-import { firstKept, type Rewrite } from "../context/rewrite.ts";
+import type { Rewrite } from "../context/rewrite.ts";
 import { withoutOurLists } from "../context/summary/sections.ts";
 import { tokensOf } from "../context/weigh.ts";
 import { canLose } from "../ledger/ledger.ts";
@@ -38,7 +38,7 @@ import { closeTurn, takeChanges } from "./history.ts";
 import type { InputOf, Preparation } from "./input.ts";
 import { keptBy, startingJob } from "./job.ts";
 import { commit, offer, offerFolds } from "./offer.ts";
-import { summaryRewrite } from "./plans.ts";
+import { draftsFor, summaryRewrite } from "./plans.ts";
 import { checkpointWish } from "./profile.ts";
 import type { Reduction } from "./reduction.ts";
 import { isOn, isWithPi, type State, type World } from "./state.ts";
@@ -186,9 +186,11 @@ export function answerWithSummary(r: Reduction, step: Step): { compaction: Compa
 		waitedSeconds,
 	});
 	r.set({ applying: { why: "needed", rewrite, card } });
-	const { text: summary = "", details } = rewrite.summary ?? {};
-	const firstKeptEntryId = firstKept(world.context, rewrite)?.entryId ?? held.firstKeptEntryId;
-	return { compaction: { summary, details, firstKeptEntryId, tokensBefore: Math.round(rewrite.tokensBefore) } };
+	const [{ summary, details, firstKeptEntryId }] = draftsFor(rewrite, world) as [CompactionEntryDraft];
+	const tokensBefore = Math.round(rewrite.tokensBefore);
+	return {
+		compaction: { summary, details, firstKeptEntryId: firstKeptEntryId ?? held.firstKeptEntryId, tokensBefore },
+	};
 }
 
 /** The best offer that leaves at most so much, or else the smallest. */

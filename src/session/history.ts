@@ -14,7 +14,8 @@ export function catchUp(r: Reduction): void {
 export function takeChanges(r: Reduction): Change[] {
 	const { changes } = r.world.context;
 	if (changes.length === r.state.changesSeen) return [];
-	const sent = r.state.cache.last?.length ?? Infinity;
+	const { length = Infinity, summarized = 0 } = r.state.cache.last ?? {};
+	const sent = Math.max(length, summarized);
 	const news = changes.slice(r.state.changesSeen).filter(({ from }) => from < sent);
 	r.set({ changesSeen: changes.length });
 	if (news[0]) r.amend(({ edited }) => !edited, { edited: causeOf(news[0]) });

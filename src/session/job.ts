@@ -92,6 +92,7 @@ export function startingJob(r: Reduction, order: Order): Plans {
 			const piTokens = order.piTokens ?? tokensOf(piSize, world.profile.meter);
 			r.set({ job: { ...order, id: step.to.job, profile: world.profile, startedAt: world.now, piTokens } });
 			r.patch("run", { spent: state.run.spent + order.quote });
+			if (!state.position.turnOpen) r.amend(() => true, { summarized: world.context.length });
 			r.do({ type: "summarize", job: step.to.job, source, plan });
 			if (!step.to.asked) explainSpending(r);
 		},
@@ -110,8 +111,9 @@ function planOf(state: State, world: World, { cut, focus }: Order): JobPlan {
 	const last = cachedRequest(state.cache, profile);
 	// A request may not hold a call that has no result.
 	const end = state.position.turnOpen ? (state.cache.last?.length ?? 0) : Infinity;
-	const closed = context.shown.filter(({ kind, at }) => kind !== "call" && (at < end || kind === "summary"));
-	const cutAt = closed.find(({ entryId }) => entryId === cut)?.at ?? Infinity;
+	const ended = context.shown.filter(({ kind, at }) => kind !== "call" && (at < end || kind === "summary"));
+	const cutAt = ended.find(({ entryId }) => entryId === cut)?.at ?? Infinity;
+	const closed = ended.filter((piece) => piece.at < cutAt || !isUnseen(piece, world));
 	const covered = closed.filter(({ kind, at }) => kind === "summary" || at < cutAt);
 	const summary = covered.find(({ kind }) => kind === "summary");
 	const previous = (summary && narrativeOf(textIn(summary, context.masks))) || undefined;
@@ -166,13 +168,16 @@ function requestOf(pieces: readonly Piece[], world: World): AgentMessage[] {
 	);
 }
 
-/** A piece's message as requests hold it. No hook of another extension runs on a transcript, so what none has seen yet is left out. */
-function asShown(piece: Piece, { context, neighbours }: World): AgentMessage {
-	const { state, kind, replies } = piece;
-	const isUnseen = neighbours.length > 0 && kind !== "reply" && kind !== "summary" && replies >= context.replies;
-	return isUnseen && state !== "folded"
+/** Other extensions' hooks on the context do not run on our requests, so what none has seen yet is left out. */
+function isUnseen({ kind, replies }: Piece, { context, neighbours }: World): boolean {
+	return neighbours.length > 0 && kind !== "summary" && replies >= context.replies;
+}
+
+/** A piece's message as requests hold it. */
+function asShown(piece: Piece, world: World): AgentMessage {
+	return isUnseen(piece, world) && piece.state !== "folded"
 		? rewritten(piece.message, () => "[Not shown here.]")
-		: masked(sentFor(piece), context.masks);
+		: masked(sentFor(piece), world.context.masks);
 }
 
 /** A result that is not cached yet would be paid for in full, and a burst of them can leave no room for the summary. It stays in view anyway. */

@@ -11,7 +11,7 @@ import { harmOf } from "./plans.ts";
 import type { Profile } from "./profile.ts";
 import type { Reduction } from "./reduction.ts";
 import { isOn, type State, type Turn, type Withdrawal, type World } from "./state.ts";
-import { planUndo, undo } from "./steering.ts";
+import { planUndo, redo, undo } from "./steering.ts";
 import { CHANGES, countAgainst, isSuspect, WEIGHT } from "./suspicion.ts";
 
 type Failure = NonNullable<Turn["failure"]>;
@@ -22,6 +22,8 @@ const STALE_THINKING = /bound to a different conversation|prefix_binding_mismatc
 /** Where an error names nothing, these go first and together. Then what the model reads goes, one thing at a time. */
 const OPTIONS: readonly Change[] = ["longCache", "routingId", "marker", "checkpoint"];
 const OTHERS: readonly Change[] = ["keptPieces", "note", "pairs"];
+
+const NOTHING_TRIED = { tried: [], withdrawn: [], redo: undefined };
 
 /** What any failed request shows, the session's or one of ours. `overlapped` says that the other kind was in flight. */
 export function noteFailure(r: Reduction, profile: Profile, error: string, overlapped: boolean): void {
@@ -62,9 +64,10 @@ export function onSettling(r: Reduction): void {
 		if (suspect === "change" && withdrawal) r.patch("run", { withdrawn: [...run.withdrawn, withdrawal] });
 	};
 	r.patch("turn", { failure: undefined });
-	if (suspect === "none") r.patch("run", { tried: [], withdrawn: [] });
+	if (suspect === "none") r.patch("run", NOTHING_TRIED);
 	r.send({ type: "refused", suspect }, {}, { withdraw, resend: () => r.do({ type: "resend" }) });
-	if (suspect === "rewrite") undo(r, "needed");
+	if (suspect === "rewrite") r.patch("run", { redo: undo(r, "needed") });
+	if (suspect === "none" && run.redo) redo(r, run.redo);
 }
 
 /** A request has succeeded. That clears what it had, and counts against what was last taken back. */
@@ -76,7 +79,7 @@ export function noteSuccess(r: Reduction, { profile, changes }: Turn): void {
 	for (const belief of cleared) if (countAgainst(belief, profile) > 0) r.observe(profile, belief, false);
 	if (tried.length === 0) return;
 
-	r.patch("run", { tried: [], withdrawn: [] });
+	r.patch("run", NOTHING_TRIED);
 	const last = tried.at(-1) === "change" ? withdrawn.at(-1) : undefined;
 	for (const { changes, weight } of withdrawn.filter((one) => one === last || one.weight === WEIGHT.named)) {
 		for (const change of changes) if (charge(r, profile, CHANGES[change].belief, weight)) giveUp(r, profile, change);
@@ -116,7 +119,7 @@ function suspectOf(
 	if (withdrawal) return "change";
 	// An undo throws a paid summary away, so an outage is no reason for one.
 	const mayUndo = isNew("rewrite") && isJustRewritten(world) && mayBeRefusal(profile, failure) && !isPassing(error);
-	const planned = mayUndo && planUndo(state, world);
+	const planned = mayUndo && isOn(state) && planUndo(state, world);
 	return planned && harmOf(planned.rewrite, [], world) === "none" ? "rewrite" : "none";
 }
 

@@ -1,4 +1,5 @@
 /** What one open session remembers, and what it sees of the world. Only `reduce` makes a new state. */
+
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Context } from "../context/piece.ts";
 import type { Access } from "../context/recall/access.ts";
@@ -104,6 +105,8 @@ export interface Run {
 	/** What has been taken back since the last request that succeeded, and the changes among that. */
 	tried: readonly Facts["suspect"][];
 	withdrawn: readonly Withdrawal[];
+	/** What takes back the undo among that, should the request fail all the same. */
+	redo?: Rewrite;
 	/** A request failed beside one of ours, so the rest of the run goes alone. */
 	goesAlone?: boolean;
 }
@@ -162,6 +165,8 @@ export interface LastRequest {
 	number: number;
 	length: number;
 	rewrites: number;
+	/** How many entries a summary has read since, if that is more. */
+	summarized?: number;
 	model: string;
 	account?: string;
 	thinkingLevel?: string;

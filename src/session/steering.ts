@@ -96,11 +96,11 @@ export function onUndo(r: Reduction): void {
 	undo(r, "typed");
 }
 
-/** True if the last summary or batch of folds was taken back. */
-export function undo(r: Reduction, why: "typed" | "needed"): boolean {
+/** Takes back the last summary or batch of folds. If it did, returns the rewrite that would do that again. */
+export function undo(r: Reduction, why: "typed" | "needed"): Rewrite | undefined {
 	const { state, world } = r;
 	const planned = planUndo(state, world);
-	if (!planned) return false;
+	if (!planned) return undefined;
 	const { shrink, rewrite } = planned;
 	const { tokensBefore, tokensAfter } = rewrite;
 	const step = offer(
@@ -119,7 +119,33 @@ export function undo(r: Reduction, why: "typed" | "needed"): boolean {
 			},
 		},
 	);
-	return step.effects.some(({ type }) => type === "rewrite");
+	return step.effects.some(({ type }) => type === "rewrite") ? inverseOf(rewrite, world.context) : undefined;
+}
+
+/** An undo that was meant to get a request through has not. */
+export function redo(r: Reduction, rewrite: Rewrite): void {
+	const terms = { why: "needed", evidence: evidenceOf(r.state, r.world) } as const;
+	const putBack = (): void => {
+		commit(r, rewrite);
+		r.tell("the request failed with the full context too, so the shortened one is back.", "info");
+	};
+	offer(r, rewrite, { pieces: [] }, terms, { rewrite: putBack });
+}
+
+function inverseOf({ states, summary, tokensBefore, tokensAfter }: Rewrite, context: Context): Rewrite {
+	const before = context.pieces.flatMap(({ entryId, state }) =>
+		states.has(entryId) ? [[entryId, state] as const] : [],
+	);
+	// It counts as a summary, which can be undone again. Only one that is `restored` keeps hidden words blanked.
+	const restored = context.shown.some(({ kind, redacted }) => kind === "summary" && redacted);
+	return {
+		what: summary ? "supplement" : "fold",
+		states: new Map(before),
+		summary: summary && summaryAgain(context, restored),
+		tokensBefore: tokensAfter,
+		tokensAfter: tokensBefore,
+		fetches: 0,
+	};
 }
 
 /** Later messages stay as they are, and so does an edit that another extension has made since. */
@@ -172,7 +198,7 @@ function restoring(
 	};
 }
 
-function summaryAgain(summary: Shrink["summary"]): NonNullable<Rewrite["summary"]> {
+function summaryAgain(summary: Shrink["summary"], restored = true): NonNullable<Rewrite["summary"]> {
 	const { compaction } = summary;
 	const text = textOfSummary(summary) ?? NO_SUMMARY;
 	const ours = (compaction && detailsOf(compaction)) ?? {
@@ -181,7 +207,7 @@ function summaryAgain(summary: Shrink["summary"]): NonNullable<Rewrite["summary"
 	};
 	return {
 		text,
-		details: { readFiles: [], modifiedFiles: [], ...Object(compaction?.details), thermos: { ...ours, restored: true } },
+		details: { readFiles: [], modifiedFiles: [], ...Object(compaction?.details), thermos: { ...ours, restored } },
 	};
 }
 

@@ -165,7 +165,9 @@ const schemas = {
 	/** Texts that another extension's hook changed or removed, by length and digest, and what was sent in their place. */
 	"thermos:masked": Type.Object({
 		version,
-		texts: Type.Array(Type.Object({ chars: Type.Number(), digest: Type.String(), shown: Type.String() })),
+		texts: Type.Array(
+			Type.Object({ chars: Type.Number(), digest: Type.String(), shown: Type.Optional(Type.String()) }),
+		),
 	}),
 	/** What earlier releases added to a compaction that was not ours. It is only read. */
 	"thermos:supplement": Type.Object({ version, compactionId: Type.String(), text: Type.String() }),
@@ -220,6 +222,8 @@ const DetailsSchema = Type.Object({
 		/** The first entry that the narrative need not cover. Earlier ones are there only if they were chosen to stay. */
 		cut: Type.Optional(Type.String()),
 		kept: Type.Optional(Type.Array(Type.String())),
+		/** The entries that the edits after it take out. A jump to this entry, or a kill, leaves it without them. */
+		gone: Type.Optional(Type.Array(Type.String())),
 		/** It only puts an earlier summary, or none, in force again: for an undo, or to bring back pieces. */
 		restored: Type.Optional(Type.Boolean()),
 	}),

@@ -133,6 +133,7 @@ describe("a seam", () => {
 			session.shell("ls", "private", { excludeFromContext: true });
 			stays.push(session.bash("two"));
 			session.say("Half a rep", { stopReason: "aborted" });
+			session.say("This one goes.");
 			return stays;
 		};
 		const rounds = ["assistant", "toolResult", "assistant", "toolResult"];
