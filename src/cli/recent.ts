@@ -11,6 +11,8 @@ import { verdictOf } from "../replay/report/verdict.ts";
 import { responsesOf } from "../replay/session.ts";
 import { filesAt, NothingToReplay, readSource, type Source } from "../replay/sources.ts";
 import { ownTerms } from "../replay/terms.ts";
+import { loadSettings } from "../storage/settings.ts";
+import { PRIORITIES } from "../storage/settings-schema.ts";
 import { DEFAULT_REPLIES, gather, type Planned, planSessions } from "./plan.ts";
 import { readSetup } from "./setup.ts";
 import { type JobResult, runInWorkers, sizeOf } from "./workers.ts";
@@ -34,11 +36,6 @@ const RECENT_REPLIES = 5000;
 const PREVIEW_REPLIES = 150;
 /** Each worker holds a whole Pi, and the user is working meanwhile. */
 const MAX_WORKERS = 4;
-
-/** The verdict needs these. The others only add advice, so they come last. */
-const NEEDED = [PLAIN_PI, thermosPolicy("balanced")];
-const FOR_ADVICE = [thermosPolicy("context"), thermosPolicy("cost")];
-const POLICIES = [...NEEDED, ...FOR_ADVICE];
 
 export function readRecent(folders: string[]): { sources: Source[]; unread: string[] } {
 	const files = [...new Set(folders.filter(existsSync).flatMap(filesAt))]
@@ -69,24 +66,30 @@ function jobsFor(planned: Planned[], policies: Policy[]): Job[] {
 export async function replayRecent(folders: string[], report: (update: Update) => void): Promise<void> {
 	const { sources, unread } = readRecent([join(getAgentDir(), "sessions"), ...folders]);
 	const setupOf = readSetup(getAgentDir());
+	const { priority } = loadSettings(getAgentDir()).settings;
+	const own = thermosPolicy(priority);
+	// The verdict needs only two. The others add advice, so they come last.
+	const needed = [PLAIN_PI, own];
+	const forAdvice = PRIORITIES.filter((other) => other !== priority).map((other) => thermosPolicy(other));
+	const policies = [...needed, ...forAdvice];
 	const plan = (some: Source[], replies: number): Planned[] =>
 		planSessions({
 			sources: some,
 			termsOf: (source) => ownTerms(source, setupOf(source.session)),
 			mode: "tui",
-			policies: POLICIES,
+			policies,
 			replies,
 		});
 	const shortestFirst = sources.toSorted((a, b) => responsesOf(a.session) - responsesOf(b.session));
 	const planned = plan(shortestFirst, DEFAULT_REPLIES);
 	const preview = plan(shortestFirst.slice(0, 1), PREVIEW_REPLIES).filter(({ unplayed }) => unplayed);
-	const jobs = [...jobsFor([...preview, ...planned], NEEDED), ...jobsFor(planned, FOR_ADVICE)];
+	const jobs = [...jobsFor([...preview, ...planned], needed), ...jobsFor(planned, forAdvice)];
 	const results = new Map<Job, JobResult>();
 	const work = (some: Job[]): number => some.reduce((sum, job) => sum + sizeOf(job), 0);
 
 	function verdictOn(some: Planned[]): string[] {
-		const ready = some.filter((session) => jobsFor([session], NEEDED).every((job) => results.has(job)));
-		return verdictOf({ policies: POLICIES, ...gather(ready, results) });
+		const ready = some.filter((session) => jobsFor([session], needed).every((job) => results.has(job)));
+		return verdictOf({ policies, own, ...gather(ready, results) });
 	}
 
 	function update(): void {

@@ -25,6 +25,7 @@ export function readPageData(file: string, log: string): PageData & { notices: s
 		if (logged.length > 0) return logged;
 		notices.push(
 			`${log} has no decisions of session ${id}: it ran without pi-thermos, elsewhere, or too long ago. ` +
+				"--log names another log. " +
 				"The page shows only the sizes, costs, compactions and cache misses in the session file.",
 		);
 		const entries = readLines(file, onDamage).filter(({ number }) => number > first.number);

@@ -21,6 +21,8 @@ export interface Bid extends Way {
 	offer: Offer;
 	/** What it costs now, beyond sending the context as it is. */
 	outlay: number;
+	/** What it loses if it never pays off. */
+	stake: number;
 	/** What it saves over the rest of the session, less its outlay, its fetches and the wait. */
 	gain: number;
 }
@@ -38,19 +40,22 @@ const LEAST_SHARE = 0.15;
 const PATIENCE = 1.25;
 /** At a limit a rewrite leaves at most this share of the room, so that several turns fit before the next. */
 const LEFT_AT_LIMIT = 0.75;
-/** A model that loses its thinking does some of it again. No provider says how much. At a tenth no recorded session loses much either way. */
-const RETHINK_SHARE = 0.1;
+/**
+ * A model that loses its thinking does some of it again, and no provider says how much. So a stake counts more than we
+ * expect: enough that no recorded session loses a tenth, even if the truth is half.
+ */
+const RETHINK_SHARE = { expected: 0.1, feared: 0.3 };
 /** One round of large outputs. Pi caps a result at 50 KB, some 16k tokens. */
 const BURST = 16_000;
 
 export function bidOf(offer: Offer, economy: Economy, way: Way): Bid {
 	const { rates, size, cached } = economy;
-	const rethinking = RETHINK_SHARE * offer.voided * rateAt(rates, size).output;
-	const outlay =
-		(way.work ?? 0) + rethinking + promptCost(rates, offer.after, offer.cached) - promptCost(rates, size, cached);
+	const rethinking = offer.voided * rateAt(rates, size).output;
+	const certain = (way.work ?? 0) + promptCost(rates, offer.after, offer.cached) - promptCost(rates, size, cached);
+	const outlay = certain + RETHINK_SHARE.expected * rethinking;
 	const waiting = (way.seconds ?? 0) * waitingPrice(economy);
 	const gain = rentOf(offer, economy) * horizonOf(economy) - outlay - offer.risk - waiting;
-	return { ...way, offer, outlay, gain };
+	return { ...way, offer, outlay, stake: certain + RETHINK_SHARE.feared * rethinking, gain };
 }
 
 /** Each way at the usual price of keeping, if it frees enough. The best comes first. */

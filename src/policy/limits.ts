@@ -36,9 +36,11 @@ export function ceilingOf({ window, threshold, piKeeps }: Window, fixed: number,
 	return Math.max(threshold, Math.min(fixed + piKeeps, fits), 1);
 }
 
-/** The largest request that can still be answered. */
-export function largestRequest(window: number): number {
-	return window - HELD_BACK_TOKENS - Math.min(LEAST_REPLY_TOKENS, window * REPLY.share);
+/** The largest request that can still be answered. If the window cut off the reply to one of `cutOffAt`, the next gets twice the room. */
+export function largestRequest(window: number, cutOffAt?: number): number {
+	if (window === Infinity) return window;
+	const usable = window - HELD_BACK_TOKENS;
+	return usable - Math.max(Math.min(LEAST_REPLY_TOKENS, window * REPLY.share), 2 * (usable - (cutOffAt ?? usable)));
 }
 
 /** The least `maxContextTokens` that a summary can meet. */

@@ -1,6 +1,6 @@
 /** Turns a session into what the policy weighs, and into the facts that the tables read. */
 
-import { bytesOf } from "../context/messages.ts";
+import { bytesOf, isReply } from "../context/messages.ts";
 import type { Piece, Weighed } from "../context/piece.ts";
 import { type KeepRules, namedIn, pinnedIn } from "../context/pins.ts";
 import { ADDITIONS_SIZE } from "../context/summary/additions.ts";
@@ -17,6 +17,7 @@ import {
 	HELD_BACK_TOKENS,
 	leastCap,
 	plainSummaryCost,
+	promptTokens,
 	type Way,
 } from "../policy/index.ts";
 import type { HeldSummary } from "../storage/stored.ts";
@@ -45,6 +46,8 @@ const SUMMARY_SLACK = { share: 1.25, tokens: 500 };
 const MOST_MISSED = 0.5;
 /** Our lists take at most this share of the messages that a summary stands for, or of the room in the window. */
 const ADDITIONS_SHARE = 0.06;
+/** Pi sets the output cap by an estimate of the prompt, which can be a tenth too high. */
+const FULL_WINDOW = 0.9;
 
 export function economyOf(state: State, world: World): Economy {
 	const { profile, context, standing } = world;
@@ -70,8 +73,20 @@ export function economyOf(state: State, world: World): Economy {
 		sinceRewrite: context.replies - context.rewrittenAt,
 		piLeaves: fixed + profile.learned.summaryTokens + profile.piKeeps,
 		spare: standing.baseline + standing.allowance - standing.spent,
-		limit: Math.min(ceilingOf(profile, fixed, size), cap < leastCap(fixed) ? Infinity : cap),
+		limit: Math.min(
+			ceilingOf(profile, fixed, size),
+			cap < leastCap(fixed) ? Infinity : cap,
+			cutOffAt(world) ?? Infinity,
+		),
 	};
+}
+
+/** The size of the last request, if the window cut off its reply. Pi compacts then, but not below its own tail. */
+export function cutOffAt({ profile, context }: World): number | undefined {
+	const last = context.pieces.findLast(({ kind }) => kind === "reply")?.message;
+	if (!isReply(last) || last.stopReason !== "length") return undefined;
+	const prompt = promptTokens(last.usage);
+	return prompt + last.usage.output >= FULL_WINDOW * (profile.window - HELD_BACK_TOKENS) ? prompt : undefined;
 }
 
 /** `kept` are the handles that a summary was asked to keep. By default, those of the one in force. */

@@ -87,7 +87,7 @@ export function nextRequest({ state: now, world }: Sight): Request & { bid?: Bid
 	const { pieces, economy } = appraisal;
 	const ways = isOn(state) ? waysAtHand(state, world, appraisal) : [];
 	const chosen = choose(pieces, economy, ways, mayChoose(state, world, economy.size) && !state.job);
-	const isGranted = chosen.isNeeded || grantFor(state, world, chosen.bid?.outlay ?? 0).outcome === "granted";
+	const isGranted = chosen.isNeeded || grantFor(state, world, chosen.bid?.stake ?? 0).outcome === "granted";
 	const bid = isGranted ? chosen.bid : undefined;
 	const { after, cached } = bid?.offer ?? { after: economy.size, cached: economy.cached };
 	return { bid, tokens: after, cost: priceOf(state, world, economy, after, cached) };
@@ -112,7 +112,7 @@ export function outlookOf({ state, world }: Sight): Outlook {
 	const summary = mayStart && !state.job && newSummary(appraisal, world, ownSource(state, world));
 	const ways = [...waysAtHand(state, world, appraisal), ...(summary ? [summary] : [])];
 	const shrinking = choose(pieces, economy, ways, mayChoose(state, world, economy.size));
-	const stake = shrinking.isNeeded ? 0 : (shrinking.bid?.outlay ?? 0);
+	const stake = shrinking.isNeeded ? 0 : (shrinking.bid?.stake ?? 0);
 	return { ...shrinking, economy, hasWays: ways.length > 0, grant: grantFor(state, world, stake) };
 }
 

@@ -175,7 +175,7 @@ function look(r: Reduction, permitted: boolean): { proposal?: Proposal; alternat
 		wantsBoundary: !isDone && (isPressing(economy) || (bid !== undefined && bid.move !== "summarize")),
 	});
 	if (!summary || bid?.move !== "summarize") return { alternatives };
-	const stake = isNeeded ? 0 : bid.outlay;
+	const stake = isNeeded ? 0 : bid.stake;
 	return {
 		alternatives,
 		proposal: propose(r, appraisal, { summary, source, stake, trigger: "background", alternatives }),

@@ -20,6 +20,7 @@ import { COMPACTION_CARD, type HeldSummary } from "../storage/stored.ts";
 import {
 	type Appraisal,
 	appraise,
+	cutOffAt,
 	economyOf,
 	grantFor,
 	mayChoose,
@@ -70,7 +71,7 @@ export function onPrepare(r: Reduction, { atBoundary }: InputOf<"prepare">): voi
 	if (
 		bid?.move === "fold" &&
 		fits(bid.offer, world) &&
-		offerFolds(r, bid.offer, appraisal, { why, purpose, stake: bid.outlay, evidence })
+		offerFolds(r, bid.offer, appraisal, { why, purpose, stake: bid.stake, evidence })
 	)
 		return;
 	// After a turn's end Pi may still ask for a compaction.
@@ -105,8 +106,8 @@ function fits({ after }: Offer, { profile }: World): boolean {
 	return after <= largestRequest(profile.window);
 }
 
-function isTooLarge({ size }: Economy, { profile, context }: World): boolean {
-	return size > largestRequest(profile.window) || context.imageBytes > MAX_IMAGE_BYTES;
+function isTooLarge({ size }: Economy, world: World): boolean {
+	return size > largestRequest(world.profile.window, cutOffAt(world)) || world.context.imageBytes > MAX_IMAGE_BYTES;
 }
 
 /** The provider would refuse this request, or could not answer it. Nothing is weighed: what has to go, goes. */
@@ -114,7 +115,7 @@ function makeRoom(r: Reduction, appraisal: Appraisal): void {
 	const { state, world } = r;
 	const { pieces, economy } = appraisal;
 	if (!isTooLarge(economy, world)) return;
-	const largest = largestRequest(world.profile.window);
+	const largest = largestRequest(world.profile.window, cutOffAt(world));
 	const folded = leastFolds(pieces, economy, largest, world.context.imageBytes);
 	const summary = newSummary(appraisal, world, ownSource(state, world));
 	const needsSummary =
@@ -173,7 +174,7 @@ function offerSummary(
 		r.do({ type: "ask", preparation: preparationOf(rewrite, bid.offer.gone, world) });
 	};
 	const permitted = world.profile.autoCompaction && !state.preferences.overruled;
-	const step = offer(r, rewrite, appraisal, { why, permitted, stake: bid.outlay, evidence }, { ask });
+	const step = offer(r, rewrite, appraisal, { why, permitted, stake: bid.stake, evidence }, { ask });
 	return step.to.work === "committing.asking";
 }
 

@@ -2,6 +2,7 @@
 import { recounted } from "../context/sendable.ts";
 import { billedSize } from "../context/weigh.ts";
 import { ceilingOf, withPause, withSamples } from "../policy/index.ts";
+import { cutOffAt } from "./appraisal.ts";
 import { cachedRequest, evidenceOf, fixedTokens, sizeNow, totalsOf } from "./cache.ts";
 import { noteRefetches } from "./fetches.ts";
 import { closeTurn } from "./history.ts";
@@ -54,9 +55,8 @@ export function onRequest(r: Reduction, input: InputOf<"request">): void {
 	};
 	const messages = toSend(input.messages, world, run.withdrawn);
 	const isStale = context.changes.length > 0 && context.rewrittenAt === context.replies;
-	r.answer.messages = isStale
-		? recounted(messages, tokens, ceilingOf(profile, fixedTokens(state, world), tokens))
-		: messages;
+	const ceiling = cutOffAt(world) === undefined ? ceilingOf(profile, fixedTokens(state, world), tokens) : 0;
+	r.answer.messages = isStale ? recounted(messages, tokens, ceiling) : messages;
 
 	// A fingerprint also fails on a changed setting, which says nothing about a request that we hold whole.
 	r.patch("cache", { before: cache.last, last, unprovable: cache.last?.payload ? cache.unprovable : undefined });

@@ -25,14 +25,14 @@ export function toggleQuiet({ open }: Session): string {
 	const quiet = !open.state.preferences.quiet;
 	open.dispatch({ type: "prefer", chosen: { quiet } });
 	return quiet
-		? "pi-thermos is quiet for this session: no cards for summaries and folds. Fallbacks and warnings still show."
+		? "pi-thermos is quiet for this session: no cards for summaries and folds. Warnings and Pi's own compactions still show."
 		: "pi-thermos shows its cards again.";
 }
 
 const PRIORITY_WORDS: Record<Priority, string> = {
 	context: "Keeps the most in view",
-	balanced: "Weighs what leaves the context against what that saves",
-	cost: "Takes the most out of view, to save the most",
+	balanced: "Keeps what is likely to be needed",
+	cost: "Saves the most, and keeps the least",
 };
 
 export const PRIORITY_CHOICES: Choice[] = [

@@ -206,7 +206,7 @@ function shrink({ tokensBefore, tokensAfter }: { tokensBefore: number; tokensAft
 
 function cacheThen({ cache: { warm, idleSeconds } }: CardData): Phrase[] {
 	return [
-		warm ? "the context was cached" : "nothing was cached",
+		warm ? "the context was cached" : "the context was not cached",
 		!!idleSeconds && `last used ${duration(idleSeconds)} before`,
 	];
 }

@@ -13,8 +13,8 @@ import { muted, type Phrase, type Row, row, section, span } from "./panel.ts";
 import { burdenOf, explain, switchOf } from "./words.ts";
 
 const LIFETIME_SOURCES: Record<Lifetime["source"], string> = {
-	declared: "as declared",
-	reported: "as reported",
+	declared: "as the model's entry says",
+	reported: "as the provider reports",
 	documented: "as documented",
 	estimated: "by our estimate",
 };

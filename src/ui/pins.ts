@@ -70,7 +70,7 @@ export function unpin({ open, ctx }: Session, words: string): Said {
 	const named = (typed: string[]): string[] =>
 		pins.filter((known) => typed.some((word) => word === known || spellingsOf(word, ctx.cwd).includes(known)));
 	const gone = words === "--all" ? pins : named([words]).length > 0 ? named([words]) : named(wordsIn(words));
-	if (gone.length === 0) return { warning: `"${oneLine(words, ECHO_CHARS)}" is not pinned. ${listOf(pins)}` };
+	if (gone.length === 0) return { warning: `"${oneLine(words, ECHO_CHARS)}" is not one of the pins. ${listOf(pins)}` };
 	open.dispatch({ type: "prefer", chosen: { pins: pins.filter((known) => !gone.includes(known)) } });
 	return `Unpinned ${gone.join(", ")}.`;
 }

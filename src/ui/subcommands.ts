@@ -154,8 +154,8 @@ function help(): Panel {
 		title: ["/thermos <command>", muted("status by default")],
 		rows: [
 			...SUBCOMMANDS.map((subcommand) => row("", [usageOf(subcommand).padEnd(width), muted(subcommand.description)])),
-			row("Spend", muted("To spend nothing while you are away, set"), '"cacheWarming": "off"'),
-			row("", muted("For no summaries during work, set"), '"thermos": { "disabledMoves": ["backgroundSummary"] }'),
+			row("Spend", [muted("To spend nothing while you are away, set "), '"cacheWarming": "off"']),
+			row("", [muted("For no summaries during work, set "), '"thermos": { "disabledMoves": ["backgroundSummary"] }']),
 		],
 	};
 }

@@ -262,3 +262,16 @@ describe("a virtual model", () => {
 		await expectSound(s, actionsOn(s));
 	});
 });
+
+it("a reply that a small window cuts off has room at the next try", async () => {
+	const s = await scenario({ ...withWindow(32_768), thermos: { minContextTokens: 100_000 } });
+	await s.work(15_000, { tokensPerRound: 1500 });
+	const room = 32_768 - 4096 - s.sent("turn").at(-1).promptTokens;
+	const stops = [];
+	for (const prompt of ["Write it all.", "Try again."]) {
+		s.replies.push({ text: "All of it.", outputTokens: room + 3000 });
+		await s.prompt(prompt);
+		stops.push(s.entries("message").at(-1).message.stopReason);
+	}
+	expect(stops).toEqual(["length", "stop"]);
+});

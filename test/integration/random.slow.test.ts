@@ -8,7 +8,7 @@ import { MASKERS, MEMORY, readGuard, remembering, SECRET, stamping } from "../su
 import { authorOf, CHARS_PER_TOKEN, HOUR, MINUTE, openScenario } from "../support/scenario.ts";
 import { expectSound, watchFiles } from "../support/soundness.ts";
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 25);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 60);
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 
 const MODELS = [

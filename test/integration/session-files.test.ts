@@ -72,7 +72,7 @@ describe("a session file", () => {
 
 	it("that ends on a reply, as a killed Pi leaves it, keeps its warm cache", async () => {
 		const s = await scenario();
-		await s.work(100_000);
+		await s.work(60_000);
 		const { promptTokens } = s.sent("turn").at(-1);
 		await reopenCopy(s, (text) => text);
 		await s.prompt();

@@ -86,7 +86,7 @@ describe("with room to spare", () => {
 	});
 
 	it.each([
-		["the session may be a single task", { prompts: 1 }, { result: 500 }],
+		["the session may be a single task", { prompts: 1 }, { result: 400 }],
 		["it has just been rewritten", { sinceRewrite: 1 }, {}],
 	])("waits longer when %s", (_, changes, round) => {
 		expect(firstShrink(round, changes).count).toBeGreaterThan(firstShrink(round).count);

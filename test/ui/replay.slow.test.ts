@@ -5,7 +5,7 @@ import { jsonLines, sessionEntries } from "../replay/fixtures.ts";
 import { until, workplace } from "../support/pi-process.ts";
 
 it("/thermos replay works in the background, can be cancelled, and ends with the verdict", async () => {
-	const place = await workplace();
+	const place = await workplace({ thermos: { priority: "cost" } });
 	const folder = join(place.agentDir, "sessions/--elsewhere--");
 	mkdirSync(folder, { recursive: true });
 	writeFileSync(join(folder, "a.jsonl"), `${jsonLines(sessionEntries(2))}{"type":[REDACTED]}\n`);
@@ -34,7 +34,9 @@ it("/thermos replay works in the background, can be cancelled, and ends with the
 	expect(verdict).toMatch(
 		/^It makes no difference: over 2 sessions, pi-thermos would have lost .* \$0\.\d\d that Pi alone/,
 	);
-	expect(verdict).toMatch(/\n.*priority.*\n.*fetch.*\nLeft out:\n- [^\n]*a\.jsonl:6: [^\n]*1 damaged line[^\n]*$/);
+	expect(verdict).toMatch(
+		/\n.*priority "cost".*\n.*fetch.*\nLeft out:\n- [^\n]*a\.jsonl:6: [^\n]*1 damaged line[^\n]*$/,
+	);
 	expect(notices().filter((text) => text.startsWith("So far: It makes no difference: over 1 session"))).toHaveLength(1);
 	expect(widgets()).toContainEqual([
 		expect.stringMatching(/: [1-9]\d%/),

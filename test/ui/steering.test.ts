@@ -322,7 +322,7 @@ describe("/thermos pin", () => {
 		expect(await run(s, `pin ${handle}`)).toContain(`Pinned ${handle} (probe part-0).`);
 		expect(await run(s, "pin db/*.sql")).toContain("Globs go in the protectedPaths setting");
 		expect(await run(s, `pin x${ESCAPES}`)).toContain("is no file, folder or handle");
-		expect(await run(s, "unpin db")).toContain('"db" is not pinned');
+		expect(await run(s, "unpin db")).toContain('"db" is not one of the pins');
 		expect(s.host.notifications.slice(-3).map(({ type }) => type)).toEqual(["warning", "warning", "warning"]);
 
 		await s.restart();

@@ -3,7 +3,7 @@ import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-wor
 
 const STEPS = [
 	"Type anything and press enter. The model is simulated, so nothing is spent.",
-	"Now step away and watch the footer: a summary is written just before the cache expires. Once it has expired, send another message.",
+	"Now step away and watch the footer: a summary is written just before the cache expires, which also renews it once. When it has expired, send another message.",
 	"That message went out on the summary. Try ctrl+o, /thermos and /thermos context. Once the cache has expired again, run /compact.",
 	"With the cache gone, Pi's own compaction ran, and the card says why. Try /thermos why, log and inspect. ctrl+d quits.",
 ];

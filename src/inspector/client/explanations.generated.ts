@@ -354,7 +354,7 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"off": "pi-thermos is off.",
 			"nobody is there": "No run is under way, and you gave no command.",
 			"it would do harm": "It would take out a pinned piece, fold what cannot be recalled, or not fit the window.",
-			"not permitted": "Your settings do not allow it.",
+			"not permitted": "Your settings keep pi-thermos from acting here.",
 			"not granted": "A spending limit does not allow it.",
 			"no summary to use": "No finished summary is waiting.",
 			"no run to use it in": "A summary of our own goes in only during a run.",
@@ -367,8 +367,8 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 		"doc": "Whether the held summary goes in, once the other extensions have been asked.",
 		"rows": {
 			"vetoed": "Another extension cancelled the compaction.",
-			"not permitted": "Your settings do not allow it.",
-			"nobody objects": "No other extension objects."
+			"not permitted": "Your settings keep pi-thermos from acting here.",
+			"nobody objects": "It was time to use the summary, and no other extension objected."
 		}
 	},
 	"whenAsked": {
@@ -396,7 +396,7 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"busy or off": "pi-thermos is off, or already at work.",
 			"Pi is compacting": "Pi is waiting for a compaction.",
 			"running summary": "A summary is already being written.",
-			"not permitted": "Your settings do not allow it.",
+			"not permitted": "Your settings keep pi-thermos from acting here.",
 			"failed too often": "Summaries failed or were cancelled, so none starts until you are back.",
 			"not granted": "A spending limit does not allow it.",
 			"warm cache": "The context is still cached, so a summary can read it cheaply.",
@@ -408,9 +408,9 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 		"rows": {
 			"busy or off": "pi-thermos is off, or already at work.",
 			"Pi is compacting": "Pi is waiting for a compaction.",
-			"not permitted": "Your settings do not allow it.",
+			"not permitted": "Your settings keep pi-thermos from acting here.",
 			"failed too often": "Summaries failed or were cancelled, so none starts until you are back.",
-			"a summary is in hand": "The waiting summary will do.",
+			"a summary is in hand": "A summary was already written and waiting.",
 			"not granted": "A spending limit does not allow it.",
 			"cached summary pays": "A summary is worth writing now, while the context is cached and cheap to read.",
 			"plain summary pays": "A summary is worth writing now, even without the cache.",
@@ -422,12 +422,12 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 		"rows": {
 			"not ours to keep": "pi-thermos is off, or Pi is compacting.",
 			"Pi is compacting": "Pi is waiting for a compaction.",
-			"not permitted": "Your settings do not allow it.",
+			"not permitted": "Your settings keep pi-thermos from acting here.",
 			"budget spent": "It would go over what may be spent while you are away.",
 			"refresh pays": "Keeping the cache alive is expected to pay, or Pi would have kept it alive too.",
 			"busy": "A summary is already under way.",
 			"failed too often": "Summaries failed or were cancelled, so none starts until you are back.",
-			"a summary is in hand": "The waiting summary will do.",
+			"a summary is in hand": "A summary was already written and waiting.",
 			"cached summary pays": "A summary is worth writing now, while the context is cached and cheap to read.",
 			"plain summary pays": "A summary is worth writing now, even without the cache.",
 			"nothing pays": "Nothing is expected to save more than it costs."
@@ -456,7 +456,7 @@ export const TABLES: Record<string, { doc: string; rows: Record<string, string> 
 			"off": "pi-thermos is off.",
 			"refused before": "The provider has lately refused a request with this change.",
 			"against the rules": "The provider's rules forbid it in this request.",
-			"not permitted": "Your settings do not allow it.",
+			"not permitted": "Your settings keep pi-thermos from acting here.",
 			"not granted": "A spending limit does not allow it.",
 			"it may help": "It can save money, and nothing speaks against it."
 		}

@@ -27,7 +27,7 @@ export interface Section {
 	sessions: SessionResult[];
 	/** Of the policies that every one of them has run under. */
 	standings: Standing[];
-	/** The default's, or else the nearest to it. */
+	/** The user's own policy's, or else the nearest to it. */
 	headline: Standing;
 }
 
@@ -87,16 +87,24 @@ export function standingsOver(unit: Unit, sessions: SessionResult[], policies: P
 	});
 }
 
-export function headlineOf(standings: Standing[]): Standing | undefined {
+export function headlineOf(standings: Standing[], own: Policy = DEFAULT_POLICY): Standing | undefined {
 	const ours = standings.filter(({ policy }) => policy.thermos);
-	return ours.find(({ policy }) => policy.id === DEFAULT_POLICY.id) ?? ours[0] ?? standings.at(-1);
+	return ours.find(({ policy }) => policy.id === own.id) ?? ours[0] ?? standings.at(-1);
 }
 
-/** The unit with the most responses comes first. */
-export function sectionsOf({ policies, sessions }: { policies: Policy[]; sessions: SessionResult[] }): Section[] {
+/** The unit with the most responses comes first. `own` is the policy that the user has, if not the default. */
+export function sectionsOf({
+	policies,
+	sessions,
+	own,
+}: {
+	policies: Policy[];
+	sessions: SessionResult[];
+	own?: Policy;
+}): Section[] {
 	const sections = [...Map.groupBy(sessions, ({ unit }) => unit)].flatMap(([unit, group]) => {
 		const standings = standingsOver(unit, group, policies);
-		const headline = headlineOf(standings);
+		const headline = headlineOf(standings, own);
 		if (!headline) return [];
 		const extraOf = (session: SessionResult): number => headline.extras[group.indexOf(session)] ?? 0;
 		return { unit, standings, headline, sessions: group.toSorted((a, b) => extraOf(b) - extraOf(a)) };

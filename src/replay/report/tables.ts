@@ -95,7 +95,7 @@ const EVENTS = [
 	count("summariesWritten", "Summaries written", "Some are written ahead, in case you come back late"),
 	count("compactions", "Summaries used", "Summaries that took the place of older history"),
 	count("folds", "Folds", "Tool outputs put aside, which the model can recall"),
-	column("In view", "Needs of an earlier call or result that the context still met", ({ totals }) =>
+	column("In view", "How often earlier text that the model used was still in the context", ({ totals }) =>
 		partOf(totals.usesInView, totals.uses),
 	),
 	column("Blind edits", "Edits whose text to replace had left the context", ({ totals }) =>

@@ -110,7 +110,7 @@ function notableMisses({ unit, sessions }: Section): string[] {
 	const misses = missesOf(sessions);
 	if (!misses || isLittle(unit, misses.withoutBreak.lost, misses.paid)) return [];
 	return [
-		`As recorded, ${sessions.length > 1 ? "the sessions" : "the session"} lost ${missesWithoutBreak(unit, misses)}.`,
+		`Apart from that, when first run ${sessions.length > 1 ? "the sessions" : "the session"} lost ${missesWithoutBreak(unit, misses)}.`,
 	];
 }
 
@@ -118,7 +118,7 @@ function notableMisses({ unit, sessions }: Section): string[] {
  * Paragraphs of plain text. The answer and the advice are for the unit with the most responses, and each other unit has
  * a paragraph of its own. Empty unless Pi alone and pi-thermos were both replayed.
  */
-export function verdictOf(comparison: { policies: Policy[]; sessions: SessionResult[] }): string[] {
+export function verdictOf(comparison: Parameters<typeof sectionsOf>[0]): string[] {
 	const [lead, ...rest] = sectionsOf(comparison).filter(({ headline }) => headline.pi && headline.policy.thermos);
 	if (!lead) return [];
 	return [
