@@ -5,7 +5,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
-import { estimateTokens } from "@earendil-works/pi-coding-agent";
+import { estimateTokens, type SessionBeforeCompactEvent } from "@earendil-works/pi-coding-agent";
 import { detailsOf } from "../storage/stored.ts";
 import { masked } from "./masks.ts";
 import { callsOf, contentOf, hasThinking, identityOf, isReply, isSent, sum, textOf } from "./messages.ts";
@@ -29,7 +29,23 @@ export function sendable(messages: AgentMessage[], context: Context, manners: Ma
 	return steps.reduce((result, step) => step(result, context, manners), messages);
 }
 
-export function withoutStrays(messages: AgentMessage[], { strays }: Context): AgentMessage[] {
+type History = Pick<
+	SessionBeforeCompactEvent["preparation"],
+	"messagesToSummarize" | "turnPrefixMessages" | "previousSummary"
+>;
+
+/** What Pi would give the writer of its own summary, without what no request holds. */
+export function historyAsShown(history: History, context: Context): History {
+	const summary = context.strays.find(({ kind }) => kind === "summary");
+	const shown = summary?.state === "gone" ? undefined : summary && textOf(contentOf(summary.message));
+	return {
+		messagesToSummarize: withoutStrays(history.messagesToSummarize, context),
+		turnPrefixMessages: withoutStrays(history.turnPrefixMessages, context),
+		previousSummary: summary ? shown : history.previousSummary,
+	};
+}
+
+function withoutStrays(messages: AgentMessage[], { strays }: Context): AgentMessage[] {
 	if (strays.length === 0) return messages;
 	const left = Map.groupBy(strays, ({ message }) => identityOf(message));
 	return messages.flatMap((message) => {

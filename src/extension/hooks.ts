@@ -6,7 +6,7 @@ import type {
 	SessionBeforeCompactResult,
 } from "@earendil-works/pi-coding-agent";
 import { recall } from "../context/recall/recall.ts";
-import { withoutStrays } from "../context/sendable.ts";
+import { historyAsShown } from "../context/sendable.ts";
 import { packageFile } from "../files/package.ts";
 import { roomForRecall } from "../session/preview.ts";
 import { isWithPi, type State } from "../session/state.ts";
@@ -142,9 +142,7 @@ async function askForCompaction(
 	await open?.models.lookAtIdentity(open.follower.context()).catch((error) => open.report(error));
 	if (!open || open.closed) return undefined;
 	// Should Pi write the summary, even while we are off, it is to read what the model was shown.
-	for (const part of ["messagesToSummarize", "turnPrefixMessages"] as const)
-		preparation[part] =
-			open.guarded(() => withoutStrays(preparation[part], open.follower.context())) ?? preparation[part];
+	open.guarded(() => Object.assign(preparation, historyAsShown(preparation, open.follower.context())));
 	const answer = open.effects.answerTo(id);
 	open.dispatch({ type: "compact", id, reason, preparation, focus: customInstructions?.trim() || undefined });
 	const abort = (): void => void open.dispatch({ type: "aborted", id });

@@ -21,7 +21,7 @@ export interface Bid extends Way {
 	offer: Offer;
 	/** What it costs now, beyond sending the context as it is. */
 	outlay: number;
-	/** What it loses if it never pays off. */
+	/** What it loses if it never pays off, and the model fetches the largest piece again. */
 	stake: number;
 	/** What it saves over the rest of the session, less its outlay, its fetches and the wait. */
 	gain: number;
@@ -44,7 +44,7 @@ const LEFT_AT_LIMIT = 0.75;
  * A model that loses its thinking does some of it again, and no provider says how much. So a stake counts more than we
  * expect: enough that no recorded session loses a tenth, even if the truth is half.
  */
-const RETHINK_SHARE = { expected: 0.1, feared: 0.3 };
+const RETHINK_SHARE = { expected: 0.1, feared: 0.2 };
 /** One round of large outputs. Pi caps a result at 50 KB, some 16k tokens. */
 const BURST = 16_000;
 
@@ -53,9 +53,11 @@ export function bidOf(offer: Offer, economy: Economy, way: Way): Bid {
 	const rethinking = offer.voided * rateAt(rates, size).output;
 	const certain = (way.work ?? 0) + promptCost(rates, offer.after, offer.cached) - promptCost(rates, size, cached);
 	const outlay = certain + RETHINK_SHARE.expected * rethinking;
+	const largest = Math.max(0, ...[...offer.folded, ...offer.gone].map(({ tokens }) => tokens));
+	const stake = certain + RETHINK_SHARE.feared * rethinking + largest * rateAt(rates, size).write;
 	const waiting = (way.seconds ?? 0) * waitingPrice(economy);
 	const gain = rentOf(offer, economy) * horizonOf(economy) - outlay - offer.risk - waiting;
-	return { ...way, offer, outlay, stake: certain + RETHINK_SHARE.feared * rethinking, gain };
+	return { ...way, offer, outlay, stake, gain };
 }
 
 /** Each way at the usual price of keeping, if it frees enough. The best comes first. */

@@ -34,11 +34,11 @@ export interface Economy {
 /**
  * The price of a fetch, in tokens re-read. It stands for the round trip, and for what the model no longer knows to ask
  * for. Re-reading is most of the bill on every model, so in this unit a priority strikes the same balance on all.
- * Balanced is seven requests on a context of 100k tokens.
+ * Balanced is eight requests on a context of 100k tokens.
  */
-const FETCH_IN_READS: Record<Priority, number> = { context: 3_400_000, balanced: 700_000, cost: 350_000 };
+const FETCH_IN_READS: Record<Priority, number> = { context: 3_400_000, balanced: 800_000, cost: 350_000 };
 /** Under a low limit the context is cut more often. At this price it is fetched from no more than after Pi's compactions. */
-const TIGHT = { limit: 200_000, times: 2 };
+const TIGHT = { limit: 200_000, times: 1.7 };
 /** On a local model re-reading is all but free, so there a read counts as this share of a write. */
 const LOCAL_READ_SHARE = 0.01;
 /** Waiting this long is as bad as a fetch. Balanced, that is about twenty dollars an hour at a large model's prices. */

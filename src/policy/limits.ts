@@ -19,7 +19,7 @@ export const GROWTH_AFTER_UNDO = 1.5;
  * Every saving starts as a loss: a summary and a rewrite are paid before the smaller context earns them back. So the
  * session may fall behind Pi alone by this share of Pi's bill.
  */
-const ALLOWANCE_SHARE = 0.07;
+const ALLOWANCE_SHARE = 0.09;
 
 export interface Window {
 	/** `Infinity` if it is unknown. */

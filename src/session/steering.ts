@@ -137,7 +137,8 @@ function inverseOf({ states, summary, tokensBefore, tokensAfter }: Rewrite, cont
 		states.has(entryId) ? [[entryId, state] as const] : [],
 	);
 	// It counts as a summary, which can be undone again. Only one that is `restored` keeps hidden words blanked.
-	const restored = context.shown.some(({ kind, redacted }) => kind === "summary" && redacted);
+	const isRedacted = context.shown.some(({ kind, redacted }) => kind === "summary" && redacted);
+	const restored = isRedacted || (context.compaction && detailsOf(context.compaction)?.restored) === true;
 	return {
 		what: summary ? "supplement" : "fold",
 		states: new Map(before),

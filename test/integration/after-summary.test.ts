@@ -1,8 +1,8 @@
 /** A summary holds when its edits are cut off, when a request fails, and when Pi compacts after it. */
 import { estimateTokens } from "@earendil-works/pi-coding-agent";
 import { describe, expect, it } from "vitest";
-import { lastRequest, project, readOn, refusals, run } from "../support/originals.ts";
-import { HOUR, MINUTE, scenario } from "../support/scenario.ts";
+import { lastRequest, project, readOn, refusals, run, summarizeAll } from "../support/originals.ts";
+import { HOUR, MINUTE, NARRATIVE, scenario } from "../support/scenario.ts";
 import { lines } from "../support/texts.ts";
 
 const size = (s) => s.sent("turn").at(-1).promptTokens;
@@ -112,6 +112,27 @@ describe.each(["on", "off"])("Pi's compaction after one of ours, while we are %s
 		await s.compact();
 		await s.prompt();
 		expect(refusals(s)).toEqual([]);
+	});
+
+	it("is not given what has been blanked in our summary", async () => {
+		const s = await project();
+		const handle = await run(s, "bash", { command: "env" }, `token hunter2\n${lines("env")}`);
+		s.summarize = () => ({ text: `${NARRATIVE}\nThe token is hunter2.` });
+		await summarizeAll(s);
+		s.summarize = () => ({ text: NARRATIVE });
+		s.session.sessionManager.appendContextEdit(handle, { content: "(redacted)" });
+		const from = s.sent().length;
+		await s.prompt(`/thermos ${position}`);
+		await readOn(s, "Next.", 12);
+		await s.wait(8 * HOUR);
+		await s.compact();
+		const holding = (text) =>
+			s
+				.sent()
+				.slice(from)
+				.filter(({ request }) => request?.contains(text));
+		expect(holding("The token is [withheld]").at(-1).request.toolNames).toEqual([]);
+		expect(holding("hunter2")).toEqual([]);
 	});
 
 	it("does not pay again for the outputs of ! commands", async () => {
