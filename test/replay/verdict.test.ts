@@ -15,7 +15,7 @@ describe("the verdict", () => {
 		expect(verdict(session(outcome(9), fetching(3.8, 5)), session(outcome(1), outcome(1.2)))).toEqual([
 			"Yes, keep it: over 2 sessions, pi-thermos would have saved $5.00 (50%) of the $10.00 that Pi alone costs.",
 			'That is with the priority "balanced". A priority weighs cost against what the model keeps in view.',
-			'With "balanced", it lost on 1 of the 2 sessions, by at most $0.20. ' +
+			'With "balanced", it lost on 1 of the 2 sessions, the worst by $0.20. ' +
 				"The model would have had to fetch something again in 2.5 of 100 replies (Pi alone: 0.0).",
 		]);
 	});

@@ -43,7 +43,7 @@ function result({ unit, headline }: Section): string {
 function details({ sessions, headline }: Section): string {
 	const { policy, totals, pi = totals } = headline;
 	const losses = lossesOf(headline);
-	const worst = losses.length > 0 ? `, by at most ${amountFor(headline, Math.max(...losses))}` : "";
+	const worst = losses.length > 0 ? `, the worst by ${amountFor(headline, Math.max(...losses))}` : "";
 	const lost =
 		sessions.length > 1
 			? `it lost on ${losses.length || "none"} of the ${whole(sessions.length)} sessions${worst}. The`

@@ -29,7 +29,7 @@ svg { width: 100%; overflow: visible }
 text { font-size: 12px; fill: var(--dim); dominant-baseline: central }
 .up { text-anchor: end } .across { text-anchor: middle } .grid { stroke: var(--rule) }
 .cost { padding: 0 134px 0 60px }
-.dot line { stroke: currentColor; stroke-opacity: .35 } .dot :is(circle, text) { fill: currentColor }
+.dot line { stroke: currentColor; stroke-opacity: .6; stroke-dasharray: 1 4 } .dot :is(circle, text) { fill: currentColor }
 .dot.pi circle { fill: none; stroke: currentColor; stroke-width: 2 } .dot.pi text { font-weight: bold }
 .contexts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(340px, 100%), 1fr)); gap: 1rem 1.5rem; margin-top: .75rem }
 figure { display: grid; align-content: space-between; margin: 0; padding-left: 46px }
