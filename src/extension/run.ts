@@ -20,7 +20,9 @@ import type { OpenSession } from "./open-session.ts";
 import { extensionName, findOtherManagers } from "./other-managers.ts";
 import { recallNameIn } from "./recall-tool.ts";
 
-const newFinders = () => ({ messages: new MaskFinder(), payloads: new MaskFinder() });
+function newFinders(): Record<"messages" | "payloads", MaskFinder> {
+	return { messages: new MaskFinder(), payloads: new MaskFinder() };
+}
 
 export class Run implements Surround {
 	readonly #open: OpenSession;

@@ -38,9 +38,9 @@ export function ceilingOf({ window, threshold, piKeeps }: Window, fixed: number,
 
 /** The largest request that can still be answered. If the window cut off the reply to one of `cutOffAt`, the next gets twice the room. */
 export function largestRequest(window: number, cutOffAt?: number): number {
-	if (window === Infinity) return window;
 	const usable = window - HELD_BACK_TOKENS;
-	return usable - Math.max(Math.min(LEAST_REPLY_TOKENS, window * REPLY.share), 2 * (usable - (cutOffAt ?? usable)));
+	const least = Math.min(LEAST_REPLY_TOKENS, window * REPLY.share);
+	return usable - Math.max(least, cutOffAt === undefined ? 0 : 2 * (usable - cutOffAt));
 }
 
 /** The least `maxContextTokens` that a summary can meet. */

@@ -26,6 +26,7 @@ import { type Appraisal, grantFor, heldCover, type newSummary, pisCompaction } f
 import { cachedRequest, fixedTokens, stableTokens } from "./cache.ts";
 import { lastAmendments } from "./changes.ts";
 import type { InputOf, JobPlan, Written } from "./input.ts";
+import { isUnseen } from "./plans.ts";
 import { checkpointWish } from "./profile.ts";
 import type { Plans, Reduction } from "./reduction.ts";
 import { toSend } from "./shapes.ts";
@@ -168,12 +169,7 @@ function requestOf(pieces: readonly Piece[], world: World): AgentMessage[] {
 	);
 }
 
-/** Other extensions' hooks on the context do not run on our requests, so what none has seen yet is left out. */
-function isUnseen({ kind, replies }: Piece, { context, neighbours }: World): boolean {
-	return neighbours.length > 0 && kind !== "summary" && replies >= context.replies;
-}
-
-/** A piece's message as requests hold it. */
+/** A piece's message as requests hold it. Other extensions' hooks on the context do not run on requests of ours. */
 function asShown(piece: Piece, world: World): AgentMessage {
 	return isUnseen(piece, world) && piece.state !== "folded"
 		? rewritten(piece.message, () => "[Not shown here.]")

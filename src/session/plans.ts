@@ -58,10 +58,16 @@ export function summaryRewrite(
 	return { ...rewrite, what: "summary", summary: { text: text + additions, details: { ...files, thermos } } };
 }
 
-export function draftsFor(rewrite: Rewrite, { context, access, profile, neighbours }: World): SessionBoundaryDraft[] {
-	// Nobody knows yet what the others' hooks would hide in a result that no request has held.
-	const mayQuote = ({ replies }: Piece): boolean => neighbours.length === 0 || replies < context.replies;
-	const drafts = draftsOf(context, rewrite, (piece) => placeholderFor(piece, context.masks, access, mayQuote(piece)));
+/** No request has held it yet, so nobody knows what other extensions' hooks would hide in it. */
+export function isUnseen({ kind, replies }: Piece, { context, neighbours }: World): boolean {
+	return neighbours.length > 0 && kind !== "summary" && replies >= context.replies;
+}
+
+export function draftsFor(rewrite: Rewrite, world: World): SessionBoundaryDraft[] {
+	const { context, access, profile } = world;
+	const drafts = draftsOf(context, rewrite, (piece) =>
+		placeholderFor(piece, context.masks, access, !isUnseen(piece, world)),
+	);
 	const needsNote = profile.provider.needsUserAfterEdit && context.shown.at(-1)?.kind === "result";
 	return needsNote
 		? [...drafts, { type: "custom_message", customType: NOTE_TYPE, content: AFTER_EDIT, display: false }]

@@ -10,7 +10,7 @@ import type { InputOf } from "./input.ts";
 import { restoreHeld } from "./opening.ts";
 import type { Reduction } from "./reduction.ts";
 import { shapesIn, toSend } from "./shapes.ts";
-import { isOn, type LastRequest } from "./state.ts";
+import { isOn, type LastRequest, type State, type World } from "./state.ts";
 
 const BYPASS_NOTICE =
 	"making no summaries or refreshes, because they could bypass another extension that changes your requests. Pi compacts as it does alone.";
@@ -55,8 +55,7 @@ export function onRequest(r: Reduction, input: InputOf<"request">): void {
 	};
 	const messages = toSend(input.messages, world, run.withdrawn);
 	const isStale = context.changes.length > 0 && context.rewrittenAt === context.replies;
-	const ceiling = cutOffAt(world) === undefined ? ceilingOf(profile, fixedTokens(state, world), tokens) : 0;
-	r.answer.messages = isStale ? recounted(messages, tokens, ceiling) : messages;
+	r.answer.messages = isStale ? recounted(messages, tokens, staleSizeAllowed(state, world, tokens)) : messages;
 
 	// A fingerprint also fails on a changed setting, which says nothing about a request that we hold whole.
 	r.patch("cache", { before: cache.last, last, unprovable: cache.last?.payload ? cache.unprovable : undefined });
@@ -66,6 +65,11 @@ export function onRequest(r: Reduction, input: InputOf<"request">): void {
 	});
 	r.send({ type: "request", serial: profile.believes.serial || run.goesAlone === true }, evidenceOf(state, world));
 	noteRefetches(r);
+}
+
+/** Up to this size, Pi may go on fitting the output cap to the last reply's usage. A reply that was cut off needs all the room. */
+function staleSizeAllowed(state: State, world: World, tokens: number): number {
+	return cutOffAt(world) === undefined ? ceilingOf(world.profile, fixedTokens(state, world), tokens) : 0;
 }
 
 /** The request as other extensions' hooks have left it, and the texts that they took out. */
